@@ -1,0 +1,1 @@
+//! Connects a game to a Throng server.

@@ -1,0 +1,1 @@
+//! Bot swarms and benchmarks for Throng.

@@ -1,0 +1,315 @@
+//! Every change that can be asked of a world.
+//!
+//! Each command is a struct. `new` takes the fields that it needs, the others start as `None`, and
+//! `into` makes a [`Command`]:
+//!
+//! ```
+//! use throng_protocol::{Command, command::Damage};
+//!
+//! let mut blow = Damage::new("gate", 25.0);
+//! blow.from = Some("hero".into());
+//! let read = serde_json::from_str(r#"{"cmd":"damage","who":"gate","amount":25,"from":"hero"}"#)?;
+//! assert_eq!(Command::from(blow), read);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
+
+mod json;
+mod values;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use json::ReadError;
+pub use values::{Count, DamageKind, FactValue, Seconds};
+
+use crate::{Area, EntityId, Ground, Input, Position, Who};
+
+/// Declares the commands: a struct for each, with the fields that it needs and then, after `;`,
+/// those that it may have.
+macro_rules! commands {
+    ($(
+        $(#[$doc:meta])*
+        $word:literal => $name:ident {
+            $($(#[$needed_doc:meta])* $needed:ident: $needed_type:ty),*;
+            $($(#[$optional_doc:meta])* $optional:ident: $optional_type:ty,)*
+        }
+    )*) => {
+        /// A change to a world. In JSON it is an object whose `cmd` names the variant.
+        #[derive(Clone, Debug, PartialEq, Serialize)]
+        #[serde(tag = "cmd")]
+        #[non_exhaustive]
+        pub enum Command {
+            $($(#[$doc])* #[serde(rename = $word)] $name($name),)*
+        }
+
+        impl Command {
+            const WORDS: &[&str] = &[$($word),*];
+
+            /// The value of `cmd`.
+            pub fn word(&self) -> &'static str {
+                match self {
+                    $(Command::$name(_) => $word,)*
+                }
+            }
+
+            fn with_fields(word: &str, fields: json::Object) -> Option<Result<Command, ReadError>> {
+                match word {
+                    $($word => Some(json::read_fields(word, fields).map(Command::$name)),)*
+                    _ => None,
+                }
+            }
+        }
+
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+            #[serde(deny_unknown_fields)]
+            #[non_exhaustive]
+            pub struct $name {
+                $($(#[$needed_doc])* pub $needed: $needed_type,)*
+                $(
+                    $(#[$optional_doc])*
+                    #[serde(skip_serializing_if = "Option::is_none")]
+                    pub $optional: Option<$optional_type>,
+                )*
+            }
+
+            impl $name {
+                /// The command with only the fields that it needs.
+                #[allow(clippy::new_without_default)]
+                pub fn new($($needed: impl Into<$needed_type>),*) -> $name {
+                    $name { $($needed: $needed.into(),)* $($optional: None,)* }
+                }
+            }
+
+            impl From<$name> for Command {
+                fn from(command: $name) -> Command {
+                    Command::$name(command)
+                }
+            }
+        )*
+    };
+}
+
+commands! {
+    /// Adds enemies: at a point, in an area, or with `count` alone anywhere that they can stand.
+    "spawn" => Spawn {
+        /// What they are.
+        archetype: String;
+        /// What commands and outputs call it. Only a single enemy can have one.
+        name: String,
+        /// Where they stand.
+        at: Position,
+        /// Where they are scattered.
+        area: Area,
+        /// How many; 1 by default.
+        count: Count,
+        /// Where they face; by default +x at a point, and anywhere when scattered.
+        facing_deg: f32,
+        /// The waypoints that they patrol.
+        route: Vec<Position>,
+        /// Their faction, in place of the archetype's.
+        faction: String,
+    }
+    /// Removes an enemy, a target, a player, a prop or a ward.
+    "despawn" => Despawn {
+        /// Which one.
+        who: Who;
+    }
+    /// Creates or moves a target that the host drives.
+    "put_target" => PutTarget {
+        /// What it is called.
+        name: String,
+        /// Where it stands.
+        at: Position;
+        /// Where it faces.
+        facing_deg: f32,
+        /// Its health. A target that was never given one cannot die.
+        health: f32,
+        /// Whether it crouches.
+        crouch: bool,
+        /// Its faction; that of the players by default.
+        faction: String,
+    }
+    /// Takes health away.
+    "damage" => Damage {
+        /// From whom.
+        who: Who,
+        /// How much.
+        amount: f32;
+        /// The attacker.
+        from: Who,
+        /// How it was dealt; melee by default when there is an attacker.
+        kind: DamageKind,
+    }
+    /// Gives health to the living.
+    "heal" => Heal {
+        /// To whom.
+        who: Who,
+        /// How much.
+        amount: f32;
+        /// The healer.
+        from: Who,
+        /// Accepted, as for `damage`; it changes nothing.
+        kind: DamageKind,
+    }
+    /// Makes a sound.
+    "noise" => Noise {
+        /// Where.
+        at: Position,
+        /// How far it carries.
+        radius: f32;
+    }
+    /// Launches a projectile.
+    "shoot" => Shoot {
+        /// The target or player that shoots.
+        from: Who,
+        /// The point at which it aims.
+        toward: Position;
+        /// In place of the damage of the players' shot.
+        damage: f32,
+        /// In place of the speed of the players' shot.
+        speed: f32,
+    }
+    /// Lights or moves a fire.
+    "put_fire" => PutFire {
+        /// What it is called.
+        name: String,
+        /// It covers the cells whose centres are in here.
+        area: Area;
+        /// How many times dearer a burning cell is to a planner; 10 by default.
+        cost: f32,
+        /// The harm to whoever stands in it; 10 by default.
+        damage_per_s: f32,
+        /// How long it burns; until it is doused by default.
+        r#for: Seconds,
+        /// Whether it spreads over flammable ground and props.
+        spreads: bool,
+    }
+    /// Puts a fire out, with all that has spread from it.
+    "douse" => Douse {
+        /// Which one.
+        name: String;
+    }
+    /// Opens a door or drops a wall.
+    "set_cells" => SetCells {
+        /// It changes the cells whose centres are in here.
+        area: Area,
+        /// What they become.
+        terrain: Ground;
+        /// The height of a low obstacle.
+        height: f32,
+        /// The depth of water.
+        depth: f32,
+    }
+    /// Orders an enemy to a place, in the built-in state `ordered`.
+    "move_to" => MoveTo {
+        /// Which one.
+        who: Who,
+        /// Where.
+        at: Position;
+    }
+    /// Creates or moves a prop, which blocks movement and shots and gives cover.
+    "put_prop" => PutProp {
+        /// What it is called.
+        name: String,
+        /// Its middle.
+        at: Position;
+        /// The length of its side; one cell by default.
+        size: f32,
+        /// Its height; 2 m by default.
+        height: f32,
+        /// Whether fire takes hold of it; true by default.
+        flammable: bool,
+    }
+    /// Creates or moves a ward, a sphere that drives enemies back.
+    "put_ward" => PutWard {
+        /// What it is called.
+        name: String,
+        /// Its centre.
+        at: Position,
+        /// Its radius.
+        radius: f32;
+        /// How long it lasts; until it is despawned by default.
+        r#for: Seconds,
+    }
+    /// Stops an enemy from deciding, acting and walking for a while.
+    "stun" => Stun {
+        /// Which one.
+        who: Who,
+        /// How long.
+        r#for: Seconds;
+    }
+    /// Knocks an enemy or a player along the ground. Walls stop it.
+    "push" => Push {
+        /// Which one.
+        who: Who,
+        /// How far, along each axis.
+        by: Position;
+    }
+    /// Makes an enemy take one creature as its target.
+    "taunt" => Taunt {
+        /// The enemy.
+        who: Who,
+        /// Its new target.
+        from: Who;
+        /// How long it ignores all others; 5 s by default.
+        r#for: Seconds,
+    }
+    /// Puts an enemy in a state of its machine, whatever its rules say.
+    "force_state" => ForceState {
+        /// Which one.
+        who: Who,
+        /// The state's full path.
+        state: String;
+    }
+    /// Sets a fact that the world declares.
+    "set_fact" => SetFact {
+        /// Which fact.
+        fact: String,
+        /// Its new value.
+        value: FactValue;
+        /// The enemy for which it holds; all of them by default.
+        who: Who,
+    }
+    /// Raises a signal, which rules match with `on`.
+    "signal" => Signal {
+        /// Which signal.
+        signal: String;
+        /// The enemy that gets it; all of them by default.
+        who: Who,
+    }
+    /// Adds a player, in one of the spawn areas.
+    "join" => Join {
+        ;
+        /// What it is called.
+        name: String,
+        /// Where it starts, in place of a spawn area.
+        at: Position,
+    }
+    /// Removes a player.
+    "leave" => Leave {
+        /// Which one.
+        who: Who;
+    }
+    /// Queues one input of a player. One is applied each tick.
+    "input" => PlayerInput {
+        /// Which player.
+        who: Who,
+        /// The input's number, from 1. One that is not above the last is ignored.
+        seq: u64,
+        /// What the player asks for.
+        input: Input;
+        /// Whom a strike hits, as the server judged it from what the player saw. By default the
+        /// world judges it from the present.
+        struck: Vec<EntityId>,
+    }
+    /// Replaces the world's archetypes, machines, spawn tables and faction relations.
+    "reload" => Reload {
+        /// The path of the world file, as a key of `files`.
+        world: String,
+        /// The text of the world file and of all that it includes, by path.
+        files: BTreeMap<String, String>;
+    }
+}

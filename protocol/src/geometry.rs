@@ -1,0 +1,175 @@
+//! Cells, positions, areas and angles.
+
+use std::fmt;
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// A square of the map: column `x`, row `y`. It may lie outside the map, where all is wall.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Cell {
+    /// The column.
+    pub x: i32,
+    /// The row.
+    pub y: i32,
+}
+
+impl Cell {
+    /// The cell in column `x` and row `y`.
+    #[inline]
+    pub const fn new(x: i32, y: i32) -> Cell {
+        Cell { x, y }
+    }
+
+    /// The cell that holds a point which is measured in cells.
+    #[inline]
+    pub fn containing(point: Vec2) -> Cell {
+        // `f32::floor` is a library call on baseline x86-64.
+        let floor = |value: f32| {
+            let whole = value as i32;
+            whole.saturating_sub(i32::from(value < whole as f32))
+        };
+        Cell::new(floor(point.x), floor(point.y))
+    }
+
+    /// The cell `dx` columns and `dy` rows away.
+    #[inline]
+    pub const fn offset(self, dx: i32, dy: i32) -> Cell {
+        Cell::new(self.x.wrapping_add(dx), self.y.wrapping_add(dy))
+    }
+
+    /// The corner with the least x and y, measured in cells.
+    #[inline]
+    pub fn corner(self) -> Vec2 {
+        Vec2::new(self.x as f32, self.y as f32)
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({}, {})", self.x, self.y)
+    }
+}
+
+/// A place as files and commands write it: `[x, y]` or `[x, y, z]`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<f32>", into = "Vec<f32>")]
+pub struct Position {
+    /// The place on the map.
+    pub xy: Vec2,
+    /// The height above the ground, which is negative under water.
+    pub z: Option<f32>,
+}
+
+impl Position {
+    /// The point, at height `z` if none was given.
+    pub fn or_at_height(self, z: f32) -> Vec3 {
+        self.xy.extend(self.z.unwrap_or(z))
+    }
+}
+
+impl From<Vec2> for Position {
+    fn from(xy: Vec2) -> Position {
+        Position { xy, z: None }
+    }
+}
+
+impl From<Vec3> for Position {
+    fn from(point: Vec3) -> Position {
+        Position { xy: point.truncate(), z: Some(point.z) }
+    }
+}
+
+impl From<[f32; 2]> for Position {
+    fn from(xy: [f32; 2]) -> Position {
+        Vec2::from(xy).into()
+    }
+}
+
+impl TryFrom<Vec<f32>> for Position {
+    type Error = &'static str;
+
+    fn try_from(numbers: Vec<f32>) -> Result<Position, Self::Error> {
+        match numbers[..] {
+            [x, y] => Ok(Vec2::new(x, y).into()),
+            [x, y, z] => Ok(Vec3::new(x, y, z).into()),
+            _ => Err("a position is [x, y] or [x, y, z]"),
+        }
+    }
+}
+
+impl From<Position> for Vec<f32> {
+    fn from(position: Position) -> Vec<f32> {
+        position.xy.to_array().into_iter().chain(position.z).collect()
+    }
+}
+
+/// A rectangle, written `[x0, y0, x1, y1]`. It includes its edges.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<f32>", into = "Vec<f32>")]
+pub struct Area {
+    /// The corner with the least x and y.
+    pub min: Vec2,
+    /// The corner with the greatest x and y.
+    pub max: Vec2,
+}
+
+impl Area {
+    /// The rectangle between two opposite corners, in either order.
+    pub fn new(a: Vec2, b: Vec2) -> Area {
+        // Unlike `min` and `max`, this keeps a NaN for validation to find.
+        let swap = a.cmpgt(b);
+        Area { min: Vec2::select(swap, b, a), max: Vec2::select(swap, a, b) }
+    }
+
+    /// The square that reaches `half` to each side of `centre`.
+    pub fn around(centre: Vec2, half: f32) -> Area {
+        Area::new(centre - half, centre + half)
+    }
+
+    /// Whether the point is inside or on the edge.
+    #[inline]
+    pub fn contains(&self, point: Vec2) -> bool {
+        point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
+    /// The middle.
+    pub fn centre(&self) -> Vec2 {
+        (self.min + self.max) / 2.0
+    }
+}
+
+impl From<[f32; 4]> for Area {
+    fn from([x0, y0, x1, y1]: [f32; 4]) -> Area {
+        Area::new(Vec2::new(x0, y0), Vec2::new(x1, y1))
+    }
+}
+
+impl TryFrom<Vec<f32>> for Area {
+    type Error = &'static str;
+
+    fn try_from(numbers: Vec<f32>) -> Result<Area, Self::Error> {
+        <[f32; 4]>::try_from(numbers).map(Area::from).or(Err("an area is [x0, y0, x1, y1]"))
+    }
+}
+
+impl From<Area> for Vec<f32> {
+    fn from(area: Area) -> Vec<f32> {
+        vec![area.min.x, area.min.y, area.max.x, area.max.y]
+    }
+}
+
+/// The unit vector of a facing, the same on every platform.
+pub fn direction_of(degrees: f32) -> Vec2 {
+    let (sin, cos) = libm::sincosf(degrees.to_radians());
+    Vec2::new(cos, sin)
+}
+
+/// The facing of a vector, from 0 up to but not including 360.
+pub fn degrees_of(direction: Vec2) -> f32 {
+    let degrees = libm::atan2f(direction.y, direction.x).to_degrees();
+    let turned = if degrees < 0.0 { degrees + 360.0 } else { degrees.abs() };
+    if turned < 360.0 { turned } else { 0.0 }
+}

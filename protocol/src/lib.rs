@@ -1,0 +1,33 @@
+//! What Throng's server and its clients share. Nothing here does I/O or reads a clock.
+//!
+//! [`Command`]s go into a world, and [`Event`]s and [`Frame`]s come out.
+//!
+//! Units are metres, seconds and degrees. x runs along a map's columns, y down its rows and z up.
+//! Facing 0° is +x and 90° is +y.
+
+pub mod command;
+mod event;
+mod frame;
+mod geometry;
+mod id;
+mod movement;
+mod names;
+mod terrain;
+
+pub use command::Command;
+pub use event::{DamageShare, Event, EventKind, RepathKind};
+pub use frame::{Entity, EntityKind, Frame, Pilot, Watch};
+pub use geometry::{Area, Cell, Position};
+pub use glam::{Vec2, Vec3};
+pub use id::{EntityId, Tick, Who};
+pub use movement::{Gait, Input};
+pub use names::{Name, NameId, Names};
+pub use terrain::{Ground, Terrain, Tile};
+
+/// What Throng's own crates share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::geometry::{degrees_of, direction_of};
+    pub use crate::movement::slide;
+    pub use crate::terrain::{CHUNK_CELLS, CHUNK_SIDE, Chunk};
+}

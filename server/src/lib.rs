@@ -1,0 +1,1 @@
+//! A headless, authoritative server for a game's enemies.
