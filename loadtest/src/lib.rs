@@ -1,1 +1,4 @@
 //! Bot swarms and benchmarks for Throng.
+
+#[doc(hidden)]
+pub mod cli;

@@ -1,1 +1,3 @@
 //! A headless, authoritative server for a game's enemies.
+
+pub mod cli;

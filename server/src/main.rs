@@ -1,3 +1,5 @@
 //! The `throng` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    throng_server::cli::main()
+}

@@ -1,0 +1,22 @@
+//! The `throng-loadtest` command line. Each subcommand is one file, with its `Args` and its `run`.
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use throng_server::cli::console;
+
+/// Bot swarms and benchmarks for Throng.
+#[derive(Parser)]
+#[command(name = "throng-loadtest", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Runs the `throng-loadtest` command with this process's arguments.
+pub fn main() -> ExitCode {
+    console::run("warn", |cli: Cli| match cli.command {})
+}

@@ -1,0 +1,48 @@
+//! What Throng's programs share: results on standard output, logs on standard error, and exit codes.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+/// Parses the arguments, starts logging at `log_level` unless `RUST_LOG` says otherwise, and runs
+/// `program`. Wrong usage exits with 2, and an error with 1.
+pub fn run<Cli: Parser>(
+    log_level: &str,
+    program: impl FnOnce(Cli) -> anyhow::Result<ExitCode>,
+) -> ExitCode {
+    let cli = Cli::parse();
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| log_level.into());
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
+    // A program that embeds the command line may have its own subscriber already.
+    let _ = logs.with_ansi(io::stderr().is_terminal()).log_internal_errors(false).try_init();
+
+    match program(cli) {
+        Ok(code) => code,
+        // The reader has all that it wants, as in `throng … | head`.
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            let text = format!("{error:#}");
+            // Source snippets come with their own heading.
+            let has_heading = text.starts_with("error") || text.starts_with("warning");
+            let heading = if has_heading { "" } else { "error: " };
+            let _ = writeln!(io::stderr(), "{heading}{}", text.trim_end());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Writes a line to standard output. Unlike `println!`, it does not panic when the pipe is closed.
+pub fn print(line: impl Display) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{line}")
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        let from_json = || cause.downcast_ref::<serde_json::Error>()?.io_error_kind();
+        let kind = cause.downcast_ref::<io::Error>().map(io::Error::kind).or_else(from_json);
+        kind == Some(ErrorKind::BrokenPipe)
+    })
+}
