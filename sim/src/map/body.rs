@@ -1,0 +1,100 @@
+//! Discs among walls: moving them, and finding room for them.
+
+use glam::Vec2;
+use throng_protocol::Cell;
+use throng_protocol::internal::slide;
+
+use super::{Map, Medium, cells_between};
+
+/// A body may overlap a wall by this many cells and still fit, which absorbs rounding.
+const GIVE: f32 = 2e-3;
+
+impl Map {
+    /// Moves a disc by `delta`, sliding along the cells that are closed to it.
+    #[inline]
+    pub fn slide(&self, medium: Medium, at: Vec2, delta: Vec2, radius: f32) -> Vec2 {
+        if self.has_room(medium, at, delta.abs().max_element() + radius) {
+            return at + delta;
+        }
+        self.slide_near_walls(medium, at, delta, radius)
+    }
+
+    /// Whether a disc overlaps no cell that is closed to it.
+    pub fn fits(&self, medium: Medium, at: Vec2, radius: f32) -> bool {
+        if !at.is_finite() || !self.is_open(self.cell_at(at), medium) {
+            return false;
+        }
+        let (centre, reach) = (at * self.cells_per_metre, radius * self.cells_per_metre - GIVE);
+        let clear_of = |cell: Cell| {
+            let nearest = centre.clamp(cell.corner(), cell.corner() + 1.0);
+            self.is_open(cell, medium) || nearest.distance_squared(centre) >= reach * reach
+        };
+        self.has_room(medium, at, radius)
+            || cells_between(Cell::containing(centre - reach), Cell::containing(centre + reach))
+                .all(clear_of)
+    }
+
+    /// `at` if a disc fits there, or else the nearest place where it does, to within half a cell.
+    /// The work grows with the square of the distance to that place.
+    pub fn nearest_free(&self, medium: Medium, at: Vec2, radius: f32) -> Option<Vec2> {
+        if self.fits(medium, at, radius) {
+            return Some(at);
+        }
+        if self.open_cells[medium as usize] == 0 || !at.is_finite() {
+            return None;
+        }
+        let at = at.clamp(Vec2::ZERO, self.size());
+        let (middle, last) = (self.cell_at(at), self.last_cell());
+        let inset = radius.clamp(0.05 * self.cell_size, 0.5 * self.cell_size);
+        let mut best: Option<(f32, Vec2)> = None;
+        for ring in 0..=self.width.max(self.height) as i32 {
+            if best.is_some_and(|(distance, _)| distance <= (ring - 1) as f32 * self.cell_size) {
+                break;
+            }
+            for cell in ring_of(middle, ring, last).filter(|&cell| self.is_open(cell, medium)) {
+                let (corner, centre) = (cell.corner() * self.cell_size, self.centre(cell));
+                let closest = at.max(corner + inset).min(corner + self.cell_size - inset);
+                // A body that needs an even number of cells fits only on the lines between them.
+                let edges = [Vec2::new(corner.x, centre.y), Vec2::new(centre.x, corner.y)];
+                for place in [closest, centre, corner, edges[0], edges[1]] {
+                    let distance = place.distance(at);
+                    if best.is_none_or(|(least, _)| distance < least)
+                        && self.fits(medium, place, radius)
+                    {
+                        best = Some((distance, place));
+                    }
+                }
+            }
+        }
+        best.map(|(_, place)| place)
+    }
+
+    /// True only if everything within `reach` of the point along each axis is open.
+    #[inline]
+    fn has_room(&self, medium: Medium, at: Vec2, reach: f32) -> bool {
+        let room = f32::from(self.clearance(self.cell_at(at))) - 1.01;
+        medium == Medium::Land && reach * self.cells_per_metre < room
+    }
+
+    fn slide_near_walls(&self, medium: Medium, at: Vec2, delta: Vec2, radius: f32) -> Vec2 {
+        let open = |cell| self.is_open(cell, medium);
+        let to = at + delta;
+        let (low, high) = (self.cell_at(at.min(to) - radius), self.cell_at(at.max(to) + radius));
+        let small = high.x.abs_diff(low.x) <= 1 && high.y.abs_diff(low.y) <= 1;
+        let corners = [low, high, Cell::new(low.x, high.y), Cell::new(high.x, low.y)];
+        if small && to.is_finite() && corners.into_iter().all(open) {
+            return to;
+        }
+        slide(open, self.cell_size, at, delta, radius)
+    }
+}
+
+/// The cells exactly `ring` king's moves from `middle`, less most of those that are off the map.
+fn ring_of(middle: Cell, ring: i32, last: Cell) -> impl Iterator<Item = Cell> {
+    let (low, high) = (middle.offset(-ring, -ring), middle.offset(ring, ring));
+    let rows = (low.x.max(0)..=high.x.min(last.x))
+        .flat_map(move |x| [Cell::new(x, low.y), Cell::new(x, high.y)]);
+    let columns = ((low.y + 1).max(0)..=(high.y - 1).min(last.y))
+        .flat_map(move |y| [Cell::new(low.x, y), Cell::new(high.x, y)]);
+    rows.chain(columns)
+}

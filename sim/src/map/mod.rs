@@ -1,0 +1,317 @@
+//! The grid that everything stands on: ground, props, fire and wards.
+//!
+//! The hot paths read two flat arrays of a byte a cell. What few cells have (a height, a prop, a
+//! fire's cost) is kept by chunk, and only for the chunks that have any.
+
+mod body;
+mod change;
+mod clearance;
+pub mod generate;
+mod ray;
+mod text;
+
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE};
+use throng_protocol::{Area, Cell, Ground, Terrain, Tile};
+
+pub use change::Changes;
+pub use text::MapError;
+
+/// What a body moves through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Medium {
+    /// Walkable cells.
+    Land,
+    /// Swimmable cells.
+    Water,
+}
+
+/// One cell in a byte: its ground in the low three bits, and then flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Mark(u8);
+
+impl Mark {
+    const GROUND: u8 = 7;
+    const LAND: u8 = 1 << 3;
+    const WATER: u8 = 1 << 4;
+    const BURNING: u8 = 1 << 5;
+    const WARDED: u8 = 1 << 6;
+    const WALL: Mark = Mark(Ground::Wall as u8);
+
+    fn new(tile: Tile, warded: bool) -> Mark {
+        let flag = |set: bool, bit: u8| if set { bit } else { 0 };
+        let open = flag(tile.is_walkable(), Mark::LAND) | flag(tile.is_swimmable(), Mark::WATER);
+        let dangers = flag(tile.burning, Mark::BURNING) | flag(warded, Mark::WARDED);
+        Mark(tile.ground as u8 | open | dangers)
+    }
+
+    #[inline]
+    pub(crate) fn ground(self) -> Ground {
+        Ground::ALL.get(usize::from(self.0 & Mark::GROUND)).copied().unwrap_or(Ground::Wall)
+    }
+
+    #[inline]
+    pub(crate) fn is_open(self, medium: Medium) -> bool {
+        self.0 & (Mark::LAND << medium as u8) != 0
+    }
+
+    #[inline]
+    pub(crate) fn is_burning(self) -> bool {
+        self.0 & Mark::BURNING != 0
+    }
+
+    #[inline]
+    pub(crate) fn is_warded(self) -> bool {
+        self.0 & Mark::WARDED != 0
+    }
+}
+
+/// The rest of a cell. All zero for bare ground.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Detail {
+    /// The level less its ground's usual one, wrapping.
+    level_offset_dm: u8,
+    prop_dm: u8,
+    fire_cost: u16,
+}
+
+impl Detail {
+    fn new(tile: Tile, fire_cost: u16) -> Detail {
+        let level_offset_dm = tile.level_dm.wrapping_sub(Tile::new(tile.ground).level_dm);
+        Detail { level_offset_dm, prop_dm: tile.prop_dm, fire_cost }
+    }
+}
+
+/// A world's cells. Outside it, all is wall.
+#[derive(Clone, Debug)]
+pub struct Map {
+    width: u32,
+    height: u32,
+    cell_size: f32,
+    cells_per_metre: f32,
+    marks: Vec<Mark>,
+    details: Vec<Option<Arc<[Detail; CHUNK_CELLS]>>>,
+    clearances: Vec<u8>,
+    /// Masks every clearance to 0, "look closer", while an uncommitted change may have outdated it.
+    clearance_mask: u8,
+    /// By [`Medium`].
+    open_cells: [usize; 2],
+    ground_costs: [f32; Ground::ALL.len()],
+    terrain: Terrain,
+    edits: Vec<change::Edit>,
+}
+
+impl Map {
+    /// A map of these tiles, row by row. Sides are cut to [`Terrain::MAX_SIDE`], missing tiles are
+    /// wall, and nothing burns yet.
+    pub fn from_tiles(width: u32, height: u32, cell_size: f32, mut tiles: Vec<Tile>) -> Map {
+        let terrain = Terrain::new(width, height, cell_size);
+        let (stride, width, height) = (width as usize, terrain.width(), terrain.height());
+        let cells = width as usize * height as usize;
+        let chunks = |side: u32| (side as usize).div_ceil(CHUNK_SIDE);
+        let mut map = Map {
+            width,
+            height,
+            cell_size,
+            cells_per_metre: cell_size.recip(),
+            marks: vec![Mark::WALL; cells],
+            details: vec![None; chunks(width) * chunks(height)],
+            clearances: vec![0; cells],
+            clearance_mask: u8::MAX,
+            open_cells: [0; 2],
+            ground_costs: [1.0; Ground::ALL.len()],
+            terrain,
+            edits: Vec::new(),
+        };
+        for (y, row) in (0..height as i32).zip(tiles.chunks_mut(stride.max(1))) {
+            for (x, tile) in (0..width as i32).zip(row) {
+                tile.burning = false;
+                let detail = Detail::new(*tile, 0);
+                map.marks[y as usize * width as usize + x as usize] = Mark::new(*tile, false);
+                if detail != Detail::default() {
+                    map.put_detail(Cell::new(x, y), detail);
+                }
+            }
+        }
+        drop(tiles);
+        map.open_cells = [Medium::Land, Medium::Water]
+            .map(|medium| map.marks.iter().filter(|mark| mark.is_open(medium)).count());
+        map.measure_clearance(Cell::new(0, 0), map.last_cell());
+        map.publish_all();
+        map
+    }
+
+    /// The number of columns.
+    #[inline]
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// The side of a cell in metres.
+    #[inline]
+    pub fn cell_size(&self) -> f32 {
+        self.cell_size
+    }
+
+    /// Width and height in metres.
+    #[inline]
+    pub fn size(&self) -> Vec2 {
+        Vec2::new(self.width as f32, self.height as f32) * self.cell_size
+    }
+
+    /// Whether the point is finite and in one of the map's cells.
+    #[inline]
+    pub fn contains(&self, point: Vec2) -> bool {
+        point.is_finite() && self.index(self.cell_at(point)).is_some()
+    }
+
+    /// The cell that holds a point.
+    #[inline]
+    pub fn cell_at(&self, point: Vec2) -> Cell {
+        Cell::containing(point * self.cells_per_metre)
+    }
+
+    /// The middle of a cell.
+    #[inline]
+    pub fn centre(&self, cell: Cell) -> Vec2 {
+        (cell.corner() + 0.5) * self.cell_size
+    }
+
+    /// What is in a cell.
+    #[inline]
+    pub fn tile(&self, cell: Cell) -> Tile {
+        let (mark, detail) = (self.mark(cell), self.detail(cell));
+        let mut tile = Tile::new(mark.ground());
+        tile.level_dm = tile.level_dm.wrapping_add(detail.level_offset_dm);
+        tile.prop_dm = detail.prop_dm;
+        tile.burning = mark.is_burning();
+        tile
+    }
+
+    /// Whether a body that moves through `medium` can be in the cell.
+    #[inline]
+    pub fn is_open(&self, cell: Cell, medium: Medium) -> bool {
+        self.mark(cell).is_open(medium)
+    }
+
+    /// How many cells a walker can stand in.
+    pub fn walkable_cells(&self) -> usize {
+        self.open_cells[Medium::Land as usize]
+    }
+
+    /// The map's cells whose centres are in the area, row by row.
+    pub fn cells_in(&self, area: Area) -> impl Iterator<Item = Cell> + use<> {
+        let (low, high) = (self.cell_at(area.min), self.cell_at(area.max));
+        let (last, cell_size) = (self.last_cell(), self.cell_size);
+        let low = Cell::new(low.x.max(0), low.y.max(0));
+        cells_between(low, Cell::new(high.x.min(last.x), high.y.min(last.y)))
+            .filter(move |cell| area.contains((cell.corner() + 0.5) * cell_size))
+    }
+
+    /// The tiles as of the last [`commit`](Self::commit), in the form that frames carry.
+    pub fn terrain(&self) -> &Terrain {
+        &self.terrain
+    }
+
+    /// The cost of the fire in a cell; 0 if it is not burning.
+    #[inline]
+    pub fn fire_cost(&self, cell: Cell) -> u16 {
+        if self.mark(cell).is_burning() { self.detail(cell).fire_cost } else { 0 }
+    }
+
+    /// Whether a ward covers the cell.
+    #[inline]
+    pub fn is_warded(&self, cell: Cell) -> bool {
+        self.mark(cell).is_warded()
+    }
+
+    /// How many normal cells one cell of this ground is worth to a planner.
+    pub fn ground_cost(&self, ground: Ground) -> f32 {
+        self.ground_costs[ground as usize]
+    }
+
+    /// Sets a ground's cost, which is at least 1. Call it before any path is planned.
+    pub fn set_ground_cost(&mut self, ground: Ground, cost: f32) {
+        self.ground_costs[ground as usize] = cost.max(1.0);
+    }
+
+    /// Feeds the map's whole state to a hasher.
+    pub fn hash_into(&self, hasher: &mut impl Hasher) {
+        let numbers = [self.cell_size].into_iter().chain(self.ground_costs).map(f32::to_bits);
+        for number in [self.width, self.height].into_iter().chain(numbers) {
+            hasher.write(&number.to_le_bytes());
+        }
+        let mut bytes = Vec::new();
+        for marks in self.marks.chunks(1 << 12) {
+            bytes.clear();
+            bytes.extend(marks.iter().map(|mark| mark.0));
+            hasher.write(&bytes);
+        }
+        for (chunk, details) in (0u32..).zip(&self.details) {
+            let Some(details) = details else { continue };
+            for (slot, detail) in (0u32..).zip(details.iter()) {
+                if *detail != Detail::default() {
+                    hasher.write(&(chunk * CHUNK_CELLS as u32 + slot).to_le_bytes());
+                    hasher.write(&[detail.level_offset_dm, detail.prop_dm]);
+                    hasher.write(&detail.fire_cost.to_le_bytes());
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self, cell: Cell) -> Mark {
+        self.index(cell).map_or(Mark::WALL, |index| self.marks[index])
+    }
+
+    #[inline]
+    fn index(&self, cell: Cell) -> Option<usize> {
+        let (x, y) = (cell.x as u32, cell.y as u32);
+        (x < self.width && y < self.height).then(|| y as usize * self.width as usize + x as usize)
+    }
+
+    fn last_cell(&self) -> Cell {
+        Cell::new(self.width as i32 - 1, self.height as i32 - 1)
+    }
+
+    /// The chunk of a cell that is on the map, and its place in that chunk.
+    #[inline]
+    fn chunk_and_slot(&self, cell: Cell) -> (usize, usize) {
+        let (x, y) = (cell.x as usize, cell.y as usize);
+        let columns = (self.width as usize).div_ceil(CHUNK_SIDE);
+        (y / CHUNK_SIDE * columns + x / CHUNK_SIDE, y % CHUNK_SIDE * CHUNK_SIDE + x % CHUNK_SIDE)
+    }
+
+    #[inline]
+    fn detail(&self, cell: Cell) -> Detail {
+        if self.index(cell).is_none() {
+            return Detail::default();
+        }
+        let (chunk, slot) = self.chunk_and_slot(cell);
+        self.details[chunk].as_ref().map_or(Detail::default(), |details| details[slot])
+    }
+
+    fn put_detail(&mut self, cell: Cell, detail: Detail) {
+        let (chunk, slot) = self.chunk_and_slot(cell);
+        let bare = || Arc::new([Detail::default(); CHUNK_CELLS]);
+        Arc::make_mut(self.details[chunk].get_or_insert_with(bare))[slot] = detail;
+    }
+}
+
+/// The cells from `low` to `high`, both included, row by row.
+#[inline]
+pub(crate) fn cells_between(low: Cell, high: Cell) -> impl Iterator<Item = Cell> {
+    let rows = low.y..high.y.saturating_add(1);
+    rows.flat_map(move |y| (low.x..high.x.saturating_add(1)).map(move |x| Cell::new(x, y)))
+}
