@@ -1,6 +1,7 @@
 //! Throng's deterministic world: enemies that sense, decide and find their way.
 
 mod map;
+mod nav;
 mod random;
 
 pub use random::Dice;
@@ -9,4 +10,8 @@ pub use random::Dice;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::map::{Changes, Map, MapError, Medium, generate};
+    pub use crate::nav::{
+        Asker, Expanded, Heading, Nav, NavSettings, NavStats, Notice, Planner, Priority, Profile,
+        ProfileId, Route, Trip, Waits,
+    };
 }

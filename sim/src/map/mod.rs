@@ -241,6 +241,11 @@ impl Map {
         self.ground_costs[ground as usize]
     }
 
+    /// Whether any ground costs more than normal.
+    pub fn has_dear_ground(&self) -> bool {
+        self.ground_costs.iter().any(|&cost| cost > 1.0)
+    }
+
     /// Sets a ground's cost, which is at least 1. Call it before any path is planned.
     pub fn set_ground_cost(&mut self, ground: Ground, cost: f32) {
         self.ground_costs[ground as usize] = cost.max(1.0);

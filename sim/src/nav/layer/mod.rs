@@ -1,0 +1,243 @@
+//! The map as one kind of body finds it.
+//!
+//! A layer is a grid of *nodes*. Node (x, y) is the place where a body's square has cell (x, y) as
+//! its first, so for a body no wider than a cell, nodes are simply cells. Everything in a layer is
+//! measured in nodes.
+
+mod bitmap;
+mod components;
+mod history;
+mod line;
+mod portals;
+mod survey;
+
+use std::sync::{Arc, OnceLock};
+
+use glam::Vec2;
+use rayon::prelude::*;
+use throng_protocol::Cell;
+use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE};
+
+use self::bitmap::Bitmap;
+use self::components::Components;
+use self::history::{History, Shift};
+pub(super) use self::history::{Stamps, Version};
+pub(super) use self::line::{THIN, crossings};
+pub(super) use self::portals::{Atlas, Field, Graph, NO_WAY};
+use self::portals::{Window, slot_of};
+use self::survey::Survey;
+pub(super) use self::survey::{Kind, MAX_WIDTH};
+use super::cost::{CLOSED, PLAIN, STEPS, after, step_weight};
+use crate::map::{Changes, Map, cells_between};
+
+/// Nodes along one side of a chunk.
+pub(super) const SIDE: i32 = CHUNK_SIDE as i32;
+
+/// The chunk that holds a node, as a column and a row of chunks.
+#[inline]
+pub(super) fn chunk_of(node: Cell) -> Cell {
+    Cell::new(node.x >> SIDE.ilog2(), node.y >> SIDE.ilog2())
+}
+
+/// A chunk's first node.
+#[inline]
+pub(super) fn origin_of(chunk: Cell) -> Cell {
+    Cell::new(chunk.x * SIDE, chunk.y * SIDE)
+}
+
+/// The middle of a node.
+#[inline]
+pub(super) fn centre_of(node: Cell) -> Vec2 {
+    node.corner() + 0.5
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Layer {
+    pub kind: Kind,
+    /// Where a body fits.
+    pub open: Bitmap,
+    /// Where it fits at no extra cost.
+    pub plain: Bitmap,
+    pub components: Components,
+    pub history: History,
+    last_chunk: Cell,
+    weights: Vec<Option<Arc<[u16; CHUNK_CELLS]>>>,
+    /// Each is built when a search first needs it, so a fire that no search meets costs little.
+    graphs: Vec<OnceLock<Arc<Graph>>>,
+    atlas: Arc<Atlas>,
+}
+
+impl Layer {
+    pub fn new(map: &Map, kind: Kind, atlas: Arc<Atlas>) -> Layer {
+        let last_node = Cell::new(map.width() as i32 - 1, map.height() as i32 - 1);
+        let last_chunk = chunk_of(Cell::new(last_node.x.max(0), last_node.y.max(0)));
+        let chunks: Vec<Cell> = cells_between(Cell::new(0, 0), last_chunk).collect();
+        let surveys: Vec<Survey> = chunks.par_iter().map(|&at| kind.survey(map, at)).collect();
+        let mut open = Bitmap::new(last_chunk.x + 1, last_chunk.y + 1);
+        let mut plain = open.clone();
+        for (&chunk, survey) in chunks.iter().zip(&surveys) {
+            open.put(chunk, &survey.open);
+            plain.put(chunk, &survey.plain);
+        }
+        Layer {
+            kind,
+            components: Components::new(&open, last_chunk),
+            open,
+            plain,
+            history: History::new(chunks.len()),
+            last_chunk,
+            weights: surveys.iter().map(|survey| survey.weights.clone()).collect(),
+            graphs: vec![OnceLock::new(); chunks.len()],
+            atlas,
+        }
+    }
+
+    /// Surveys the changed chunks again, and notes how they changed.
+    pub fn update(&mut self, map: &Map, changes: &Changes) {
+        let reach = 1 - self.kind.width;
+        let touched =
+            |&(low, high): &(Cell, Cell)| self.chunks_over(low.offset(reach, reach), high);
+        let mut chunks: Vec<Cell> = changes.bounds().iter().flat_map(touched).collect();
+        chunks.sort_unstable();
+        chunks.dedup();
+        let surveys = chunks.par_iter().with_min_len(64).map(|&at| self.kind.survey(map, at));
+        let surveys: Vec<Survey> = surveys.collect();
+
+        let (version, mut reshaped) = (self.history.now.saturating_add(1), Vec::new());
+        for (chunk, survey) in chunks.into_iter().zip(surveys) {
+            let shift = self.replace(chunk, survey);
+            self.history.record(version, self.index(chunk), chunk, shift);
+            if shift.closed || shift.opened {
+                reshaped.push(chunk);
+            }
+        }
+        if !reshaped.is_empty() {
+            self.components.update(&self.open, &reshaped);
+        }
+    }
+
+    /// Puts a chunk's new nodes in place, and drops the graphs that they outdate.
+    fn replace(&mut self, chunk: Cell, new: Survey) -> Shift {
+        let (index, mut shift) = (self.index(chunk), Shift::default());
+        let (open, plain) = (self.open.block(chunk), self.plain.block(chunk));
+        let mut differing = [0; CHUNK_SIDE];
+        for y in 0..CHUNK_SIDE {
+            shift.closed |= open[y] & !new.open[y] != 0;
+            shift.opened |= new.open[y] & !open[y] != 0;
+            shift.rose |= shift.closed || plain[y] & !new.plain[y] != 0;
+            shift.fell |= shift.opened || new.plain[y] & !plain[y] != 0;
+            differing[y] = open[y] ^ new.open[y] | plain[y] ^ new.plain[y];
+        }
+        if let (Some(old), Some(new)) = (&self.weights[index], &new.weights) {
+            for slot in (0..CHUNK_CELLS).filter(|&slot| old[slot] != new[slot]) {
+                shift.rose |= new[slot] > old[slot];
+                shift.fell |= new[slot] < old[slot];
+                differing[slot / CHUNK_SIDE] |= 1 << (slot % CHUNK_SIDE);
+            }
+        }
+        let columns = differing.iter().fold(0, |all, row| all | row);
+        if columns == 0 {
+            return shift;
+        }
+        self.open.put(chunk, &new.open);
+        self.plain.put(chunk, &new.plain);
+        self.weights[index] = new.weights;
+        self.graphs[index].take();
+        let borders = [columns >> (SIDE - 1), columns & 1, differing[CHUNK_SIDE - 1], differing[0]];
+        for side in (0..4).filter(|&side| borders[side] != 0) {
+            let beside = after(chunk, side);
+            if self.clamp(beside) == beside {
+                let index = self.index(beside);
+                self.graphs[index].take();
+            }
+        }
+        shift
+    }
+
+    /// How many chunks there are.
+    pub fn chunks(&self) -> usize {
+        self.graphs.len()
+    }
+
+    /// A chunk's number, counting row by row.
+    #[inline]
+    pub fn index(&self, chunk: Cell) -> usize {
+        (chunk.y * (self.last_chunk.x + 1) + chunk.x) as usize
+    }
+
+    /// The weight of a node that is on the map or next to it.
+    #[inline]
+    pub fn weight(&self, node: Cell) -> u16 {
+        if self.plain.has(node) {
+            return PLAIN;
+        }
+        let weights = self.open.has(node).then(|| &self.weights[self.index(chunk_of(node))]);
+        weights.and_then(Option::as_ref).map_or(CLOSED, |weights| weights[slot_of(node)])
+    }
+
+    /// The weight that a step from a node pays.
+    #[inline]
+    pub fn step_weight(&self, node: Cell, step: usize) -> u16 {
+        step_weight(step, |dx, dy| self.weight(node.offset(dx, dy)))
+    }
+
+    /// The weight paid by the step into an open node from each of its neighbours.
+    #[inline]
+    pub fn weights_into(&self, node: Cell) -> [u16; STEPS.len()] {
+        let open = self.open.around(node);
+        if open == self.plain.around(node) {
+            let weight = |dx, dy| if open >> (4 + dx + 3 * dy) & 1 != 0 { PLAIN } else { CLOSED };
+            return std::array::from_fn(|step| step_weight(step, weight));
+        }
+        std::array::from_fn(|step| match after(node, step) {
+            from if self.open.has(from) => self.step_weight(from, step ^ 1),
+            _ => CLOSED,
+        })
+    }
+
+    #[inline]
+    pub fn graph(&self, chunk: Cell) -> &Graph {
+        self.graphs[self.index(chunk)].get_or_init(|| self.atlas.graph(&self.window(chunk)))
+    }
+
+    /// The cheapest ways to a node from the rest of its chunk.
+    pub fn field_to(&self, node: Cell) -> Field {
+        self.window(chunk_of(node)).field_to(node)
+    }
+
+    /// The latest changes to any chunk that the box between two nodes touches.
+    pub fn stamps_over(&self, low: Cell, high: Cell) -> Stamps {
+        let (low, high) = (self.clamp(chunk_of(low)), self.clamp(chunk_of(high)));
+        let mut latest = Stamps::default();
+        for y in low.y..=high.y {
+            let row = self.index(Cell::new(low.x, y))..=self.index(Cell::new(high.x, y));
+            for stamps in &self.history.chunks[row] {
+                latest.rose = latest.rose.max(stamps.rose);
+                latest.fell = latest.fell.max(stamps.fell);
+            }
+        }
+        latest
+    }
+
+    /// The chunks of the map that the box between two nodes touches, or else the nearest.
+    pub fn chunks_over(&self, low: Cell, high: Cell) -> impl Iterator<Item = Cell> + use<> {
+        cells_between(self.clamp(chunk_of(low)), self.clamp(chunk_of(high)))
+    }
+
+    /// Whether two layers would answer every question alike.
+    pub fn matches(&self, other: &Layer) -> bool {
+        let same_graph = |chunk| self.graph(chunk) == other.graph(chunk);
+        (&self.open, &self.plain, &self.weights) == (&other.open, &other.plain, &other.weights)
+            && self.components == other.components
+            && cells_between(Cell::new(0, 0), self.last_chunk).all(same_graph)
+    }
+
+    fn clamp(&self, chunk: Cell) -> Cell {
+        Cell::new(chunk.x.min(self.last_chunk.x).max(0), chunk.y.min(self.last_chunk.y).max(0))
+    }
+
+    fn window(&self, chunk: Cell) -> Window {
+        let origin = origin_of(chunk);
+        Window::new(|place| self.weight(origin.offset(place.x, place.y)))
+    }
+}

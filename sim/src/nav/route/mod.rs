@@ -1,0 +1,272 @@
+//! One enemy's trip: asking for it, and what is kept of it.
+
+mod follow;
+mod repair;
+mod review;
+mod serve;
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use throng_protocol::{EntityId, Tick};
+
+pub use self::follow::Heading;
+pub(super) use self::serve::Served;
+use super::Nav;
+use super::body::{Body, ProfileId};
+use super::cost::STEP;
+use super::layer::Version;
+use super::search::{Detours, Leg};
+use crate::map::Map;
+
+/// A walker looks over its path once in this many ticks.
+const REVIEW_TICKS: u16 = 8;
+
+/// Who is served first when the planner cannot serve everybody.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Priority {
+    /// Patrolling or wandering.
+    #[default]
+    Stroll,
+    /// Looking for something.
+    Search,
+    /// Chasing or fleeing.
+    Chase,
+    /// Obeying a command.
+    Order,
+}
+
+/// Where an enemy wants to go.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trip {
+    /// The place, in metres.
+    pub goal: Vec2,
+    /// Getting this near is enough, if the goal itself cannot be reached.
+    pub within: f32,
+    /// Its place in the planner's queue.
+    pub priority: Priority,
+    /// The creature that is being chased. Its chasers keep their paths as it moves, and ask for new
+    /// ones on the same ticks, so that they can share a field.
+    pub shared: Option<EntityId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum Stage {
+    #[default]
+    Idle,
+    Failed,
+    /// It has no path yet, and its leg leads straight to the end, through whatever is there.
+    Waiting,
+    /// More legs follow this one.
+    Walking,
+    LastLeg,
+}
+
+/// What a route wants of the planner, most pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Need {
+    /// The map has changed under its path.
+    Repair,
+    /// It has been pushed out of sight of its path.
+    Rejoin,
+    /// A path to a new goal.
+    Path,
+    /// Its path is good, but there may now be a better one.
+    Shortcut,
+}
+
+/// All that a trip with corners needs beyond its present leg.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Path {
+    /// The legs after the present one, last first.
+    ahead: SmallVec<[Leg; 4]>,
+    /// Where the present leg was planned to start.
+    behind: Vec2,
+    /// The layer's version when no shortcut was known.
+    planned: Version,
+    /// The layer's version when every leg was last checked, however far ahead.
+    swept: Version,
+    /// How many nodes the goal has moved since the path was planned.
+    drift: f32,
+    detours: Detours,
+}
+
+impl Path {
+    fn starting_at(body: Body, behind: Vec2) -> Box<Path> {
+        let now = body.layer.history.now;
+        Box::new(Path { behind, planned: now, swept: now, ..Path::default() })
+    }
+}
+
+/// An enemy's trip and its path. A straight trip allocates nothing.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Route {
+    leg: Leg,
+    path: Option<Box<Path>>,
+    goal: Vec2,
+    within: f32,
+    /// The low bits of the tick when it last asked for the planner.
+    asked: u32,
+    /// The low bits of the tick of its last review.
+    reviewed: u16,
+    profile: ProfileId,
+    priority: Priority,
+    stage: Stage,
+    need: Option<Need>,
+}
+
+impl Route {
+    /// Starts a trip, or moves its goal. A goal that cannot be reached fails at once, and one in
+    /// plain view needs no planner.
+    pub fn go(
+        &mut self,
+        nav: &Nav,
+        map: &Map,
+        profile: ProfileId,
+        at: Vec2,
+        trip: Trip,
+        tick: Tick,
+    ) {
+        let same_body = std::mem::replace(&mut self.profile, profile) == profile;
+        let same_trip = self.goal() == Some(trip.goal) && self.within == trip.within;
+        (self.goal, self.within, self.priority) = (trip.goal, trip.within, trip.priority);
+        if same_body && same_trip {
+            return;
+        }
+        let body = nav.body(map, profile);
+        let (here, goal) = (body.in_nodes(at), body.in_nodes(trip.goal));
+        // Reviews are spread over the ticks, but those of one creature's chasers fall together.
+        let phase = trip
+            .shared
+            .map_or(u64::from(at.x.to_bits() % 251 + at.y.to_bits() % 241), EntityId::get);
+        let since_review = tick.0.wrapping_add(phase) % u64::from(REVIEW_TICKS) + 1;
+        self.reviewed = tick.0.wrapping_sub(since_review) as u16;
+
+        let end = if body.sees(here, goal) {
+            goal
+        } else {
+            let Some((from, end)) = self.ends(body, at) else { return self.fail() };
+            if (from, end) == (here, goal) || !body.sees(from, end) {
+                let chasing = trip.shared.is_some() && same_body && self.has_path();
+                return self.go_round(body, (from, end), chasing, tick);
+            }
+            end
+        };
+        self.leg = Leg { end, toll: 0, checked: body.layer.history.now };
+        (self.path, self.stage, self.need) = (None, Stage::LastLeg, None);
+        if trip.shared.is_some() {
+            // A chaser's next call comes before the review, and does as much.
+            self.reviewed = tick.0 as u16;
+        }
+    }
+
+    /// Ends the trip.
+    #[inline]
+    pub fn stop(&mut self) {
+        *self = Route::default();
+    }
+
+    /// Whether it should be among this tick's askers.
+    #[inline]
+    pub fn wants_planner(&self) -> bool {
+        self.need.is_some()
+    }
+
+    /// Whether no path leads near enough to the goal.
+    #[inline]
+    pub fn has_failed(&self) -> bool {
+        self.stage == Stage::Failed
+    }
+
+    /// Whether it holds a whole path, and is not just setting off in hope of one.
+    #[inline]
+    pub fn has_path(&self) -> bool {
+        matches!(self.stage, Stage::Walking | Stage::LastLeg)
+    }
+
+    /// The goal of the trip that is under way.
+    #[inline]
+    pub fn goal(&self) -> Option<Vec2> {
+        (self.has_path() || self.stage == Stage::Waiting).then_some(self.goal)
+    }
+
+    /// The corners that are left and the end, for one who stands at `at`. Empty without a path.
+    pub fn points(&self, nav: &Nav, map: &Map, at: Vec2) -> Vec<Vec2> {
+        let legs = self.legs().filter(|_| self.has_path());
+        let points = legs.map(|leg| nav.body(map, self.profile).in_metres(leg.end));
+        points.skip_while(|&point| point == at && self.stage == Stage::Walking).collect()
+    }
+
+    /// The present leg and those after it.
+    fn legs(&self) -> impl Iterator<Item = Leg> {
+        let ahead = self.path.iter().flat_map(|path| path.ahead.iter().rev().copied());
+        std::iter::once(self.leg).chain(ahead)
+    }
+
+    fn next_leg(&self) -> Option<Leg> {
+        self.path.as_ref()?.ahead.last().copied()
+    }
+
+    /// Takes these legs, of which there is at least one, as all that is left to walk.
+    fn set_legs(&mut self, body: Body, from: Vec2, legs: &[Leg]) {
+        let path = self.path.get_or_insert_with(|| Path::starting_at(body, from));
+        path.ahead.clear();
+        path.ahead.extend(legs[1..].iter().rev().copied());
+        (path.behind, self.leg) = (from, legs[0]);
+        self.stage = if path.ahead.is_empty() { Stage::LastLeg } else { Stage::Walking };
+    }
+
+    /// The footing of one who stands at `at`, and where its trip can end.
+    pub(super) fn ends(&self, body: Body, at: Vec2) -> Option<(Vec2, Vec2)> {
+        let from = body.footing(body.in_nodes(at))?;
+        Some((from, body.approach(from, body.in_nodes(self.goal), self.within)?))
+    }
+
+    fn fail(&mut self) {
+        (self.path, self.stage, self.need) = (None, Stage::Failed, None);
+    }
+
+    /// Joins the queue. One that is in it already keeps its age.
+    fn ask(&mut self, need: Need, tick: Tick) {
+        if self.need.is_none_or(|need| need == Need::Shortcut) {
+            self.asked = tick.0 as u32;
+        }
+        self.need = Some(need);
+    }
+
+    fn go_round(&mut self, body: Body, (from, end): (Vec2, Vec2), chasing: bool, tick: Tick) {
+        if !chasing {
+            self.leg = Leg { end, toll: 0, checked: body.layer.history.now };
+            (self.path, self.stage) = (None, Stage::Waiting);
+        }
+        if !(chasing && self.move_end(body, from, end)) {
+            self.ask(Need::Path, tick);
+        }
+    }
+
+    /// Follows a goal that has moved, without a search: by swinging the last leg, or by adding one.
+    fn move_end(&mut self, body: Body, here: Vec2, end: Vec2) -> bool {
+        let ahead = self.path.as_ref().map_or(&[][..], |path| &path.ahead);
+        let last = ahead.first().copied().unwrap_or(self.leg);
+        let corner =
+            ahead.get(1).map_or(if ahead.is_empty() { here } else { self.leg.end }, |leg| leg.end);
+        // One that pays a toll already is likely chasing somebody who stands in the fire.
+        let allowance = if last.toll > 0 { last.toll.saturating_add(STEP) } else { 0 };
+        let swung = Leg::between(body, corner, end, allowance);
+        let Some(leg) = swung.or_else(|| Leg::between(body, last.end, end, 0)) else {
+            return false;
+        };
+
+        let path = self.path.get_or_insert_with(|| Path::starting_at(body, here));
+        path.drift += last.end.distance(end);
+        match (swung, path.ahead.first_mut()) {
+            (Some(_), Some(last)) => *last = leg,
+            (Some(_), None) => (self.leg, path.behind) = (leg, here),
+            (None, _) => {
+                path.ahead.insert(0, leg);
+                self.stage = Stage::Walking;
+            }
+        }
+        true
+    }
+}

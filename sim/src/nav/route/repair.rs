@@ -1,0 +1,180 @@
+//! Partial repath: searching only the broken stretch again, and splicing it in.
+
+use glam::Vec2;
+use throng_protocol::Cell;
+
+use super::Route;
+use super::review::HORIZON;
+use crate::nav::Planner;
+use crate::nav::body::Body;
+use crate::nav::cost::STEP;
+use crate::nav::layer::{Layer, THIN, centre_of, chunk_of, crossings};
+use crate::nav::search::{Detours, Leg, Searcher, cost_of, tighten};
+
+/// The stretch that is searched again reaches this many nodes before and after the break.
+const LEAD: f32 = 12.0;
+/// A repair may add this many steps, or this share of what is left if that is more. Beyond that,
+/// another way altogether is likely to be better.
+const MAX_EXTRA: f32 = 40.0;
+const MAX_EXTRA_SHARE: f32 = 0.25;
+/// A repair that adds more steps than this may have left the street, so cutting its corners would
+/// not undo it once the break has gone.
+const DETOUR: f32 = 3.0;
+/// A path with more breaks than this is planned in full.
+const MAX_BREAKS: usize = 8;
+
+/// A point on a path.
+#[derive(Clone, Copy)]
+struct Place {
+    leg: usize,
+    point: Vec2,
+    /// Nodes from the path's start.
+    along: f32,
+}
+
+/// A path that is being mended.
+struct Draft<'a> {
+    body: Body<'a>,
+    start: Vec2,
+    legs: Vec<Leg>,
+}
+
+impl Route {
+    /// Mends the breaks that a review would notice. Returns how many there were, or `None`, with the
+    /// route unchanged, if the whole path should be planned again.
+    pub(super) fn repair(
+        &mut self,
+        planner: Planner,
+        body: Body,
+        (from, end): (Vec2, Vec2),
+        searcher: &mut Searcher,
+    ) -> Option<usize> {
+        let mut draft = Draft { body, start: from, legs: self.legs().collect() };
+        if draft.legs.last()?.end.distance_squared(end) > 1e-4 {
+            return None;
+        }
+        let mut detours = self.path.as_ref().map(|path| path.detours.clone()).unwrap_or_default();
+        for breaks in 0..=MAX_BREAKS {
+            let Some(span) = draft.first_break() else {
+                self.set_legs(body, from, &draft.legs);
+                self.path.as_mut()?.detours = detours;
+                return Some(breaks);
+            };
+            draft.mend(span, planner, searcher, &mut detours)?;
+        }
+        None
+    }
+}
+
+impl Draft<'_> {
+    /// Each leg, with the place where it starts.
+    fn starts(&self) -> impl Iterator<Item = (Place, Leg)> {
+        let mut next = Place { leg: 0, point: self.start, along: 0.0 };
+        self.legs.iter().map(move |&leg| {
+            let along = next.along + next.point.distance(leg.end);
+            let after = Place { leg: next.leg + 1, point: leg.end, along };
+            (std::mem::replace(&mut next, after), leg)
+        })
+    }
+
+    /// The first and last bad place of the first break. Breaks that lie close together are one.
+    fn first_break(&self) -> Option<(Place, Place)> {
+        let layer = self.body.layer;
+        let mut span: Option<(Place, Place)> = None;
+        for (start, leg) in self.starts() {
+            if span.is_some_and(|(_, last)| start.along > last.along + LEAD) {
+                break;
+            }
+            let sound = if start.along > HORIZON && span.is_none() {
+                layer.open.covers(start.point, leg.end, THIN)
+            } else {
+                layer.holds(start.point, leg.end, leg.toll)
+            };
+            if !sound {
+                let (first, last) = bad_places(layer, start, leg.end);
+                span = Some((span.map_or(first, |span| span.0), last));
+            }
+        }
+        span
+    }
+
+    /// The place so many nodes along, or else the nearer end.
+    fn place(&self, along: f32) -> Place {
+        let mut place = Place { leg: 0, point: self.start, along: 0.0 };
+        for (start, leg) in self.starts().take_while(|(start, _)| start.along < along) {
+            let length = start.point.distance(leg.end);
+            place = if along < start.along + length {
+                let point = start.point.lerp(leg.end, (along - start.along) / length);
+                Place { point, along, ..start }
+            } else {
+                Place { point: leg.end, along: start.along + length, ..start }
+            };
+        }
+        place
+    }
+
+    fn mend(
+        &mut self,
+        (first, last): (Place, Place),
+        planner: Planner,
+        searcher: &mut Searcher,
+        detours: &mut Detours,
+    ) -> Option<()> {
+        let (body, layer) = (self.body, self.body.layer);
+        let (leave, rejoin) = (self.place(first.along - LEAD), self.place(last.along + LEAD));
+        let component = |at: Vec2| layer.open.node_at(at).map(|node| layer.components.of(node));
+        if component(leave.point)? != component(rejoin.point)? {
+            return None;
+        }
+        let whole = cost_of(self.start, self.legs.iter().copied());
+        let tolls = self.legs[leave.leg..=rejoin.leg].iter().map(|leg| leg.toll as f32);
+        let was = rejoin.along - leave.along + tolls.sum::<f32>() / STEP as f32;
+        let bound = was + MAX_EXTRA.max(whole * MAX_EXTRA_SHARE);
+        let ends = (leave.point, rejoin.point);
+        let patch = searcher.find(planner, body, ends, (bound * STEP as f32) as u32)?;
+        if cost_of(leave.point, patch.iter().copied()) > bound {
+            return None;
+        }
+
+        // The new stretch, from the corner before it to the corner after it.
+        let corner = leave.leg.checked_sub(1).map_or(self.start, |leg| self.legs[leg].end);
+        let before = Leg { end: leave.point, ..self.legs[leave.leg] };
+        let mut stretch = [&[before], patch, &[self.legs[rejoin.leg]]].concat();
+        let last_leg = stretch.len() - 1;
+        for (leg, from) in [(0, corner), (last_leg, rejoin.point)] {
+            // What is kept of an old leg must not pass off its whole toll as an allowance.
+            let kept = &mut stretch[leg];
+            if kept.toll > 0 {
+                kept.toll = kept.toll.min(layer.toll(from, kept.end));
+            }
+        }
+        stretch.dedup_by(|next, leg| next.end == leg.end);
+        tighten(body, corner, &mut stretch);
+        self.legs.splice(leave.leg..=rejoin.leg, stretch);
+
+        if cost_of(self.start, self.legs.iter().copied()) > whole + DETOUR {
+            let broken = [first, last].map(|at| layer.index(chunk_of(Cell::containing(at.point))));
+            broken
+                .into_iter()
+                .chain(searcher.trail.detours.chunks())
+                .for_each(|at| detours.add(at));
+        }
+        Some(())
+    }
+}
+
+/// Where a broken leg first and last meets a node that is not plain.
+fn bad_places(layer: &Layer, start: Place, end: Vec2) -> (Place, Place) {
+    let place = |node: Cell, along: f32| Place {
+        point: centre_of(node),
+        along: start.along + along,
+        ..start
+    };
+    let mut bad = crossings(start.point, end).filter(|at| !layer.plain.has(at.node));
+    let Some(first) = bad.next() else {
+        // It only brushes a corner, somewhere.
+        return (start, place(Cell::containing(end), start.point.distance(end)));
+    };
+    let last = bad.last().unwrap_or(first);
+    (place(first.node, first.entry), place(last.node, last.exit))
+}

@@ -1,0 +1,125 @@
+//! Searches, each of which finds a chain of nodes, and the smoothing that makes legs of one.
+
+mod exact;
+mod far;
+mod near;
+mod smooth;
+
+use std::cell::RefCell;
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use throng_protocol::Cell;
+
+pub(super) use self::exact::exact;
+use self::far::FarSearch;
+use self::near::NearSearch;
+pub(super) use self::smooth::{Leg, cost_of, tighten};
+use super::Planner;
+use super::body::Body;
+use super::layer::Layer;
+
+/// Ends that are no more than this many rows and columns apart are first searched node by node.
+const NEAR: u32 = 15;
+/// After this many nodes, such a search gives way to the portals.
+const NEAR_NODES: u32 = 160;
+/// A shared field serves those within this many rows and columns of its goal.
+const FIELD_REACH: u32 = 40;
+/// A field stops growing after this many nodes for each who shares it.
+const FIELD_NODES_EACH: u32 = 160;
+
+/// The chunks whose dear nodes may have bent a path. If one gets cheaper, so may the path.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Detours(SmallVec<[u32; 4]>);
+
+impl Detours {
+    /// A path that more chunks bend watches the first that its search met.
+    const MAX: usize = 32;
+
+    pub fn add(&mut self, chunk_index: usize) {
+        if self.0.len() < Detours::MAX && !self.0.contains(&(chunk_index as u32)) {
+            self.0.push(chunk_index as u32);
+        }
+    }
+
+    pub fn chunks(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|&index| index as usize)
+    }
+}
+
+/// What a search leaves behind.
+#[derive(Debug, Default)]
+pub(super) struct Trail {
+    /// From the start to the goal, each a legal step from the last.
+    pub nodes: Vec<Cell>,
+    pub detours: Detours,
+    /// Nodes and portals expanded, by all searches since this was last taken.
+    pub expanded: u32,
+}
+
+/// One thread's working memory. Nothing in it carries over from one request to the next.
+#[derive(Default)]
+pub(super) struct Searcher {
+    pub trail: Trail,
+    near: NearSearch,
+    far: FarSearch,
+    smoother: smooth::Smoother,
+}
+
+impl Searcher {
+    /// Lends out this thread's searcher. `work` must not use rayon, which could re-enter.
+    pub fn with<T>(work: impl FnOnce(&mut Searcher) -> T) -> T {
+        thread_local!(static SEARCHER: RefCell<Searcher> = RefCell::default());
+        SEARCHER.with_borrow_mut(|searcher| {
+            searcher.trail.expanded = 0;
+            work(searcher)
+        })
+    }
+
+    /// The legs of a way between two footings. It may give up on one that costs over `bound`.
+    pub fn find(
+        &mut self,
+        planner: Planner,
+        body: Body,
+        (from, to): (Vec2, Vec2),
+        bound: u32,
+    ) -> Option<&[Leg]> {
+        let (start, goal) = (Cell::containing(from), Cell::containing(to));
+        let (layer, trail) = (body.layer, &mut self.trail);
+        trail.detours.0.clear();
+        let found = match planner {
+            Planner::Exact => exact(layer, start, goal, trail),
+            Planner::Hierarchical => {
+                let near = apart(start, goal) <= NEAR && {
+                    self.near.grow(layer, goal, &[start], NEAR_NODES, trail);
+                    self.near.trace(start, trail)
+                };
+                near || self.far.find(layer, start, goal, bound, trail)
+            }
+        };
+        found.then(|| self.smoother.smooth(body, &self.trail.nodes, from, to))
+    }
+
+    /// Whether a field round `goal` could serve one who stands at `start`.
+    pub fn is_in_field_reach(start: Cell, goal: Cell) -> bool {
+        apart(start, goal) <= FIELD_REACH
+    }
+
+    /// Grows one field from a goal toward all of `starts`. It lasts until the next search.
+    pub fn grow_field(&mut self, layer: &Layer, goal: Cell, starts: &[Cell]) {
+        self.trail.detours.0.clear();
+        let limit = FIELD_NODES_EACH.saturating_mul(starts.len() as u32);
+        self.near.grow(layer, goal, starts, limit, &mut self.trail);
+    }
+
+    /// The legs of the way down the field, if it has got as far as `from`.
+    pub fn descend_field(&mut self, body: Body, from: Vec2, to: Vec2) -> Option<&[Leg]> {
+        let found = self.near.trace(Cell::containing(from), &mut self.trail);
+        found.then(|| self.smoother.smooth(body, &self.trail.nodes, from, to))
+    }
+}
+
+fn apart(a: Cell, b: Cell) -> u32 {
+    a.x.abs_diff(b.x).max(a.y.abs_diff(b.y))
+}

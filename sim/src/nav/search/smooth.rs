@@ -1,0 +1,116 @@
+//! Turns a chain of nodes into a few straight legs.
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+use throng_protocol::Cell;
+
+use crate::nav::body::Body;
+use crate::nav::cost::STEP;
+use crate::nav::layer::{Version, centre_of};
+
+/// A straight part of a path. It starts where the last one ends.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(in crate::nav) struct Leg {
+    pub end: Vec2,
+    /// What it was planned to cost beyond its length.
+    pub toll: u32,
+    /// The layer's version when it was last known to be good.
+    pub checked: Version,
+}
+
+impl Leg {
+    /// The leg between two points, if the body can walk it for a toll of at most `allowance`.
+    #[inline]
+    pub fn between(body: Body, from: Vec2, end: Vec2, allowance: u32) -> Option<Leg> {
+        let toll = body.layer.walk(from, end, body.margin(), allowance)?;
+        Some(Leg { end, toll, checked: body.layer.history.now })
+    }
+
+    /// One leg from `from` in place of this and the next, if that costs no more toll.
+    #[inline]
+    pub fn merged(self, body: Body, from: Vec2, next: Leg) -> Option<Leg> {
+        Leg::between(body, from, next.end, self.toll.saturating_add(next.toll))
+    }
+}
+
+/// What some legs cost, in steps over normal ground.
+pub(in crate::nav) fn cost_of(mut from: Vec2, legs: impl IntoIterator<Item = Leg>) -> f32 {
+    let length = |leg: Leg| {
+        std::mem::replace(&mut from, leg.end).distance(leg.end) + leg.toll as f32 / STEP as f32
+    };
+    legs.into_iter().map(length).sum()
+}
+
+/// Drops each corner that the body can cut.
+pub(in crate::nav) fn tighten(body: Body, mut from: Vec2, legs: &mut Vec<Leg>) {
+    legs.dedup_by(|next, leg| {
+        let merged = leg.merged(body, from, *next);
+        match merged {
+            Some(merged) => *leg = merged,
+            None => from = leg.end,
+        }
+        merged.is_some()
+    });
+}
+
+#[derive(Default)]
+pub(super) struct Smoother {
+    legs: Vec<Leg>,
+    /// The toll from the start to each node; empty if there is none.
+    tolls: Vec<u32>,
+}
+
+impl Smoother {
+    /// No leg pays more toll than the nodes that it replaces, so none cuts through a fire that the
+    /// search went round. `from` and `to` lie in the first node and the last.
+    pub fn smooth(&mut self, body: Body, nodes: &[Cell], from: Vec2, to: Vec2) -> &[Leg] {
+        let (layer, last) = (body.layer, nodes.len().max(2) - 1);
+        let point = |index: usize| match index {
+            0 => from,
+            _ if index == last => to,
+            _ => centre_of(nodes[index]),
+        };
+        self.tolls.clear();
+        if !nodes.iter().all(|&node| layer.plain.has(node)) {
+            self.tolls.push(0);
+            for index in 0..last {
+                let (a, b) = (point(index), point(index + 1));
+                let toll = layer.walk(a, b, body.margin(), u32::MAX).unwrap_or(0);
+                // The extra 1 makes up for rounding down.
+                self.tolls.push(self.tolls[index].saturating_add(toll + u32::from(toll > 0)));
+            }
+        }
+        let toll = |a: usize, b: usize| self.tolls.get(b).map_or(0, |sum| sum - self.tolls[a]);
+
+        self.legs.clear();
+        let mut corner = 0;
+        while corner < last {
+            let (start, checked) = (point(corner), layer.history.now);
+            let reach = |index: usize| Leg::between(body, start, point(index), toll(corner, index));
+            let step = Leg { end: point(corner + 1), toll: toll(corner, corner + 1), checked };
+            let leg;
+            (corner, leg) = furthest((corner + 1, step), last, reach);
+            self.legs.push(leg);
+        }
+        tighten(body, from, &mut self.legs);
+        &self.legs
+    }
+}
+
+/// Gallops, then bisects, from an index that is known to be in reach toward `last`.
+#[inline]
+fn furthest(
+    mut good: (usize, Leg),
+    last: usize,
+    reach: impl Fn(usize) -> Option<Leg>,
+) -> (usize, Leg) {
+    let (mut stride, mut bad) = (12, last + 1);
+    while good.0 + 1 < bad {
+        let index = if bad > last { (good.0 + stride).min(last) } else { good.0.midpoint(bad) };
+        match reach(index) {
+            Some(leg) => (good, stride) = ((index, leg), stride * 2),
+            None => bad = index,
+        }
+    }
+    good
+}
