@@ -116,7 +116,8 @@ impl<'a> Body<'a> {
             let mut cells = crossings(point + offset, *to + offset).skip(1);
             cells.all(|at| self.map.is_open(at.node, self.layer.kind.medium))
         };
-        [1, self.layer.kind.width + 1].into_iter().find_map(|reach| {
+        let width = self.layer.kind.width;
+        [1, width / 4 + 1, width + 1].into_iter().find_map(|reach| {
             cells_between(node.offset(-reach, -reach), node.offset(reach, reach))
                 .filter_map(|node| self.layer.open.node_at(centre_of(node)))
                 .map(|node| self.nearest_in(node, point))
@@ -167,6 +168,26 @@ impl<'a> Body<'a> {
             }
         }
         nearest
+    }
+
+    /// Moves a point within its open node, so that the body can stand right on it.
+    #[inline]
+    pub fn clear_of_walls(self, point: Vec2) -> Vec2 {
+        let node = Cell::new(point.x as i32, point.y as i32);
+        let open = self.layer.open.around(node);
+        if open == 0b111_111_111 {
+            return point;
+        }
+        let inner = self.nearest_in(node, point);
+        let toward = |at: f32, inner: f32| i32::from(at > inner) - i32::from(at < inner);
+        let (dx, dy) = (toward(point.x, inner.x), toward(point.y, inner.y));
+        let closed = |dx: i32, dy: i32| open >> (4 + dx + 3 * dy) & 1 == 0;
+        match (closed(dx, 0), closed(0, dy)) {
+            (true, false) => point.with_x(inner.x),
+            (false, true) => point.with_y(inner.y),
+            (false, false) if !closed(dx, dy) => point,
+            _ => inner,
+        }
     }
 
     fn nearest_in(self, node: Cell, point: Vec2) -> Vec2 {

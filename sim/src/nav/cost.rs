@@ -26,6 +26,15 @@ pub(super) fn step_weight(step: usize, weight: impl Fn(i32, i32) -> u16) -> u16 
     if step < 4 { weight(dx, dy) } else { weight(dx, dy).max(weight(dx, 0)).max(weight(0, dy)) }
 }
 
+/// A bit for each step that is legal from the middle of 3 × 3 nodes, given a bit for each that is
+/// open, row by row.
+#[inline(always)]
+pub(super) fn legal_steps(open: u32) -> u32 {
+    let bit = |dx: i32, dy: i32| open >> (4 + dx + 3 * dy) & 1;
+    let legal = |(step, (dx, dy))| (bit(dx, dy) & bit(dx, 0) & bit(0, dy)) << step;
+    (0u32..).zip(STEPS).map(legal).sum()
+}
+
 /// The cost of a step that pays this weight; `None` if it is closed.
 #[inline(always)]
 pub(super) fn step_cost(step: usize, weight: u16) -> Option<u32> {

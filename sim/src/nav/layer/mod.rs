@@ -27,7 +27,7 @@ pub(super) use self::portals::{Atlas, Field, Graph, NO_WAY};
 use self::portals::{Window, slot_of};
 use self::survey::Survey;
 pub(super) use self::survey::{Kind, MAX_WIDTH};
-use super::cost::{CLOSED, PLAIN, STEPS, after, step_weight};
+use super::cost::{CLOSED, PLAIN, STEPS, after, legal_steps, step_weight};
 use crate::map::{Changes, Map, cells_between};
 
 /// Nodes along one side of a chunk.
@@ -181,18 +181,21 @@ impl Layer {
         step_weight(step, |dx, dy| self.weight(node.offset(dx, dy)))
     }
 
-    /// The weight paid by the step into an open node from each of its neighbours.
-    #[inline]
-    pub fn weights_into(&self, node: Cell) -> [u16; STEPS.len()] {
+    /// Calls `visit` with each neighbour that can step into an open node: the step from the node to
+    /// that neighbour, and the weight that the step back pays.
+    #[inline(always)]
+    pub fn steps_into(&self, node: Cell, mut visit: impl FnMut(usize, u16)) {
         let open = self.open.around(node);
-        if open == self.plain.around(node) {
-            let weight = |dx, dy| if open >> (4 + dx + 3 * dy) & 1 != 0 { PLAIN } else { CLOSED };
-            return std::array::from_fn(|step| step_weight(step, weight));
+        let all_plain = open == self.plain.around(node);
+        let mut steps = legal_steps(open);
+        while steps != 0 {
+            let step = steps.trailing_zeros() as usize % STEPS.len();
+            steps &= steps - 1;
+            visit(
+                step,
+                if all_plain { PLAIN } else { self.step_weight(after(node, step), step ^ 1) },
+            );
         }
-        std::array::from_fn(|step| match after(node, step) {
-            from if self.open.has(from) => self.step_weight(from, step ^ 1),
-            _ => CLOSED,
-        })
     }
 
     #[inline]

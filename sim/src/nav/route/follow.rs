@@ -68,6 +68,10 @@ impl Route {
             let elapsed = (tick.0 as u16).wrapping_sub(self.reviewed);
             self.reviewed = (tick.0 as u16).wrapping_sub(elapsed % REVIEW_TICKS);
         }
+        if due && self.stage == Stage::LastLeg && self.is_within(body, here, NEAR_CORNER) {
+            // A wall may have gone up right beside the end.
+            self.leg.end = body.clear_of_walls(self.leg.end);
+        }
         let reach = if due { CORNER_IN_VIEW } else { NEAR_CORNER };
         while self.is_within(body, here, reach) && self.turn_corner(body, here) {}
 

@@ -86,15 +86,19 @@ struct Path {
     planned: Version,
     /// The layer's version when every leg was last checked, however far ahead.
     swept: Version,
+    /// The same, for walls alone.
+    swept_for_walls: Version,
     /// How many nodes the goal has moved since the path was planned.
     drift: f32,
     detours: Detours,
 }
 
 impl Path {
-    fn starting_at(body: Body, behind: Vec2) -> Box<Path> {
-        let now = body.layer.history.now;
-        Box::new(Path { behind, planned: now, swept: now, ..Path::default() })
+    /// For a trip that was one leg until now.
+    fn replacing(leg: Leg, behind: Vec2) -> Box<Path> {
+        let mut path = Box::new(Path { behind, planned: leg.checked, ..Path::default() });
+        (path.swept, path.swept_for_walls) = (leg.checked, leg.checked);
+        path
     }
 }
 
@@ -143,7 +147,7 @@ impl Route {
         self.reviewed = tick.0.wrapping_sub(since_review) as u16;
 
         let end = if body.sees(here, goal) {
-            goal
+            body.clear_of_walls(goal)
         } else {
             let Some((from, end)) = self.ends(body, at) else { return self.fail() };
             if (from, end) == (here, goal) || !body.sees(from, end) {
@@ -208,8 +212,8 @@ impl Route {
     }
 
     /// Takes these legs, of which there is at least one, as all that is left to walk.
-    fn set_legs(&mut self, body: Body, from: Vec2, legs: &[Leg]) {
-        let path = self.path.get_or_insert_with(|| Path::starting_at(body, from));
+    fn set_legs(&mut self, from: Vec2, legs: &[Leg]) {
+        let path = self.path.get_or_insert_with(|| Path::replacing(self.leg, from));
         path.ahead.clear();
         path.ahead.extend(legs[1..].iter().rev().copied());
         (path.behind, self.leg) = (from, legs[0]);
@@ -219,7 +223,8 @@ impl Route {
     /// The footing of one who stands at `at`, and where its trip can end.
     pub(super) fn ends(&self, body: Body, at: Vec2) -> Option<(Vec2, Vec2)> {
         let from = body.footing(body.in_nodes(at))?;
-        Some((from, body.approach(from, body.in_nodes(self.goal), self.within)?))
+        let end = body.approach(from, body.in_nodes(self.goal), self.within)?;
+        Some((from, body.clear_of_walls(end)))
     }
 
     fn fail(&mut self) {
@@ -257,7 +262,7 @@ impl Route {
             return false;
         };
 
-        let path = self.path.get_or_insert_with(|| Path::starting_at(body, here));
+        let path = self.path.get_or_insert_with(|| Path::replacing(self.leg, here));
         path.drift += last.end.distance(end);
         match (swung, path.ahead.first_mut()) {
             (Some(_), Some(last)) => *last = leg,

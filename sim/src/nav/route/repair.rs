@@ -56,7 +56,7 @@ impl Route {
         let mut detours = self.path.as_ref().map(|path| path.detours.clone()).unwrap_or_default();
         for breaks in 0..=MAX_BREAKS {
             let Some(span) = draft.first_break() else {
-                self.set_legs(body, from, &draft.legs);
+                self.set_legs(from, &draft.legs);
                 self.path.as_mut()?.detours = detours;
                 return Some(breaks);
             };
@@ -121,7 +121,30 @@ impl Draft<'_> {
         detours: &mut Detours,
     ) -> Option<()> {
         let (body, layer) = (self.body, self.body.layer);
-        let (leave, rejoin) = (self.place(first.along - LEAD), self.place(last.along + LEAD));
+        let leave = self.place(first.along - LEAD);
+        // A short stretch would be searched node by node, which is more work than a few portals.
+        let rejoin = self.place((last.along + LEAD).max(leave.along + 2.0 * LEAD));
+        if planner == Planner::Hierarchical {
+            // A sidestep needs two clear lines, which is likelier if it keeps between the corners.
+            let inner_leave =
+                if leave.leg < first.leg { self.starts().nth(first.leg)?.0 } else { leave };
+            let inner_rejoin = if rejoin.leg > last.leg {
+                Place { point: self.legs[last.leg].end, ..last }
+            } else {
+                rejoin
+            };
+            let (middle, bent) =
+                (first.point.midpoint(last.point), rejoin.leg - leave.leg > last.leg - first.leg);
+            let stretches = [(inner_leave, inner_rejoin), (leave, rejoin)];
+            for (leave, rejoin) in stretches.into_iter().take(1 + usize::from(bent)) {
+                let ends = (leave.point, rejoin.point);
+                if let Some(patch) = searcher.sidestep(body, ends, middle, DETOUR) {
+                    self.splice(leave, &patch, rejoin);
+                    return Some(());
+                }
+            }
+        }
+
         let component = |at: Vec2| layer.open.node_at(at).map(|node| layer.components.of(node));
         if component(leave.point)? != component(rejoin.point)? {
             return None;
@@ -135,22 +158,7 @@ impl Draft<'_> {
         if cost_of(leave.point, patch.iter().copied()) > bound {
             return None;
         }
-
-        // The new stretch, from the corner before it to the corner after it.
-        let corner = leave.leg.checked_sub(1).map_or(self.start, |leg| self.legs[leg].end);
-        let before = Leg { end: leave.point, ..self.legs[leave.leg] };
-        let mut stretch = [&[before], patch, &[self.legs[rejoin.leg]]].concat();
-        let last_leg = stretch.len() - 1;
-        for (leg, from) in [(0, corner), (last_leg, rejoin.point)] {
-            // What is kept of an old leg must not pass off its whole toll as an allowance.
-            let kept = &mut stretch[leg];
-            if kept.toll > 0 {
-                kept.toll = kept.toll.min(layer.toll(from, kept.end));
-            }
-        }
-        stretch.dedup_by(|next, leg| next.end == leg.end);
-        tighten(body, corner, &mut stretch);
-        self.legs.splice(leave.leg..=rejoin.leg, stretch);
+        self.splice(leave, patch, rejoin);
 
         if cost_of(self.start, self.legs.iter().copied()) > whole + DETOUR {
             let broken = [first, last].map(|at| layer.index(chunk_of(Cell::containing(at.point))));
@@ -160,6 +168,21 @@ impl Draft<'_> {
                 .for_each(|at| detours.add(at));
         }
         Some(())
+    }
+
+    /// Puts `patch` in place of all that lies between two places.
+    fn splice(&mut self, leave: Place, patch: &[Leg], rejoin: Place) {
+        // What is kept of an old leg must not pass off its whole toll as an allowance.
+        let part_of = |leg: Leg, from: Vec2, end: Vec2| {
+            let toll = if leg.toll > 0 { leg.toll.min(self.body.layer.toll(from, end)) } else { 0 };
+            (from != end).then_some(Leg { end, toll, ..leg })
+        };
+        let corner = leave.leg.checked_sub(1).map_or(self.start, |leg| self.legs[leg].end);
+        let before = part_of(self.legs[leave.leg], corner, leave.point);
+        let after = part_of(self.legs[rejoin.leg], rejoin.point, self.legs[rejoin.leg].end);
+        let mut stretch = [before.as_slice(), patch, after.as_slice()].concat();
+        tighten(self.body, corner, &mut stretch);
+        self.legs.splice(leave.leg..=rejoin.leg, stretch);
     }
 }
 

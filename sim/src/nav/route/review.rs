@@ -5,7 +5,7 @@ use throng_protocol::{Cell, Tick};
 
 use super::{Need, Route, Stage};
 use crate::nav::body::Body;
-use crate::nav::layer::{Layer, SIDE, Stamps, chunk_of, crossings, origin_of};
+use crate::nav::layer::{Layer, SIDE, Stamps, THIN, chunk_of, crossings, origin_of};
 use crate::nav::search::{Leg, cost_of};
 
 /// A leg that starts further ahead than this many nodes is checked for fire only once the walker
@@ -56,11 +56,10 @@ impl Route {
     /// more. Returns false at a broken leg.
     fn check_legs(&mut self, body: Body, here: Vec2) -> bool {
         let (layer, now) = (body.layer, body.layer.history.now);
-        let sweep = self.path.as_ref().is_some_and(|path| path.swept < layer.history.closed);
         let (mut from, mut travelled, mut index) = (here, 0.0, 0);
         while let Some(leg) = self.leg_mut(index).map(|leg| *leg) {
-            if travelled > HORIZON && !sweep {
-                return true;
+            if travelled > HORIZON {
+                return self.check_far_walls(layer, from, index);
             }
             if leg.checked != now {
                 let stamps = stamps_along(layer, from, leg.end);
@@ -76,6 +75,21 @@ impl Route {
         }
         self.path.iter_mut().for_each(|path| path.swept = now);
         true
+    }
+
+    /// Whether the legs from `index` on, which start at `from`, are still open.
+    fn check_far_walls(&mut self, layer: &Layer, mut from: Vec2, index: usize) -> bool {
+        let closed = layer.history.closed;
+        let Some(path) = self.path.as_mut().filter(|path| path.swept_for_walls < closed) else {
+            return true;
+        };
+        let mut far = path.ahead.iter().rev().skip(index - 1);
+        let open =
+            far.all(|leg| layer.open.covers(std::mem::replace(&mut from, leg.end), leg.end, THIN));
+        if open {
+            path.swept_for_walls = closed;
+        }
+        open
     }
 
     /// The leg that is `index` after the present one.

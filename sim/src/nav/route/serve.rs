@@ -3,7 +3,7 @@
 use glam::Vec2;
 use throng_protocol::{RepathKind, Tick};
 
-use super::{Need, Path, Priority, Route};
+use super::{Need, Priority, Route};
 use crate::nav::NavSettings;
 use crate::nav::body::{Body, ProfileId};
 use crate::nav::search::{Leg, Searcher, cost_of};
@@ -68,7 +68,7 @@ impl Route {
                 cost_of(ends.0, legs.iter().copied()) + WORTHWHILE < cost_of(ends.0, self.legs())
             });
         match legs {
-            Some(legs) if replace => self.set_legs(body, ends.0, legs),
+            Some(legs) if replace => self.set_legs(ends.0, legs),
             Some(_) => {}
             None => self.fail(),
         }
@@ -90,20 +90,19 @@ impl Route {
         searcher: &mut Searcher,
     ) {
         if let Some(legs) = searcher.descend_field(body, from, end) {
-            self.set_legs(body, from, legs);
+            self.set_legs(from, legs);
             self.note_planned(body, searcher, true);
             self.need = None;
         }
     }
 
     fn note_planned(&mut self, body: Body, searcher: &Searcher, is_new: bool) {
-        let Some(Path { planned, swept, drift, detours, .. }) = self.path.as_deref_mut() else {
-            return;
-        };
-        (*planned, *drift) = (body.layer.history.now, 0.0);
-        detours.clone_from(&searcher.trail.detours);
+        let Some(path) = &mut self.path else { return };
+        let now = body.layer.history.now;
+        (path.planned, path.drift) = (now, 0.0);
+        path.detours.clone_from(&searcher.trail.detours);
         if is_new {
-            *swept = *planned;
+            (path.swept, path.swept_for_walls) = (now, now);
         }
     }
 }

@@ -24,6 +24,10 @@ use super::layer::Layer;
 const NEAR: u32 = 15;
 /// After this many nodes, such a search gives way to the portals.
 const NEAR_NODES: u32 = 160;
+/// A sidestep looks this many nodes to each side for the edge of an obstacle, and passes this far
+/// beyond it.
+const SIDESTEP: u32 = 6;
+const SIDESTEP_BERTH: f32 = 1.25;
 /// A shared field serves those within this many rows and columns of its goal.
 const FIELD_REACH: u32 = 40;
 /// A field stops growing after this many nodes for each who shares it.
@@ -99,6 +103,31 @@ impl Searcher {
             }
         };
         found.then(|| self.smoother.smooth(body, &self.trail.nodes, from, to))
+    }
+
+    /// Two legs round something small at `obstacle`, which add at most `max_extra` steps. It needs no
+    /// graph, which a fire that has just moved will have outdated. Each corner tried counts as a node.
+    pub fn sidestep(
+        &mut self,
+        body: Body,
+        (from, to): (Vec2, Vec2),
+        obstacle: Vec2,
+        max_extra: f32,
+    ) -> Option<[Leg; 2]> {
+        let aside = (to - from).perp().try_normalize()?;
+        let is_plain = |point: &Vec2| body.layer.plain.node_at(*point).is_some();
+        let length = |corner: &Vec2| from.distance(*corner) + corner.distance(to);
+        let edges = [aside, -aside].map(|side| {
+            let edge = (1..=SIDESTEP).map(|nodes| obstacle + side * nodes as f32).find(is_plain)?;
+            Some(edge + side * SIDESTEP_BERTH)
+        });
+        let longest = from.distance(to) + max_extra;
+        let mut corners = edges.map(|edge| edge.filter(|corner| length(corner) <= longest));
+        corners.sort_by_key(|corner| corner.map(|corner| length(&corner).to_bits()));
+        corners.into_iter().flatten().find_map(|corner| {
+            self.trail.expanded += 1;
+            Some([Leg::between(body, from, corner, 0)?, Leg::between(body, corner, to, 0)?])
+        })
     }
 
     /// Whether a field round `goal` could serve one who stands at `start`.

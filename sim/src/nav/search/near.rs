@@ -67,10 +67,10 @@ impl NearSearch {
             let Spot { cost, is_start, .. } = self.spots[slot];
             (wanted, left) = (wanted - u32::from(is_start), left - 1);
             let node = goal.offset(slot as i32 % SPAN - SPAN / 2, slot as i32 / SPAN - SPAN / 2);
-            for (step, weight) in layer.weights_into(node).into_iter().enumerate() {
+            layer.steps_into(node, |step, weight| {
                 let from = after(node, step);
                 let (Some(price), Some(slot)) = (step_cost(step, weight), self.slot(from)) else {
-                    continue;
+                    return;
                 };
                 let (spot, cost) = (self.spot(slot), cost.saturating_add(price));
                 if cost < spot.cost && !spot.settled {
@@ -82,7 +82,7 @@ impl NearSearch {
                         trail.detours.add(layer.index(chunk_of(from)));
                     }
                 }
-            }
+            });
         }
         trail.expanded += limit - left;
     }

@@ -6,7 +6,7 @@ use throng_protocol::Cell;
 
 use crate::nav::body::Body;
 use crate::nav::cost::STEP;
-use crate::nav::layer::{Version, centre_of};
+use crate::nav::layer::{SIDE, Version, centre_of};
 
 /// A straight part of a path. It starts where the last one ends.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -89,26 +89,50 @@ impl Smoother {
             let reach = |index: usize| Leg::between(body, start, point(index), toll(corner, index));
             let step = Leg { end: point(corner + 1), toll: toll(corner, corner + 1), checked };
             let leg;
-            (corner, leg) = furthest((corner + 1, step), last, reach);
+            (corner, leg) = furthest((corner + 1, step), SIDE as usize, last, reach);
             self.legs.push(leg);
         }
+        draw_in_corners(body, from, &mut self.legs);
         tighten(body, from, &mut self.legs);
         &self.legs
     }
 }
 
+/// Going as far as can be seen overshoots whatever bends the path. This draws each corner back along
+/// its leg, the last first, for as long as the next corner stays in view.
+fn draw_in_corners(body: Body, from: Vec2, legs: &mut [Leg]) {
+    for index in (1..legs.len()).rev() {
+        let (leg, next) = (legs[index - 1], legs[index]);
+        if leg.toll > 0 || next.toll > 0 {
+            continue;
+        }
+        let start = index.checked_sub(2).map_or(from, |before| legs[before].end);
+        let length = (start - leg.end).abs().max_element();
+        let stride = (start - leg.end) / length;
+        let place = |back: usize| centre_of(Cell::containing(leg.end + stride * back as f32));
+        let in_view = |back: usize| body.sees(place(back), next.end).then_some(());
+        let (back, ()) = furthest((0, ()), 2, length as usize, in_view);
+        // The middle of a node is a little off the old line, which may put it out of sight.
+        let places = (back.saturating_sub(3) + 1..=back).rev().map(place);
+        if let Some(end) = { places }.find(|&at| body.sees(start, at) && body.sees(at, next.end)) {
+            legs[index - 1].end = end;
+        }
+    }
+}
+
 /// Gallops, then bisects, from an index that is known to be in reach toward `last`.
 #[inline]
-fn furthest(
-    mut good: (usize, Leg),
+fn furthest<T>(
+    mut good: (usize, T),
+    mut stride: usize,
     last: usize,
-    reach: impl Fn(usize) -> Option<Leg>,
-) -> (usize, Leg) {
-    let (mut stride, mut bad) = (12, last + 1);
+    reach: impl Fn(usize) -> Option<T>,
+) -> (usize, T) {
+    let mut bad = last + 1;
     while good.0 + 1 < bad {
         let index = if bad > last { (good.0 + stride).min(last) } else { good.0.midpoint(bad) };
         match reach(index) {
-            Some(leg) => (good, stride) = ((index, leg), stride * 2),
+            Some(found) => (good, stride) = ((index, found), stride * 2),
             None => bad = index,
         }
     }
