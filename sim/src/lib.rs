@@ -9,9 +9,9 @@ pub use random::Dice;
 /// What Throng's own crates and tests share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::map::{Changes, Map, MapError, Medium, generate};
+    pub use crate::map::{Changes, Map, MapError, Medium, Query, generate};
     pub use crate::nav::{
-        Asker, Expanded, Heading, Nav, NavSettings, NavStats, Notice, Planner, Priority, Profile,
-        ProfileId, Route, Trip, Waits,
+        Asker, CellPath, Expanded, Heading, Nav, NavSettings, NavStats, Notice, Planner, Priority,
+        Profile, ProfileId, Route, Trip, Waits,
     };
 }

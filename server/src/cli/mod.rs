@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod console;
+mod path;
 
 use std::process::ExitCode;
 
@@ -16,9 +17,13 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Path(path::Args),
+}
 
 /// Runs the `throng` command with this process's arguments.
 pub fn main() -> ExitCode {
-    console::run("info", |cli: Cli| match cli.command {})
+    console::run("info", |cli: Cli| match cli.command {
+        Command::Path(args) => path::run(args),
+    })
 }

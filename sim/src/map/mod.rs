@@ -8,6 +8,7 @@ mod change;
 mod clearance;
 pub mod generate;
 mod ray;
+mod scenario;
 mod text;
 
 use std::hash::Hasher;
@@ -19,6 +20,7 @@ use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE};
 use throng_protocol::{Area, Cell, Ground, Terrain, Tile};
 
 pub use change::Changes;
+pub use scenario::Query;
 pub use text::MapError;
 
 /// What a body moves through.

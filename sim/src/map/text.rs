@@ -19,7 +19,7 @@ pub struct MapError {
 }
 
 impl MapError {
-    fn new(line: usize, column: usize, message: impl Into<String>) -> MapError {
+    pub(super) fn new(line: usize, column: usize, message: impl Into<String>) -> MapError {
         MapError { line, column, message: message.into() }
     }
 }

@@ -4,6 +4,7 @@
 //! can by itself: unreachable goals, straight lines, moving goals, and whether a change matters to
 //! it. The rest goes through the `queue` to a `search`.
 
+mod benchmark;
 mod body;
 mod cost;
 mod layer;
@@ -20,6 +21,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use throng_protocol::Cell;
 
+pub use self::benchmark::CellPath;
 use self::body::{Body, Build};
 pub use self::body::{Profile, ProfileId};
 use self::layer::{Atlas, Layer, centre_of};
