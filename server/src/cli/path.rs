@@ -1,6 +1,6 @@
 //! `throng path`: answers a Moving AI scenario.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -56,7 +56,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn parse<T>(path: &Path, parser: impl Fn(&str) -> Result<T, MapError>) -> anyhow::Result<T> {
-    use std::io::Read;
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
@@ -65,7 +64,8 @@ fn parse<T>(path: &Path, parser: impl Fn(&str) -> Result<T, MapError>) -> anyhow
     if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
         anyhow::bail!("{}:1: this file is UTF-16; save it as UTF-8", path.display());
     }
-    parser(&String::from_utf8_lossy(&bytes)).map_err(|error| anyhow!("{}:{error}", path.display()))
+    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    parser(&text).map_err(|error| anyhow!("{}:{error}", path.display()))
 }
 
 fn json_line(query: &Query, path: Option<CellPath>) -> serde_json::Result<Vec<u8>> {
@@ -100,4 +100,37 @@ fn summary(queries: &[Query], lengths: &[Option<f64>]) -> String {
         text += &format!("\nvs published  {mean:+.2}% on average, {worst:+.2}% at worst");
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answer(from: Cell, to: Cell) -> String {
+        let map = Map::from_rows(&["..#.", "#.#."], 1.0).unwrap();
+        let mut nav = Nav::new(NavSettings::default());
+        let walker = nav.profile(&map, Profile::BENCHMARK);
+        let path = CellPath::find(&nav, &map, walker, from, to);
+        String::from_utf8(json_line(&Query { from, to, published: 0.0 }, path).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_line_gives_every_cell_or_a_null_length() {
+        let found = r#"{"from":[0,0],"to":[1,1],"length":2.0,"cells":[[0,0],[1,0],[1,1]]}"#;
+        assert_eq!(answer(Cell::new(0, 0), Cell::new(1, 1)).trim_end(), found);
+        for (from, to) in [(0, 3), (0, 2), (2, 1)] {
+            assert!(answer(Cell::new(from, 0), Cell::new(to, 0)).contains(r#""length":null"#));
+        }
+    }
+
+    #[test]
+    fn an_error_names_the_file_and_the_line_whatever_ends_the_lines() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("ragged.map");
+        for end in ["\n", "\r\n", "\r"] {
+            std::fs::write(&file, ["height 2", "width 2", "map", "..", "."].join(end)).unwrap();
+            let error = parse(&file, |text| Map::from_moving_ai(text, 1.0)).unwrap_err();
+            assert!(error.to_string().contains("ragged.map:5:2: this row has 1"), "{error}");
+        }
+    }
 }
