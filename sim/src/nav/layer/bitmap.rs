@@ -3,59 +3,62 @@
 use glam::Vec2;
 use throng_protocol::Cell;
 
-use super::SIDE;
+use super::{SIDE, origin_of};
 
 /// The nodes of one chunk: bit `x` of element `y`.
 pub(in crate::nav) type Block = [u16; SIDE as usize];
 
 /// The bits that one unaligned load is sure to give.
-const WORD: i32 = 56;
+const WORD: isize = 56;
 /// Fractional bits of the fixed-point column that follows a line.
 const FRACTION: u32 = 24;
 
 /// Rows of bits, with a chunk of zeros all round.
 #[derive(Clone, Debug, PartialEq)]
 struct Plane {
-    stride: usize,
+    stride: isize,
     bytes: Vec<u8>,
 }
 
 impl Plane {
     fn new(chunks_wide: i32, chunks_high: i32) -> Plane {
-        let stride = (chunks_wide as usize + 2) * 2;
-        Plane { stride, bytes: vec![0; stride * ((chunks_high + 2) * SIDE) as usize + 8] }
+        let stride = (chunks_wide + 2) * SIDE / 8;
+        let bytes = vec![0; (stride * (chunks_high + 2) * SIDE) as usize + 8];
+        Plane { stride: stride as isize, bytes }
     }
 
+    /// The byte that holds a row's column 0.
     #[inline(always)]
-    fn offset(&self, x: i32, y: i32) -> usize {
-        (y + SIDE) as usize * self.stride + (x + SIDE) as usize / 8
+    fn start_of(&self, y: i32) -> isize {
+        (y + SIDE) as isize * self.stride + SIDE as isize / 8
     }
 
-    /// At least [`WORD`] bits of row `y`, from column `x` on.
+    /// At least [`WORD`] bits of the row at `start`, from column `x` on.
     #[inline(always)]
-    fn word(&self, x: i32, y: i32) -> u64 {
-        let offset = self.offset(x, y);
+    fn word(&self, start: isize, x: isize) -> u64 {
+        // Unlike a `usize`, this cannot overflow below, which saves a test.
+        let offset = (start + (x >> 3)) as u32 as usize;
         let bytes = self.bytes.get(offset..offset + 8).and_then(|bytes| bytes.try_into().ok());
         bytes.map_or(0, u64::from_le_bytes) >> (x & 7)
     }
 
     #[inline(always)]
-    fn all(&self, mut first: i32, last: i32, y: i32) -> bool {
+    fn all(&self, start: isize, mut first: isize, last: isize) -> bool {
         loop {
-            let run = self.word(first, y).trailing_ones() as i32;
-            if first + run > last {
+            let run = (self.word(start, first) & !(1 << WORD)).trailing_ones() as isize;
+            first += run;
+            if first > last {
                 return true;
             }
             if run < WORD {
                 return false;
             }
-            first += run;
         }
     }
 
     fn put(&mut self, chunk_x: i32, chunk_y: i32, block: &Block) {
         for (y, row) in (chunk_y * SIDE..).zip(block) {
-            let offset = self.offset(chunk_x * SIDE, y);
+            let offset = self.start_of(y) as usize + (chunk_x * SIDE / 8) as usize;
             self.bytes[offset..offset + 2].copy_from_slice(&row.to_le_bytes());
         }
     }
@@ -63,29 +66,29 @@ impl Plane {
     /// As [`Bitmap::covers`], for a line that is wider than it is high and ends on the map.
     #[inline(always)]
     fn covers(&self, from: Vec2, to: Vec2, margin: f32) -> bool {
-        let (left, right) = (from.x.min(to.x) as i32, from.x.max(to.x) as i32);
-        let (mut row, last_row) = (from.y as i32, to.y as i32);
-        if row == last_row {
-            return self.all(left, right, row);
+        let (first_column, last_column) = (from.x as i32 as isize, to.x as i32 as isize);
+        let (left, right) = (first_column.min(last_column), first_column.max(last_column));
+        let (row, rows) = (from.y as i32, to.y as i32 - from.y as i32);
+        let mut start = self.start_of(row);
+        if rows == 0 {
+            return self.all(start, left, right);
         }
-        let (delta, down) = (to - from, if last_row > row { 1 } else { -1 });
+        let (delta, down) = (to - from, rows.signum());
         let per_row = delta.y.abs().max(1e-3).recip();
         let fixed = |columns: f32| (columns * (1 << FRACTION) as f32) as i64;
         let slope = delta.x * per_row;
         let reach = fixed(0.5 * slope.abs() + margin * delta.length() * per_row);
-        let mut middle = fixed(from.x + (row as f32 + 0.5 - from.y) * down as f32 * slope);
-        let slope = fixed(slope);
-        loop {
-            let first = (((middle - reach) >> FRACTION) as i32).max(left);
-            let last = (((middle + reach) >> FRACTION) as i32).min(right);
-            if !self.all(first, last, row) {
+        let mut low = fixed(from.x + (row as f32 + 0.5 - from.y) * down as f32 * slope) - reach;
+        let (slope, stride) = (fixed(slope), self.stride * down as isize);
+        for _ in 0..rows.unsigned_abs() + 1 {
+            let first = ((low >> FRACTION) as isize).max(left);
+            let last = (((low + 2 * reach) >> FRACTION) as isize).min(right);
+            if !self.all(start, first, last) {
                 return false;
             }
-            if row == last_row {
-                return true;
-            }
-            (row, middle) = (row + down, middle + slope);
+            (start, low) = (start + stride, low + slope);
         }
+        true
     }
 }
 
@@ -109,7 +112,7 @@ impl Bitmap {
     /// Whether the set has a node, which must be within a chunk of the map.
     #[inline]
     pub fn has(&self, node: Cell) -> bool {
-        self.rows.word(node.x, node.y) & 1 != 0
+        self.word(node) & 1 != 0
     }
 
     /// The node under a point, if the set has it. The point may be anywhere, or NaN.
@@ -122,13 +125,13 @@ impl Bitmap {
     /// The 3 × 3 nodes round one, row by row.
     #[inline]
     pub fn around(&self, node: Cell) -> u32 {
-        let row = |dy: i32| (self.rows.word(node.x - 1, node.y + dy) & 7) as u32;
+        let row = |dy: i32| (self.word(node.offset(-1, dy)) & 7) as u32;
         row(-1) | row(0) << 3 | row(1) << 6
     }
 
     /// The nodes of a chunk, which may lie just off the map.
     pub fn block(&self, chunk: Cell) -> Block {
-        std::array::from_fn(|y| self.rows.word(chunk.x * SIDE, chunk.y * SIDE + y as i32) as u16)
+        std::array::from_fn(|y| self.word(origin_of(chunk).offset(0, y as i32)) as u16)
     }
 
     pub fn put(&mut self, chunk: Cell, block: &Block) {
@@ -150,6 +153,11 @@ impl Bitmap {
             (&self.columns, flip(from), flip(to))
         };
         plane.covers(from, to, margin)
+    }
+
+    #[inline(always)]
+    fn word(&self, node: Cell) -> u64 {
+        self.rows.word(self.rows.start_of(node.y), node.x as isize)
     }
 
     #[inline(always)]

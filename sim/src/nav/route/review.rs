@@ -11,6 +11,8 @@ use crate::nav::search::{Leg, cost_of};
 /// A leg that starts further ahead than this many nodes is checked for fire only once the walker
 /// nears it, since most fires will have moved on by then. Walls are noticed at any distance.
 pub(super) const HORIZON: f32 = 48.0;
+/// A corner is tried again when a cost falls within this many nodes of it.
+const CORNER_REACH: f32 = 14.0;
 /// The least time between one path's searches for a shortcut.
 const SHORTCUT_TICKS: u32 = 24;
 /// A chaser plans again once its goal has moved this many nodes, plus a share of what is left.
@@ -63,7 +65,10 @@ impl Route {
             }
             if leg.checked != now {
                 let stamps = stamps_along(layer, from, leg.end);
-                if stamps.fell > leg.checked && self.cut_corner(body, from, index) {
+                let (low, high) = (leg.end - CORNER_REACH, leg.end + CORNER_REACH);
+                let eased =
+                    stamps.fell > leg.checked && stamps_along(layer, low, high).fell > leg.checked;
+                if eased && self.cut_corner(body, from, index) {
                     continue;
                 }
                 if stamps.rose > leg.checked && is_newly_broken(layer, from, leg) {

@@ -128,8 +128,9 @@ impl FarSearch {
     ) {
         // A border belongs to the chunk west or north of it. Most have only a first portal, so those
         // are numbered together.
-        let borders = [(0, 0, 0), (-1, 0, 0), (0, 0, 1), (0, -1, 1)]
-            .map(|(dx, dy, axis)| layer.index(chunk.offset(dx, dy)).wrapping_mul(2) | axis);
+        let [own, west, north] = [chunk, chunk.offset(-1, 0), chunk.offset(0, -1)];
+        let border = |owner: Cell, axis: usize| layer.index(owner).wrapping_mul(2) | axis;
+        let borders = [border(own, 0), border(west, 0), border(own, 1), border(north, 1)];
         let origin = origin_of(chunk);
         for (number, (portal, cost)) in graph.portals.iter().zip(costs).enumerate() {
             if cost == NO_WAY {
