@@ -114,6 +114,16 @@ fn a_break_far_ahead_waits_until_the_walker_nears_it() {
 }
 
 #[test]
+fn a_repair_turns_off_early_for_a_long_fire() {
+    let mut scene = Scene::open(300, 100);
+    scene.send([2.5, 50.5], [297.5, 50.5]);
+    scene.set_fire([100, 20, 103, 80], 10);
+    scene.finish();
+    assert_eq!(scene.walkers[0].repaths, [RepathKind::Partial]);
+    assert_eq!(scene.walkers[0].ticks_in_fire, 0);
+}
+
+#[test]
 fn fear_scales_the_cost() {
     let burnt = |fire_fear| {
         let mut scene = Scene::open(40, 40);

@@ -13,9 +13,13 @@ use crate::nav::search::{Detours, Leg, Searcher, cost_of, tighten};
 
 /// The stretch that is searched again reaches this many nodes before and after the break.
 const LEAD: f32 = 12.0;
-/// A repair may add this many steps, or this share of what is left if that is more. Beyond that,
-/// another way altogether is likely to be better.
-const MAX_EXTRA: f32 = 40.0;
+/// If that adds more than this many steps, turning off earlier may be better, so a longer stretch is
+/// searched.
+const MAX_EXTRA: f32 = 8.0;
+const LONG_LEAD: f32 = 48.0;
+/// That may add this many steps, or this share of what is left if that is more. Beyond that, another
+/// way altogether is likely to be better.
+const LONG_MAX_EXTRA: f32 = 64.0;
 const MAX_EXTRA_SHARE: f32 = 0.25;
 /// A repair that adds more steps than this may have left the street, so cutting its corners would
 /// not undo it once the break has gone.
@@ -31,6 +35,9 @@ struct Place {
     /// Nodes from the path's start.
     along: f32,
 }
+
+/// The first and last place of some part of a path.
+type Span = (Place, Place);
 
 /// A path that is being mended.
 struct Draft<'a> {
@@ -60,7 +67,9 @@ impl Route {
                 self.path.as_mut()?.detours = detours;
                 return Some(breaks);
             };
-            draft.mend(span, planner, searcher, &mut detours)?;
+            if planner == Planner::Exact || draft.sidestep(span, searcher).is_none() {
+                draft.search(span, planner, searcher, &mut detours)?;
+            }
         }
         None
     }
@@ -78,9 +87,9 @@ impl Draft<'_> {
     }
 
     /// The first and last bad place of the first break. Breaks that lie close together are one.
-    fn first_break(&self) -> Option<(Place, Place)> {
+    fn first_break(&self) -> Option<Span> {
         let layer = self.body.layer;
-        let mut span: Option<(Place, Place)> = None;
+        let mut span: Option<Span> = None;
         for (start, leg) in self.starts() {
             if span.is_some_and(|(_, last)| start.along > last.along + LEAD) {
                 break;
@@ -113,55 +122,66 @@ impl Draft<'_> {
         place
     }
 
-    fn mend(
+    /// The ends of a stretch that reaches `lead` nodes before and after a break.
+    fn stretch(&self, (first, last): Span, lead: f32) -> Span {
+        let leave = self.place(first.along - lead);
+        // A short stretch would be searched node by node, which is more work than a few portals.
+        (leave, self.place((last.along + lead).max(leave.along + 2.0 * lead)))
+    }
+
+    /// Tries a corner beside the break.
+    fn sidestep(&mut self, (first, last): Span, searcher: &mut Searcher) -> Option<()> {
+        let (leave, rejoin) = self.stretch((first, last), LEAD);
+        // It needs two clear lines, which is likelier if it keeps between the path's own corners.
+        let inner = (
+            if leave.leg < first.leg { self.starts().nth(first.leg)?.0 } else { leave },
+            if rejoin.leg > last.leg {
+                Place { point: self.legs[last.leg].end, ..last }
+            } else {
+                rejoin
+            },
+        );
+        let outer = (rejoin.leg - leave.leg > last.leg - first.leg).then_some((leave, rejoin));
+        let middle = first.point.midpoint(last.point);
+        let (leave, patch, rejoin) =
+            [inner].into_iter().chain(outer).find_map(|(leave, rejoin)| {
+                let ends = (leave.point, rejoin.point);
+                Some((leave, searcher.sidestep(self.body, ends, middle, DETOUR)?, rejoin))
+            })?;
+        self.splice(leave, &patch, rejoin);
+        Some(())
+    }
+
+    /// Searches a short stretch round the break, and if that comes dear, a longer one.
+    fn search(
         &mut self,
-        (first, last): (Place, Place),
+        span: Span,
         planner: Planner,
         searcher: &mut Searcher,
         detours: &mut Detours,
     ) -> Option<()> {
         let (body, layer) = (self.body, self.body.layer);
-        let leave = self.place(first.along - LEAD);
-        // A short stretch would be searched node by node, which is more work than a few portals.
-        let rejoin = self.place((last.along + LEAD).max(leave.along + 2.0 * LEAD));
-        if planner == Planner::Hierarchical {
-            // A sidestep needs two clear lines, which is likelier if it keeps between the corners.
-            let inner_leave =
-                if leave.leg < first.leg { self.starts().nth(first.leg)?.0 } else { leave };
-            let inner_rejoin = if rejoin.leg > last.leg {
-                Place { point: self.legs[last.leg].end, ..last }
-            } else {
-                rejoin
-            };
-            let (middle, bent) =
-                (first.point.midpoint(last.point), rejoin.leg - leave.leg > last.leg - first.leg);
-            let stretches = [(inner_leave, inner_rejoin), (leave, rejoin)];
-            for (leave, rejoin) in stretches.into_iter().take(1 + usize::from(bent)) {
-                let ends = (leave.point, rejoin.point);
-                if let Some(patch) = searcher.sidestep(body, ends, middle, DETOUR) {
-                    self.splice(leave, &patch, rejoin);
-                    return Some(());
-                }
-            }
-        }
-
-        let component = |at: Vec2| layer.open.node_at(at).map(|node| layer.components.of(node));
-        if component(leave.point)? != component(rejoin.point)? {
-            return None;
-        }
         let whole = cost_of(self.start, self.legs.iter().copied());
-        let tolls = self.legs[leave.leg..=rejoin.leg].iter().map(|leg| leg.toll as f32);
-        let was = rejoin.along - leave.along + tolls.sum::<f32>() / STEP as f32;
-        let bound = was + MAX_EXTRA.max(whole * MAX_EXTRA_SHARE);
-        let ends = (leave.point, rejoin.point);
-        let patch = searcher.find(planner, body, ends, (bound * STEP as f32) as u32)?;
-        if cost_of(leave.point, patch.iter().copied()) > bound {
-            return None;
-        }
-        self.splice(leave, patch, rejoin);
+        let attempts =
+            [(LEAD, MAX_EXTRA), (LONG_LEAD, LONG_MAX_EXTRA.max(whole * MAX_EXTRA_SHARE))];
+        attempts.into_iter().find_map(|(lead, max_extra)| {
+            let (leave, rejoin) = self.stretch(span, lead);
+            let component = |at: Vec2| layer.open.node_at(at).map(|node| layer.components.of(node));
+            if component(leave.point)? != component(rejoin.point)? {
+                return None;
+            }
+            let tolls = self.legs[leave.leg..=rejoin.leg].iter().map(|leg| leg.toll as f32);
+            let bound = rejoin.along - leave.along + tolls.sum::<f32>() / STEP as f32 + max_extra;
+            let ends = (leave.point, rejoin.point);
+            let patch =
+                searcher.find(planner, body, ends, ((bound + LEAD) * STEP as f32) as u32)?;
+            let fair = cost_of(leave.point, patch.iter().copied()) <= bound;
+            fair.then(|| self.splice(leave, patch, rejoin))
+        })?;
 
         if cost_of(self.start, self.legs.iter().copied()) > whole + DETOUR {
-            let broken = [first, last].map(|at| layer.index(chunk_of(Cell::containing(at.point))));
+            let broken =
+                [span.0, span.1].map(|at| layer.index(chunk_of(Cell::containing(at.point))));
             broken
                 .into_iter()
                 .chain(searcher.trail.detours.chunks())
@@ -187,7 +207,7 @@ impl Draft<'_> {
 }
 
 /// Where a broken leg first and last meets a node that is not plain.
-fn bad_places(layer: &Layer, start: Place, end: Vec2) -> (Place, Place) {
+fn bad_places(layer: &Layer, start: Place, end: Vec2) -> Span {
     let place = |node: Cell, along: f32| Place {
         point: centre_of(node),
         along: start.along + along,
