@@ -15,15 +15,18 @@ pub struct NameId(pub u16);
 
 /// An archetype, a state's path or a transition's reason. It reads as a `str`.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Name {
+pub struct Name(Arc<Entry>);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Entry {
     id: NameId,
-    text: Arc<str>,
+    text: Box<str>,
 }
 
 impl Name {
     /// Its place in the table that it came from.
     pub fn id(&self) -> NameId {
-        self.id
+        self.0.id
     }
 }
 
@@ -31,31 +34,31 @@ impl Deref for Name {
     type Target = str;
 
     fn deref(&self) -> &str {
-        &self.text
+        &self.0.text
     }
 }
 
 impl PartialEq<&str> for Name {
     fn eq(&self, other: &&str) -> bool {
-        *self.text == **other
+        *self.0.text == **other
     }
 }
 
 impl fmt::Debug for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(f)
+        self.0.text.fmt(f)
     }
 }
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(f)
+        self.0.text.fmt(f)
     }
 }
 
 impl Serialize for Name {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.text)
+        serializer.serialize_str(&self.0.text)
     }
 }
 
@@ -67,13 +70,13 @@ pub struct Names(Arc<Table>);
 #[derive(Clone, Debug)]
 struct Table {
     names: Vec<Name>,
-    ids: BTreeMap<Arc<str>, NameId>,
+    ids: BTreeMap<Box<str>, NameId>,
 }
 
 impl Default for Names {
     fn default() -> Names {
-        let empty = Name { id: NameId(0), text: "".into() };
-        let ids = BTreeMap::from([(empty.text.clone(), empty.id)]);
+        let empty = Name(Arc::new(Entry { id: NameId(0), text: "".into() }));
+        let ids = BTreeMap::from([("".into(), empty.id())]);
         Names(Arc::new(Table { names: vec![empty], ids }))
     }
 }
@@ -86,9 +89,8 @@ impl Names {
         }
         let id = NameId(self.0.names.len().try_into().ok()?);
         let table = Arc::make_mut(&mut self.0);
-        let text: Arc<str> = text.into();
-        table.ids.insert(text.clone(), id);
-        table.names.push(Name { id, text });
+        table.ids.insert(text.into(), id);
+        table.names.push(Name(Arc::new(Entry { id, text: text.into() })));
         Some(id)
     }
 

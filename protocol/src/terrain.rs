@@ -141,7 +141,8 @@ impl Terrain {
         let (width, height) = (width.min(Self::MAX_SIDE), height.min(Self::MAX_SIDE));
         let chunks = |cells: u32| (cells as usize).div_ceil(CHUNK_SIDE);
         let solid = Arc::new(Chunk { version: 0, tiles: [Tile::WALL; CHUNK_CELLS] });
-        let rows = Arc::new(vec![Arc::new(vec![solid; chunks(width)]); chunks(height)]);
+        let row = Arc::new(vec![solid; chunks(width)]);
+        let rows = Arc::new(vec![row; chunks(height)]);
         Terrain { width, height, cell_size, version: 0, rows }
     }
 

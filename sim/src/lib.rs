@@ -1,10 +1,67 @@
 //! Throng's deterministic world: enemies that sense, decide and find their way.
+//!
+//! Its goals, in order: the same result every time, speed, and enemies that designers write as data.
+//! It has no socket, no async and no thread of its own, and reads files only through a [`Loader`].
+//!
+//! ```
+//! use throng_sim::{Sim, World, protocol::command::PutTarget};
+//!
+//! let world = World::from_toml(r#"
+//!     map.rows = ["..........", "..........", ".........."]
+//!     spawn = [{ archetype = "guard", name = "gate", at = [1.5, 1.5] }]
+//! "#)?;
+//! let mut sim = Sim::new(&world);
+//! sim.apply(&[PutTarget::new("hero", [8.5, 1.5]).into()])?;
+//! sim.step();
+//! assert_eq!(sim.state_of(&"gate".into()).unwrap().state, "alert/chase");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! To add an action or a fact of your own, see [`Action`] and [`Registry`].
 
+mod action;
+mod actor;
+mod authoring;
+mod check;
+mod combat;
+mod config;
+mod crowd;
+mod decide;
+mod digest;
+mod enemy;
+mod faction;
+mod hazard;
+mod machine;
 mod map;
+mod motion;
 mod nav;
+mod pilot;
+mod population;
 mod random;
+mod rules;
+mod sense;
+mod sim;
+mod stage;
+mod time;
+mod wander;
+mod world;
 
+pub use action::{Action, Registry, Status};
+pub use actor::{Actor, Target, Walk};
+pub use authoring::kind::{self, Unit};
+pub use authoring::{Disk, Loader, Params, Problem, Problems, Severity};
+pub use config::NetSettings;
+pub use decide::{FactReading, RuleReading};
+pub use enemy::Progress;
+pub use machine::Verdict;
+pub use pilot::{PlayerRules, Shot, Strike};
 pub use random::Dice;
+pub use sense::Sighting;
+pub use sim::{Checkpoint, EnemyState, Inspection, Outcome, PathStats, Recollection, Refusal};
+pub use sim::{SightCone, Sim, TickReport};
+pub use throng_protocol as protocol;
+pub use time::Ticks;
+pub use world::World;
 
 /// What Throng's own crates and tests share. It may change in any release.
 #[doc(hidden)]

@@ -1,0 +1,18 @@
+//! `forget`: drops its target, its suspicion and its grudges. Done at once.
+
+use super::{Action, Status};
+use crate::actor::Actor;
+use crate::authoring::Params;
+
+pub(super) struct Forget;
+
+impl Action for Forget {
+    fn read(_: &mut Params) -> Forget {
+        Forget
+    }
+
+    fn tick(&self, me: &mut Actor) -> Status {
+        me.forget();
+        Status::Done
+    }
+}

@@ -1,0 +1,83 @@
+//! What enemies do. Each action is one file, and one line in [`Registry::default`].
+
+mod attack;
+mod call_for_help;
+mod chase;
+mod cover;
+mod dead;
+mod dodge;
+mod flee;
+mod flock;
+mod forget;
+mod go_home;
+mod heal;
+mod keep_behind;
+mod lasting;
+mod orbit;
+mod ordered;
+mod patrol;
+mod registry;
+mod retreat;
+mod search;
+mod seek;
+mod step_out;
+mod swing;
+mod wait;
+
+pub(crate) use dead::Dead;
+pub(crate) use ordered::Ordered;
+pub use registry::Registry;
+pub(crate) use registry::{Configured, CustomFact};
+
+use crate::actor::{Actor, Walk};
+use crate::authoring::Params;
+
+/// One thing that an enemy can do, such as `chase`.
+///
+/// The value holds what the designer wrote, and is shared by every enemy in that state. What
+/// belongs to one enemy goes in [`Actor::progress`]. Each `enter` is followed by exactly one `exit`.
+pub trait Action: Send + Sync + 'static {
+    /// Reads the keys that stand beside `do`.
+    fn read(params: &mut Params) -> Self
+    where
+        Self: Sized;
+
+    /// Starts. The enemy is standing, and its progress is all zero.
+    fn enter(&self, _me: &mut Actor) {}
+
+    /// Runs each tick, from the one in which it is entered, until it ends or is interrupted.
+    fn tick(&self, me: &mut Actor) -> Status;
+
+    /// Stops, for whatever reason.
+    fn exit(&self, _me: &mut Actor) {}
+}
+
+/// How an action stands after a tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It goes on.
+    Running,
+    /// It has succeeded, and the state's `done` applies.
+    Done,
+    /// It cannot go on, and the state's `failed` applies.
+    Failed,
+}
+
+impl Status {
+    /// `Done` if `finished`, and else `Running`.
+    #[inline]
+    pub fn done_if(finished: bool) -> Status {
+        if finished { Status::Done } else { Status::Running }
+    }
+}
+
+impl From<Walk> for Status {
+    #[inline]
+    fn from(walk: Walk) -> Status {
+        match walk {
+            Walk::Underway => Status::Running,
+            Walk::Arrived => Status::Done,
+            Walk::Failed => Status::Failed,
+        }
+    }
+}

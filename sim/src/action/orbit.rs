@@ -1,0 +1,54 @@
+//! `orbit`: circles the target. It reverses when the arc ahead is shut, and fails if both are.
+
+use super::{Action, Status};
+use crate::actor::Actor;
+use crate::authoring::Params;
+use glam::Vec2;
+
+use super::lasting::Lasting;
+use crate::authoring::kind::Distance;
+
+/// How far ahead the arc must be clear, in metres.
+const LOOK_AHEAD: f32 = 1.0;
+
+pub(super) struct Orbit {
+    radius: f32,
+    lasting: Lasting,
+}
+
+impl Action for Orbit {
+    fn read(params: &mut Params) -> Orbit {
+        Orbit {
+            radius: params.or("radius", Distance, 5, "How far from the target it circles."),
+            lasting: Lasting::read(params),
+        }
+    }
+
+    fn enter(&self, me: &mut Actor) {
+        self.lasting.start(me);
+        me.mind.progress.step = me.dice().below(2) as u8;
+    }
+
+    fn tick(&self, me: &mut Actor) -> Status {
+        let Some(target) = me.target() else { return Status::Failed };
+        let outward = me.away_from(target.at.truncate());
+        let stray = self.radius - me.body.at.distance(target.at.truncate());
+        let course = |sense: u8, correction: f32| -> Option<(u8, Vec2)> {
+            let along = if sense == 0 { outward.perp() } else { -outward.perp() };
+            let direction = (along + outward * (stray * correction).clamp(-1.0, 1.0)).normalize();
+            me.is_clear(me.body.at + direction * LOOK_AHEAD).then_some((sense, direction))
+        };
+        // With its back to a wall it cannot widen the circle, but it can still go round.
+        let sense = me.mind.progress.step;
+        let attempts = [(sense, 1.0), (sense, 0.0), (1 - sense, 1.0), (1 - sense, 0.0)];
+        let Some((sense, direction)) =
+            attempts.into_iter().find_map(|(sense, gain)| course(sense, gain))
+        else {
+            return Status::Failed;
+        };
+        me.mind.progress.step = sense;
+        me.move_at(direction.extend(0.0) * me.speed());
+        me.face(target.at);
+        self.lasting.status(me)
+    }
+}

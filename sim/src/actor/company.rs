@@ -1,0 +1,82 @@
+//! What an enemy knows of those around it.
+
+use std::ops::ControlFlow;
+
+use glam::Vec2;
+
+use super::Actor;
+use crate::enemy::{Body, Life};
+
+/// A look at the neighbours stops after this many, which keeps a pile-up linear.
+const MAX_LOOKED_AT: u32 = 256;
+
+impl<'a> Actor<'a> {
+    /// Visits the other living enemies within `radius`, up to a limit.
+    #[inline]
+    pub(crate) fn for_each_neighbour(
+        &self,
+        centre: Vec2,
+        radius: f32,
+        most: u32,
+        mut visit: impl FnMut(usize, &'a Body),
+    ) {
+        let (bodies, mut left) = (self.scene.bodies, most);
+        self.scene.stage.grid.search(centre, radius, |row, _| {
+            if row != self.row as usize && bodies[row].is_alive() {
+                visit(row, &bodies[row]);
+                left -= 1;
+            }
+            if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+    }
+
+    #[inline]
+    pub(crate) fn for_each_ally(&self, radius: f32, mut visit: impl FnMut(&'a Body)) {
+        let allies = self.scene.factions.allies(self.body.faction);
+        self.for_each_neighbour(self.body.at, radius, MAX_LOOKED_AT, |_, body| {
+            if allies.contains(body.faction) {
+                visit(body);
+            }
+        });
+    }
+
+    /// How many allied enemies are within `radius`, of the first 256 neighbours.
+    pub fn allies_within(&self, radius: f32) -> u32 {
+        let mut count = 0;
+        self.for_each_ally(radius.max(0.0), |_| count += 1);
+        count
+    }
+
+    /// The ally within sight range that has lost the greatest share of its health, with its health
+    /// in percent.
+    pub(crate) fn most_hurt_ally(&self) -> Option<(&'a Body, f32)> {
+        let mut worst: Option<(&Body, f32)> = None;
+        self.for_each_ally(self.traits.sight.range, |ally| {
+            let percent = ally.health * 100.0 / self.scene.traits_of(ally).max_health;
+            let worse = worst
+                .map_or(percent < 100.0, |(other, least)| (percent, ally.id) < (least, other.id));
+            if worse && ally.health < self.scene.traits_of(ally).max_health {
+                worst = Some((ally, percent));
+            }
+        });
+        worst
+    }
+
+    /// Whether only a wall's thickness, or a crowd that has come to rest, parts it from its goal.
+    pub(super) fn is_as_near_as_can_be(&self) -> bool {
+        let Some(goal) = self.route.goal().filter(|_| self.steering.on_last_leg) else {
+            return false;
+        };
+        let stride = self.traits.radius + self.scene.stage.grid.widest.max(0.3);
+        let strides = (self.body.at.distance(goal) / stride) as u32;
+        strides < 64
+            && (1..=strides).all(|count| {
+                let mut settled = false;
+                let place = self.body.at.move_towards(goal, count as f32 * stride);
+                self.for_each_neighbour(place, stride, 8, |_, body| {
+                    settled |= body.life == Life::Free
+                });
+                settled
+            })
+    }
+}

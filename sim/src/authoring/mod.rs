@@ -1,0 +1,16 @@
+//! Reads what designers write: TOML with the place of every value, typed keys, and errors that
+//! name the place, the cause and the mend. It knows nothing of enemies.
+
+pub mod kind;
+mod node;
+mod params;
+mod problem;
+mod source;
+
+pub(crate) use node::{Entry, Node, Table, Value};
+pub use params::Params;
+pub(crate) use params::{Quantities, Reader};
+pub(crate) use problem::{Complaint, check_name, quoted};
+pub use problem::{Problem, Problems, Severity};
+pub use source::{Disk, Loader};
+pub(crate) use source::{Located, Sources, Span};

@@ -1,0 +1,149 @@
+//! The files of a world, and places in them.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Fetches the files that a world names. The sim reads nothing in any other way.
+pub trait Loader {
+    /// The file's bytes. A loader may stop once it has more than `max_bytes`, which is refused.
+    fn read(&self, path: &Path, max_bytes: u64) -> io::Result<Vec<u8>>;
+}
+
+/// Loads from the file system.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl Loader for Disk {
+    fn read(&self, path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+/// Loads from texts in memory, by path.
+impl Loader for BTreeMap<String, String> {
+    fn read(&self, path: &Path, _max_bytes: u64) -> io::Result<Vec<u8>> {
+        let found = self.iter().find(|(name, _)| Path::new(name) == path);
+        let missing = || io::Error::new(io::ErrorKind::NotFound, "no such file");
+        found.map(|(_, text)| text.clone().into_bytes()).ok_or_else(missing)
+    }
+}
+
+/// A stretch of bytes in one of the [`Sources`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub file: usize,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    /// Whether it is in a file of the bestiary, which a designer cannot mend.
+    pub fn is_built_in(self) -> bool {
+        self.file >= FIRST_BUILT_IN
+    }
+
+    pub fn new(file: usize, range: Range<usize>) -> Span {
+        Span { file, start: range.start, end: range.end }
+    }
+}
+
+/// A value with the place where it was written.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Located<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+impl Located<String> {
+    /// The place of some bytes of a quoted string; all of it, if escapes have shifted them.
+    pub fn part(&self, range: Range<usize>) -> Span {
+        if self.span.end - self.span.start != self.value.len() + 2 {
+            return self.span;
+        }
+        let start = self.span.start + 1;
+        Span::new(self.span.file, start + range.start..start + range.end)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Source {
+    pub path: String,
+    pub text: Arc<str>,
+}
+
+/// The texts that have been read.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sources(BTreeMap<usize, Source>);
+
+/// Built-in files are numbered from here, so that their problems come last.
+const FIRST_BUILT_IN: usize = 1 << 20;
+
+impl Sources {
+    pub fn add(&mut self, path: impl Into<String>, text: &str) -> usize {
+        self.insert(self.0.len(), path.into(), text)
+    }
+
+    pub fn add_built_in(&mut self, path: &str, text: &str) -> usize {
+        self.insert(FIRST_BUILT_IN + self.0.len(), path.into(), text)
+    }
+
+    fn insert(&mut self, file: usize, path: String, text: &str) -> usize {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        self.0.insert(file, Source { path, text: text.into() });
+        file
+    }
+
+    /// Reads a text file. The error is the cause alone.
+    pub fn load(
+        &mut self,
+        loader: &dyn Loader,
+        path: &Path,
+        max_mib: u64,
+    ) -> Result<usize, String> {
+        let bytes = loader.read(path, max_mib << 20).map_err(|error| error.to_string())?;
+        if bytes.len() as u64 > max_mib << 20 {
+            return Err(format!("it is larger than the limit of {max_mib} MiB"));
+        }
+        Ok(self.add(path.to_string_lossy(), &decode(bytes)?))
+    }
+
+    pub fn get(&self, file: usize) -> &Source {
+        &self.0[&file]
+    }
+
+    /// The character at a line and a column, both counted from 1.
+    pub fn span_at(&self, file: usize, line: usize, column: usize) -> Span {
+        let text = &self.0[&file].text;
+        let before = text.split_inclusive('\n').take(line.saturating_sub(1));
+        let line_start: usize = before.map(str::len).sum();
+        let line = text[line_start..].lines().next().unwrap_or_default();
+        let at = line.char_indices().nth(column.saturating_sub(1));
+        let (offset, width) = at.map_or((line.len(), 0), |(offset, c)| (offset, c.len_utf8()));
+        Span::new(file, line_start + offset..line_start + offset + width)
+    }
+}
+
+/// UTF-8, or the UTF-16 with a byte-order mark that Windows tools write.
+fn decode(bytes: Vec<u8>) -> Result<String, String> {
+    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ => {
+            return String::from_utf8(bytes).map_err(|error| {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
+                format!("line {line} is not UTF-8 text; save the file as UTF-8")
+            });
+        }
+    };
+    let (pairs, rest) = bytes.as_chunks();
+    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+    let text = String::from_utf16(&units).ok().filter(|_| rest.is_empty());
+    text.ok_or_else(|| "it is not valid UTF-16 text; save the file as UTF-8".into())
+}

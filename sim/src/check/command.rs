@@ -1,0 +1,203 @@
+//! What each command needs.
+
+use throng_protocol::command::*;
+use throng_protocol::{Position, Who};
+
+use super::value::number;
+use super::{Blame, Checked, Checker, Sort, take_room};
+use crate::authoring::kind::{AMOUNT, MAX_DISTANCE, MAX_SECONDS, Unit};
+use crate::authoring::{Complaint, check_name, quoted};
+use crate::config::MAX_WAYPOINTS;
+use crate::hazard::{Props, Wards};
+use crate::machine::Fact;
+
+/// The greatest height or depth that a cell can hold, in metres.
+const MAX_LEVEL: f32 = 25.5;
+/// In one `input`.
+const MAX_STRUCK: usize = 256;
+
+fn duration(seconds: impl Into<Option<Seconds>>) -> Checked {
+    number("for", seconds.into().map(|Seconds(seconds)| seconds), 0.0..=MAX_SECONDS)
+}
+
+fn facing(field: &'static str, degrees: impl Into<Option<f32>>) -> Checked {
+    number(field, degrees, -1e6..=1e6)
+}
+
+impl<'a> Checker<'a> {
+    pub fn check(&mut self, command: &'a Command) -> Checked {
+        match command {
+            Command::Spawn(spawn) => self.spawn(spawn),
+            Command::Despawn(Despawn { who, .. }) => {
+                self.who(who, "", |_| true).blame("who")?;
+                self.remove(who);
+                Ok(())
+            }
+            Command::PutTarget(target) => {
+                self.position(target.at).blame("at")?;
+                facing("facing_deg", target.facing_deg)?;
+                number("health", target.health, AMOUNT.0)?;
+                self.faction(&target.faction)?;
+                self.put(&target.name, Sort::Target)
+            }
+            Command::Damage(Damage { who, amount, from, .. })
+            | Command::Heal(Heal { who, amount, from, .. }) => {
+                self.creature(who).blame("who")?;
+                from.iter().try_for_each(|from| self.creature(from).map(drop)).blame("from")?;
+                number("amount", *amount, 0.0..=f32::MAX)
+            }
+            Command::Noise(noise) => {
+                self.position(noise.at).blame("at")?;
+                number("radius", noise.radius, 0.0..=1e6)
+            }
+            Command::Shoot(shoot) => {
+                let is_pilot = |sort| matches!(sort, Sort::Target | Sort::Player);
+                self.who(&shoot.from, "a target", is_pilot).blame("from")?;
+                self.position(shoot.toward).blame("toward")?;
+                number("damage", shoot.damage, AMOUNT.0)?;
+                number("speed", shoot.speed, 0.1..=1000.0)
+            }
+            Command::PutFire(fire) => self.put_fire(fire),
+            Command::Douse(Douse { name, .. }) => {
+                let fires = self.running.map(|running| &running.stage.fires);
+                if self.lit.contains(&**name) || fires.is_some_and(|fires| fires.knows(name)) {
+                    return Ok(());
+                }
+                let known = fires.into_iter().flat_map(|fires| fires.names()).take(1000);
+                Err(Complaint::unknown("fire", name, known)).blame("name")
+            }
+            Command::SetCells(cells) => {
+                self.dug = true;
+                self.area(cells.area).blame("area")?;
+                number("height", cells.height, 0.1..=MAX_LEVEL)?;
+                number("depth", cells.depth, 0.1..=MAX_LEVEL)
+            }
+            Command::MoveTo(order) => {
+                self.enemy(&order.who).blame("who")?;
+                self.position(order.at).blame("at")
+            }
+            Command::PutProp(prop) => {
+                self.position(prop.at).blame("at")?;
+                number("size", prop.size, 0.0..=Props::MAX_SIDE * self.cell_size())?;
+                number("height", prop.height, 0.1..=MAX_LEVEL)?;
+                self.put(&prop.name, Sort::Prop)
+            }
+            Command::PutWard(ward) => {
+                self.position(ward.at).blame("at")?;
+                number("radius", ward.radius, 0.0..=Wards::MAX_RADIUS * self.cell_size())?;
+                duration(ward.r#for)?;
+                self.put(&ward.name, Sort::Ward)
+            }
+            Command::Stun(stun) => self.enemy(&stun.who).blame("who").and(duration(stun.r#for)),
+            Command::Push(Push { who, by: Position { xy, z }, .. }) => {
+                self.creature(who).blame("who")?;
+                [xy.x, xy.y, z.unwrap_or(0.0)]
+                    .into_iter()
+                    .try_for_each(|part| number("by", part, -100.0..=100.0))
+            }
+            Command::Taunt(taunt) => {
+                self.enemy(&taunt.who).blame("who")?;
+                self.creature(&taunt.from).blame("from")?;
+                duration(taunt.r#for)
+            }
+            Command::ForceState(ForceState { who, state, .. }) => {
+                self.rules.state(self.enemy(who).blame("who")?, state).map(drop).blame("state")
+            }
+            Command::SetFact(SetFact { fact, value, who, .. }) => {
+                self.audience(who).and(self.set_fact(fact, *value))
+            }
+            Command::Signal(Signal { signal, who, .. }) => self
+                .audience(who)
+                .and(self.rules.facts.vocabulary.signal(signal).map(drop).blame("signal")),
+            Command::Join(Join { name, at, .. }) => {
+                at.map_or(Ok(()), |at| self.position(at)).blame("at")?;
+                name.iter().try_for_each(|name| self.create(name, Sort::Player))?;
+                take_room(&mut self.room.pilots, 1, "players and targets").blame("cmd")
+            }
+            Command::Leave(Leave { who, .. }) => self.player(who).map(|()| self.remove(who)),
+            Command::PlayerInput(PlayerInput { who, input, struck, .. }) => {
+                self.player(who)?;
+                [input.walk.x, input.walk.y, input.rise, input.facing_deg]
+                    .into_iter()
+                    .try_for_each(|part| facing("input", part))?;
+                take_room(&mut { MAX_STRUCK }, struck.as_ref().map_or(0, Vec::len), "victims")
+                    .blame("struck")
+            }
+            Command::Reload(reload) => self.reload(reload).blame("files"),
+            _ => Err("this world does not know that command").blame("cmd"),
+        }
+    }
+
+    fn spawn(&mut self, spawn: &'a Spawn) -> Checked {
+        let rules = self.rules.clone();
+        let traits = &rules.traits[rules.archetype(&spawn.archetype).blame("archetype")?.index()];
+        let count = spawn.count.map_or(1, |Count(count)| count);
+        let near = match (spawn.at, spawn.area) {
+            (Some(_), Some(_)) => Err("give `at` or `area`, not both").blame("area"),
+            (Some(at), None) => self.position(at).map(|()| at.xy).blame("at"),
+            (None, Some(area)) => self.area(area).map(|()| area.centre()).blame("area"),
+            (None, None) if spawn.count.is_some() => {
+                Ok(self.map.map(|map| map.size() / 2.0).unwrap_or_default())
+            }
+            (None, None) => {
+                Err(Complaint::new("a spawn needs a place").help("give `at`, `area` or `count`"))
+                    .blame("at")
+            }
+        }?;
+        facing("facing_deg", spawn.facing_deg)?;
+        let route = spawn.route.as_deref().unwrap_or_default();
+        if route.len() > MAX_WAYPOINTS {
+            return Err(format!("a route has at most {MAX_WAYPOINTS} waypoints")).blame("route");
+        }
+        route.iter().try_for_each(|&stop| self.position(stop)).blame("route")?;
+        self.faction(&spawn.faction)?;
+        take_room(&mut self.room.enemies, count as usize, "enemies").blame("count")?;
+        if self.spawned.insert(traits.name) {
+            self.habitat(&rules, traits, near).blame("archetype")?;
+        }
+        match &spawn.name {
+            Some(_) if count != 1 => Err("only one alone can have a name").blame("name"),
+            Some(name) => self.create(name, Sort::Enemy(traits.name)),
+            None => Ok(()),
+        }
+    }
+
+    fn put_fire(&mut self, fire: &'a PutFire) -> Checked {
+        check_name(&fire.name).blame("name")?;
+        self.area(fire.area).and_then(|()| self.fire_size(fire.area)).blame("area")?;
+        number("cost", fire.cost, 1.0..=10_000.0)?;
+        number("damage_per_s", fire.damage_per_s, AMOUNT.0)?;
+        duration(fire.r#for)?;
+        let burning = self.running.is_some_and(|running| running.stage.fires.is_lit(&fire.name));
+        let new = !burning && self.lit.insert(&fire.name);
+        take_room(&mut self.room.fires, new.into(), "fires").blame("name")
+    }
+
+    fn set_fact(&self, name: &str, value: FactValue) -> Checked {
+        let (fact, unit) = self.rules.facts.vocabulary.fact(name).blame("fact")?;
+        match (fact, unit, value) {
+            (Fact::Declared(_), Unit::Boolean, FactValue::Flag(_)) => Ok(()),
+            (Fact::Declared(_), Unit::Boolean, _) | (Fact::Declared(_), _, FactValue::Flag(_)) => {
+                Err(format!("{} is a {}", quoted(name), unit.name())).blame("value")
+            }
+            (Fact::Declared(_), Unit::Percent, FactValue::Number(percent)) => {
+                number("value", percent, 0.0..=100.0)
+            }
+            (Fact::Declared(_), Unit::Distance, FactValue::Number(metres)) => {
+                number("value", metres, 0.0..=MAX_DISTANCE)
+            }
+            (Fact::Declared(_), _, FactValue::Number(other)) => number("value", other, -1e9..=1e9),
+            _ => Err(format!("{} is not one of the facts that the world declares", quoted(name)))
+                .blame("fact"),
+        }
+    }
+
+    /// One enemy, or all of them.
+    fn audience(&self, who: &Option<Who>) -> Checked {
+        who.iter().try_for_each(|who| self.enemy(who).map(drop)).blame("who")
+    }
+
+    fn player(&self, who: &Who) -> Checked {
+        self.who(who, "a player", |sort| sort == Sort::Player).map(drop).blame("who")
+    }
+}

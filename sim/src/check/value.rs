@@ -1,0 +1,93 @@
+//! Judges places and numbers. No NaN gets past here, and so none reaches an index.
+
+use std::ops::RangeInclusive;
+
+use glam::Vec2;
+use throng_protocol::{Area, Position};
+
+use super::{Blame, Checked, Checker};
+use crate::authoring::kind::{MAX_DISTANCE, within};
+use crate::authoring::{Complaint, quoted};
+use crate::enemy::Traits;
+use crate::hazard::{Fires, Patch};
+use crate::rules::Rules;
+
+/// Judges a number, if there is one.
+pub(super) fn number(
+    field: &'static str,
+    value: impl Into<Option<f32>>,
+    range: RangeInclusive<f32>,
+) -> Checked {
+    value.into().map_or(Ok(0.0), |value| within(value, range)).map(drop).blame(field)
+}
+
+impl Checker<'_> {
+    pub(super) fn position(&self, position: Position) -> Result<(), Complaint> {
+        let Position { xy, z } = position;
+        if !xy.is_finite() || !z.is_none_or(|z| z.abs() <= MAX_DISTANCE) {
+            return Err(format!("{:?} is not a finite position", Vec::from(position)).into());
+        }
+        match self.map {
+            Some(map) if !map.contains(xy) => Err(self.off_the_map(&xy.to_array())),
+            _ => Ok(()),
+        }
+    }
+
+    /// An area may hang over the edge, but must touch the map.
+    pub(super) fn area(&self, area: Area) -> Result<(), Complaint> {
+        let Area { min, max } = area;
+        if !(min.abs().cmple(Vec2::splat(1e7)) & max.abs().cmple(Vec2::splat(1e7))).all()
+            || min.cmpgt(max).any()
+        {
+            return Err(format!("{:?} is not a finite area", Vec::from(area)).into());
+        }
+        match self.map {
+            Some(map) if max.cmplt(Vec2::ZERO).any() || min.cmpge(map.size()).any() => {
+                Err(self.off_the_map(&Vec::from(area)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn off_the_map(&self, numbers: &[f32]) -> Complaint {
+        let Vec2 { x, y } = self.map.map(|map| map.size()).unwrap_or_default();
+        Complaint::new(format!("{numbers:?} is off the map"))
+            .help(format!("the map is {x} m by {y} m"))
+    }
+
+    pub(super) fn fire_size(&self, area: Area) -> Result<(), Complaint> {
+        match self.map.map(|map| Patch::of_area(map, area).count()) {
+            Some(cells) if cells > Fires::MAX_CELLS => {
+                Err(format!("a fire covers at most {} cells", Fires::MAX_CELLS).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Metres in a cell.
+    pub(super) fn cell_size(&self) -> f32 {
+        self.map.map_or(MAX_DISTANCE, |map| map.cell_size())
+    }
+
+    /// Whether the map has any place for such a body. The search starts from `near`.
+    pub(super) fn habitat(
+        &self,
+        rules: &Rules,
+        traits: &Traits,
+        near: Vec2,
+    ) -> Result<(), Complaint> {
+        if self.dug
+            || self
+                .map
+                .is_none_or(|map| map.nearest_free(traits.medium, near, traits.radius).is_some())
+        {
+            return Ok(());
+        }
+        let (name, needs) = (
+            quoted(rules.names.get(traits.name)),
+            if traits.swims() { "water" } else { "open ground" },
+        );
+        let mend = format!("it needs {needs} {} m wide", 2.0 * traits.radius);
+        Err(Complaint::new(format!("the map has no place for archetype {name}")).help(mend))
+    }
+}

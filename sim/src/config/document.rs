@@ -1,0 +1,229 @@
+//! Gathers a world file and all that it includes into one table.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::authoring::kind::{At, Text};
+use crate::authoring::{
+    Complaint, Entry, Loader, Located, Params, Reader, Sources, Span, Table, Value, quoted,
+};
+
+const MAX_FILE_MIB: u64 = 16;
+/// The world file and all that it includes.
+const MAX_FILES: usize = 64;
+
+/// What an included file may hold.
+const SHARED: [&str; 11] = [
+    "archetype",
+    "machine",
+    "faction",
+    "territory",
+    "fact",
+    "signals",
+    "spawn",
+    "fire",
+    "target",
+    "prop",
+    "ward",
+];
+
+macro_rules! bestiary {
+    ($($name:literal),*) => {
+        [$((concat!("bestiary/", $name, ".toml"), include_str!(concat!("../../bestiary/", $name, ".toml")))),*]
+    };
+}
+
+const BESTIARY: [(&str, &str); 12] = bestiary!(
+    "guard",
+    "goblin",
+    "spider",
+    "skeleton_mage",
+    "sentry",
+    "zombie",
+    "swarm_spider",
+    "rogue",
+    "sniper",
+    "cleric",
+    "fish",
+    "boss"
+);
+
+#[derive(Clone, Default)]
+pub(crate) struct Document {
+    pub root: Table,
+    /// The start of the world file.
+    pub span: Span,
+    /// The built-in archetypes and machines.
+    pub bestiary: Table,
+    /// Each file's path and its place among the sources, the world file first.
+    pub files: Vec<(PathBuf, usize)>,
+}
+
+pub(super) fn describe_includes(params: &mut Params) -> Vec<Located<String>> {
+    params.list(
+        "include",
+        At(Text),
+        MAX_FILES,
+        "Files with more archetypes and machines. Paths are relative to this file.",
+    )
+}
+
+impl Document {
+    /// `None` if any file is missing or is not TOML, since all else would then be guesswork.
+    pub fn gather(
+        path: &Path,
+        loader: &dyn Loader,
+        sources: &mut Sources,
+        reader: &Reader,
+    ) -> Option<Document> {
+        let mut gatherer = Gatherer {
+            loader,
+            sources,
+            reader,
+            document: Document::default(),
+            open: Vec::new(),
+            whole: true,
+        };
+        gatherer.file(&tidy(path), None);
+        let Gatherer { mut document, whole, .. } = gatherer;
+        for (name, text) in BESTIARY {
+            let table = Table::parse(sources.add_built_in(name, text), text).unwrap_or_default();
+            table
+                .0
+                .into_iter()
+                .for_each(|entry| merge(&mut document.bestiary, entry, sources, reader));
+        }
+        whole.then_some(document)
+    }
+}
+
+struct Gatherer<'a> {
+    loader: &'a dyn Loader,
+    sources: &'a mut Sources,
+    reader: &'a Reader,
+    document: Document,
+    /// The files that are being read, each included by the one before.
+    open: Vec<PathBuf>,
+    whole: bool,
+}
+
+impl Gatherer<'_> {
+    fn file(&mut self, path: &Path, named_at: Option<Span>) {
+        let Some((file, table)) = self.parse(path, named_at) else {
+            self.whole = false;
+            return;
+        };
+        let span = Span::new(file, 0..0);
+        let includes = self.reader.table(&table, span, |params| {
+            params.leave_open();
+            describe_includes(params)
+        });
+        if named_at.is_none() {
+            (self.document.root, self.document.span) = (table, span);
+        } else {
+            table.0.into_iter().for_each(|entry| self.adopt(entry));
+        }
+        self.open.push(path.into());
+        includes.iter().for_each(|include| self.include(path, include));
+        self.open.pop();
+    }
+
+    fn parse(&mut self, path: &Path, named_at: Option<Span>) -> Option<(usize, Table)> {
+        let file = self.sources.load(self.loader, path, MAX_FILE_MIB).map_err(|cause| {
+            let span = named_at
+                .unwrap_or_else(|| Span::new(self.sources.add(path.to_string_lossy(), ""), 0..0));
+            self.reader.error(span, format!("cannot read {}: {cause}", quoted_path(path)));
+        });
+        let file = file.ok()?;
+        self.document.files.push((path.into(), file));
+        let table = Table::parse(file, &self.sources.get(file).text).map_err(|errors| {
+            errors.into_iter().for_each(|(span, complaint)| self.reader.error(span, complaint));
+        });
+        Some((file, table.ok()?))
+    }
+
+    fn include(&mut self, from: &Path, include: &Located<String>) {
+        let path = beside(from.parent().unwrap_or(Path::new("")), &include.value);
+        if let Some(first) = self.open.iter().position(|open| *open == path) {
+            let cycle: Vec<_> =
+                self.open[first..].iter().chain([&path]).map(|path| quoted_path(path)).collect();
+            self.reader.error(
+                include.span,
+                Complaint::new("`include` makes a cycle").help(cycle.join(" → ")),
+            );
+        } else if self.document.files.iter().any(|(read, _)| *read == path) {
+            // Two files may share a third.
+        } else if self.document.files.len() >= MAX_FILES {
+            self.reader.error(include.span, format!("a world has at most {MAX_FILES} files"));
+        } else {
+            self.file(&path, Some(include.span));
+        }
+    }
+
+    fn adopt(&mut self, entry: Entry) {
+        if SHARED.contains(&&*entry.key.value) {
+            merge(&mut self.document.root, entry, self.sources, self.reader);
+        } else if entry.key.value != "include" {
+            let mut complaint = Complaint::unknown("key", &entry.key.value, SHARED);
+            complaint.message =
+                format!("{} cannot be in an included file", quoted(&entry.key.value));
+            self.reader.error(entry.key.span, complaint);
+        }
+    }
+}
+
+/// Joins two files' tables of named things, or their lists.
+fn merge(into: &mut Table, entry: Entry, sources: &Sources, reader: &Reader) {
+    let Some(known) = into.0.iter_mut().find(|known| known.key.value == entry.key.value) else {
+        return into.0.push(entry);
+    };
+    match (&mut known.node.value, entry.node.value) {
+        (Value::List(items), Value::List(more)) => items.extend(more),
+        (Value::Table(table), Value::Table(more)) => {
+            let files: std::collections::BTreeMap<_, _> = table
+                .0
+                .iter()
+                .map(|first| (first.key.value.clone(), first.key.span.file))
+                .collect();
+            for named in more.0 {
+                let Some(&file) = files.get(&named.key.value) else {
+                    table.0.push(named);
+                    continue;
+                };
+                let cause =
+                    format!("{} {} is defined twice", entry.key.value, quoted(&named.key.value));
+                let first = quoted_path(Path::new(&sources.get(file).path));
+                reader.error(
+                    named.key.span,
+                    Complaint::new(cause).help(format!("it is also in {first}")),
+                );
+            }
+        }
+        (_, other) => reader
+            .error(entry.node.span, other.is_not("the same form as in the world's other files")),
+    }
+}
+
+/// A path that a file in `folder` wrote, with either kind of slash.
+pub(super) fn beside(folder: &Path, written: &str) -> PathBuf {
+    tidy(&folder.join(written.replace('\\', "/")))
+}
+
+/// Drops `.` and folds `..`, so that one file has one path.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match (part, tidy.components().next_back()) {
+            (Component::CurDir, _) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => _ = tidy.pop(),
+            _ => tidy.push(part),
+        }
+    }
+    tidy
+}
+
+/// The end of a long path is what tells it from others.
+pub(super) fn quoted_path(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let cut = text.char_indices().rev().nth(240).map_or(0, |(start, _)| start);
+    format!("`{}{}`", if cut > 0 { "…" } else { "" }, text[cut..].replace(char::is_control, "?"))
+}

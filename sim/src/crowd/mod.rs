@@ -1,0 +1,11 @@
+//! Where the enemies are: a grid of neighbours, coarse tiles, and who may doze.
+
+mod grid;
+mod lod;
+mod order;
+mod tiles;
+
+pub(crate) use grid::{Grid, LANES};
+pub(crate) use lod::Lod;
+pub(crate) use order::RowOrder;
+pub(crate) use tiles::{Muster, TileMap, Tiling};

@@ -1,0 +1,98 @@
+//! Runs the evaluator that decides, and writes down what it finds.
+
+use serde::Serialize;
+use throng_protocol::{Name, NameId, Names};
+
+use super::Brain;
+use super::facts::Witness;
+use crate::actor::Actor;
+use crate::authoring::kind::Unit;
+use crate::enemy::Run;
+use crate::machine::{Fact, Judge, Rule, Signals, Verdict};
+
+/// One rule that applies to an enemy, and how it stands.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RuleReading {
+    /// The state whose list it is in; `None` for an any-state rule.
+    pub state: Option<Name>,
+    /// The rule in words.
+    pub rule: Name,
+    /// Where it leads.
+    pub to: Name,
+    /// What comes of trying it.
+    pub verdict: Verdict,
+    /// Each fact that its guard, or its target's entry condition, names.
+    pub facts: Vec<FactReading>,
+}
+
+/// The value of a fact in a guard.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FactReading {
+    /// The fact's name.
+    pub fact: String,
+    /// What it measures.
+    pub unit: Unit,
+    /// Its value. An infinite distance is `null` in JSON.
+    pub value: f32,
+    /// What the guard compares it with, unless it is a boolean.
+    pub threshold: Option<f32>,
+}
+
+struct Clerk<'w, 'a> {
+    witness: Witness<'w, 'a>,
+    verdicts: Vec<(*const Rule, Verdict)>,
+}
+
+impl Judge for Clerk<'_, '_> {
+    fn fact(&mut self, fact: Fact, depth: usize) -> f32 {
+        self.witness.fact(fact, depth)
+    }
+
+    fn signals(&self) -> Signals {
+        self.witness.signals()
+    }
+
+    fn is_cooling(&self, key: NameId) -> bool {
+        self.witness.is_cooling(key)
+    }
+
+    fn left_in(&self, parent: NameId) -> Option<NameId> {
+        self.witness.left_in(parent)
+    }
+
+    fn note(&mut self, rule: &Rule, verdict: Verdict) {
+        self.verdicts.push((rule, verdict));
+    }
+}
+
+/// Every rule that applies to the enemy, in the order of trial, as it would be judged now.
+pub(crate) fn explain(me: &Actor, brain: &Brain, names: &Names) -> Vec<RuleReading> {
+    let (machine, leaf) = (&brain.machine, me.mind.state);
+    let mut clerk = Clerk { witness: Witness::new(me, brain), verdicts: Vec::new() };
+    if me.mind.stunned_for.is_zero() && !(machine.state(leaf).commit && me.mind.run == Run::Running)
+    {
+        machine.choose(leaf, &mut clerk);
+    }
+    let path = |state| names.get(machine.state(state).path).clone();
+    let readings = machine.rules_in(leaf).map(|(rule, depth)| {
+        let noted = clerk.verdicts.iter().find(|(noted, _)| std::ptr::eq(*noted, rule));
+        let verdict = noted.map_or(Verdict::NotTried, |&(_, verdict)| verdict);
+        let guards = [&rule.guard].into_iter().chain(&machine.state(rule.to).enter_if);
+        let facts = guards.flat_map(|guard| guard.thresholds()).map(|(fact, threshold)| {
+            let (name, unit) = brain.facts.vocabulary.describe(fact);
+            let threshold = (unit != Unit::Boolean).then_some(threshold);
+            FactReading { fact: name.into(), unit, value: clerk.fact(fact, depth), threshold }
+        });
+        let (state, to) = (rule.owner.map(path), path(rule.to));
+        RuleReading {
+            state,
+            rule: names.get(rule.why).clone(),
+            to,
+            verdict,
+            facts: facts.collect(),
+        }
+    });
+    readings.collect()
+}

@@ -1,0 +1,201 @@
+//! Runs an enemy's machine: at most one transition, and then one tick of its action.
+
+mod explain;
+mod facts;
+mod transition;
+
+use std::sync::Arc;
+
+use throng_protocol::NameId;
+
+pub(crate) use explain::explain;
+pub use explain::{FactReading, RuleReading};
+pub(crate) use facts::{DeclaredFact, Facts};
+pub(crate) use transition::{leave_all, stop_action};
+
+use crate::action::{Action, Configured, Status};
+use crate::actor::{Actor, Role};
+use crate::enemy::{Run, Summons};
+use crate::machine::{Choice, Machine, Signals, StateId};
+use crate::time::Ticks;
+use facts::Witness;
+
+/// Seconds before an action that failed and has nowhere to go starts again. It doubles each time.
+const FIRST_BACK_OFF_S: f32 = 0.25;
+const MAX_DOUBLINGS: u8 = 3;
+
+/// One archetype's machine, with what each state does.
+#[derive(Clone)]
+pub(crate) struct Brain {
+    pub machine: Machine,
+    /// One for each state.
+    pub duties: Vec<Duty>,
+    pub facts: Arc<Facts>,
+    pub reasons: Reasons,
+}
+
+#[derive(Clone)]
+pub(crate) struct Duty {
+    /// `None` in a super-state, and in a leaf that only stands.
+    pub action: Option<Configured>,
+    pub role: Role,
+    pub on_enter: Option<Arc<dyn Action>>,
+    pub on_exit: Option<Arc<dyn Action>>,
+}
+
+/// The reasons of the transitions that no rule makes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reasons {
+    spawned: NameId,
+    died: NameId,
+    done: NameId,
+    failed: NameId,
+    timeout: NameId,
+    ordered: NameId,
+    arrived: NameId,
+    path_failed: NameId,
+    forced: NameId,
+    reloaded: NameId,
+}
+
+impl Reasons {
+    pub fn new(intern: &mut dyn FnMut(&str) -> NameId) -> Reasons {
+        Reasons {
+            spawned: intern("spawn"),
+            died: intern("health <= 0%"),
+            done: intern("done"),
+            failed: intern("failed"),
+            timeout: intern("timeout"),
+            ordered: intern("move_to"),
+            arrived: intern("arrived"),
+            path_failed: intern("path_failed"),
+            forced: intern("force_state"),
+            reloaded: intern("reload"),
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
+    me.mind.pass_time(me.elapsed());
+    if let Run::Unborn(lost) = me.mind.run {
+        transition::begin(me, brain, lost);
+        // A spawn is not the tick's one transition, but the loss of a state is.
+        if lost.is_some() {
+            return act(me, brain);
+        }
+    }
+    if let Some(choice) = choose(me, brain) {
+        transition::take(me, brain, choice);
+    }
+    act(me, brain);
+}
+
+#[inline(always)]
+fn choose(me: &mut Actor, brain: &Brain) -> Option<Choice> {
+    let (machine, state) = (&brain.machine, me.mind.state);
+    if !me.body.is_alive() || me.mind.summons.is_some() || state.is_built_in() {
+        return overrule(me, brain);
+    }
+    // Signals wait for as long as the rules do.
+    if !me.mind.stunned_for.is_zero()
+        || (machine.state(state).commit && me.mind.run == Run::Running)
+    {
+        return None;
+    }
+    if !me.memory.signals.is_empty() {
+        me.mind.luck = me.dice().bits() as u16;
+    }
+    let choice = match machine.choose(state, &mut Witness::new(me, brain)) {
+        Some((rule, choice)) => {
+            me.mind.start_cooldown(rule.cooldown_key, rule.cooldown);
+            Some(choice)
+        }
+        None if matches!(me.mind.run, Run::Done | Run::Failed) => follow_on(me, brain),
+        None => None,
+    };
+    me.memory.signals = Signals::NONE;
+    choice
+}
+
+/// Death, then a command, then the end of an order: all that outranks the rules.
+fn overrule(me: &mut Actor, brain: &Brain) -> Option<Choice> {
+    let Brain { machine, reasons, .. } = brain;
+    let (state, summons) = (me.mind.state, me.mind.summons.take());
+    let (target, why) = match (summons, me.mind.run) {
+        _ if state == StateId::DEAD => return None,
+        _ if !me.body.is_alive() => (StateId::DEAD, reasons.died),
+        (Some(Summons::Order), _) => (StateId::ORDERED, reasons.ordered),
+        (Some(Summons::Force(path)), _) => (machine.find(path)?, reasons.forced),
+        (None, Run::Done) => (machine.initial, reasons.arrived),
+        (None, Run::Failed) => (machine.initial, reasons.path_failed),
+        (None, _) => return None,
+    };
+    if state == StateId::ORDERED {
+        me.memory.signals = Signals::NONE;
+        me.character.extras().history.clear();
+    }
+    Some(machine.force(state, target, why, &Witness::new(me, brain)))
+}
+
+/// The state's `done` or `failed`.
+fn follow_on(me: &Actor, brain: &Brain) -> Option<Choice> {
+    let state = brain.machine.state(me.mind.state);
+    let (target, why) = match me.mind.run {
+        Run::Done => (state.done?, brain.reasons.done),
+        _ if state.timeout.is_some_and(|limit| me.mind.acting_for >= limit) => {
+            (state.failed?, brain.reasons.timeout)
+        }
+        _ => (state.failed?, brain.reasons.failed),
+    };
+    brain.machine.admit(me.mind.state, target, why, &mut Witness::new(me, brain))
+}
+
+#[inline(always)]
+fn act<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
+    if (me.mind.run != Run::Running || !me.mind.stunned_for.is_zero()) && !resume(me, brain) {
+        return;
+    }
+    let duty = &brain.duties[me.mind.state.index()];
+    me.role = &duty.role;
+    let status = duty.action.as_ref().map_or(Status::Running, |doing| doing.action.tick(me));
+    let timeout = brain.machine.state(me.mind.state).timeout;
+    me.mind.run = match status {
+        Status::Running if timeout.is_none_or(|limit| me.mind.acting_for < limit) => Run::Running,
+        Status::Done => Run::Done,
+        Status::Running | Status::Failed => Run::Failed,
+    };
+}
+
+/// Sees a stun or a back-off out, and says whether the action runs in this tick.
+fn resume<'a>(me: &mut Actor<'a>, brain: &'a Brain) -> bool {
+    let elapsed = me.elapsed();
+    if !me.mind.stunned_for.is_zero() {
+        me.mind.stunned_for.count_down(elapsed);
+        if me.mind.run == Run::Running {
+            stop_action(me, brain, Ticks::ZERO);
+        }
+        me.stand();
+        return false;
+    }
+    match me.mind.run {
+        // One that got something done goes straight on. One that ends as it starts would only spin.
+        Run::Done if me.mind.acting_for > elapsed => {
+            me.mind.retries = 0;
+            stop_action(me, brain, Ticks::ZERO);
+        }
+        Run::Done => stop_action(me, brain, me.ticks(FIRST_BACK_OFF_S)),
+        Run::Failed => {
+            let rest = me.ticks(FIRST_BACK_OFF_S * f32::from(1_u8 << me.mind.retries));
+            me.mind.retries = (me.mind.retries + 1).min(MAX_DOUBLINGS);
+            stop_action(me, brain, rest);
+        }
+        _ => {}
+    }
+    let rested =
+        if let Run::Resting(left) = &mut me.mind.run { left.count_down(elapsed) } else { false };
+    if rested {
+        transition::start_action(me, brain);
+    }
+    rested
+}

@@ -1,0 +1,92 @@
+//! The part of an enemy that others can see.
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
+use throng_protocol::EntityId;
+
+use super::{ArchetypeId, Traits};
+use crate::faction::Faction;
+
+/// Only motion, combat and commands write it, so that any enemy may read another's as it thinks.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Body {
+    pub id: EntityId,
+    pub at: Vec2,
+    /// 0 on land, and negative under water.
+    pub z: f32,
+    /// A unit vector.
+    pub facing: Vec2,
+    /// The sine of a swimmer's pitch.
+    pub climb: f32,
+    /// What it really achieved in the last tick, without the push of its neighbours.
+    pub speed: f32,
+    pub health: f32,
+    /// Its place in the roster.
+    #[serde(skip)]
+    pub slot: u32,
+    pub archetype: ArchetypeId,
+    pub faction: Faction,
+    pub life: Life,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Life {
+    /// It follows its machine, or lies dead.
+    Free,
+    /// It is on its way to where it was ordered.
+    Ordered,
+    /// It has left the world, and its row goes at the start of the next tick.
+    Gone,
+}
+
+impl Body {
+    #[inline]
+    pub fn position(&self) -> Vec3 {
+        self.at.extend(self.z)
+    }
+
+    /// Where it points, in three dimensions.
+    #[inline]
+    pub fn heading(&self) -> Vec3 {
+        if self.climb == 0.0 {
+            return self.facing.extend(0.0);
+        }
+        (self.facing * (1.0 - self.climb * self.climb).max(0.0).sqrt()).extend(self.climb)
+    }
+
+    #[inline]
+    pub fn is_alive(&self) -> bool {
+        self.health > 0.0
+    }
+
+    #[inline]
+    pub fn as_creature(&self, traits: &Traits) -> Creature {
+        Creature {
+            id: self.id,
+            at: self.position(),
+            aim_z: self.z + traits.aim_height,
+            radius: traits.radius,
+            faction: self.faction,
+            alive: self.is_alive(),
+        }
+    }
+}
+
+/// An enemy, a player or a target, as something to look at or strike.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Creature {
+    pub id: EntityId,
+    pub at: Vec3,
+    /// The height at which rays and shots aim.
+    pub aim_z: f32,
+    pub radius: f32,
+    pub faction: Faction,
+    pub alive: bool,
+}
+
+impl Creature {
+    #[inline]
+    pub fn aim(&self) -> Vec3 {
+        self.at.with_z(self.aim_z)
+    }
+}

@@ -1,0 +1,248 @@
+//! All the enemies, as the columns of one hecs archetype.
+//!
+//! A state change is a field write, so no enemy ever leaves that archetype. The hecs entities only
+//! hold rows open: enemies move between rows to stay in spatial order, and the [`Roster`] finds them.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
+use std::ops::Range;
+
+use hecs::{Archetype, ArchetypeColumn, ArchetypeColumnMut, Component};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use throng_protocol::EntityId;
+
+use super::{Body, Character, Life, Memory, Mind, Pace, Steering};
+use crate::digest::Digest;
+use crate::nav::Route;
+
+/// Rows in one unit of parallel work.
+pub(crate) const BLOCK: usize = 1024;
+
+macro_rules! components {
+    ($($field:ident, $column:ident: $component:ty;)*) => {
+        /// One whole enemy, apart from the table.
+        #[derive(Clone, hecs::Bundle, Serialize, Deserialize)]
+        pub(crate) struct Enemy {
+            $(pub $field: $component,)*
+        }
+
+        /// Every column, borrowed for writing.
+        pub(crate) struct Columns<'a> {
+            $(pub $column: ArchetypeColumnMut<'a, $component>,)*
+        }
+
+        impl Enemies {
+            pub fn columns(&mut self) -> (Columns<'_>, &Roster) {
+                let table = self.table();
+                (Columns { $($column: table.get::<&mut $component>().expect(WHOLE),)* }, &self.roster)
+            }
+
+            /// Copies of the enemies in some rows.
+            pub fn copies(&self, rows: Range<usize>) -> impl Iterator<Item = Enemy> {
+                $(let $column = self.column::<$component>();)*
+                rows.map(move |row| Enemy { $($field: $column[row].clone(),)* })
+            }
+
+            pub fn replace(&mut self, row: usize, enemy: Enemy) {
+                let (mut columns, _) = self.columns();
+                $(columns.$column[row] = enemy.$field;)*
+            }
+
+            pub fn digest(&self, rows: Range<usize>, digest: &mut Digest) {
+                $(digest.put(&self.column::<$component>()[rows.clone()]);)*
+            }
+        }
+
+        impl Columns<'_> {
+            fn swap_all(&mut self, swaps: &[(u32, u32)]) {
+                $(let $column = &mut *self.$column;)*
+                let mut jobs: [&mut (dyn FnMut() + Send); _] = [
+                    $(&mut || swaps.iter().for_each(|&(a, b)| $column.swap(a as usize, b as usize)),)*
+                ];
+                let least = if swaps.len() > BLOCK { 1 } else { jobs.len() };
+                jobs.par_iter_mut().with_min_len(least).for_each(|job| job());
+            }
+        }
+    };
+}
+
+components! {
+    body, bodies: Body;
+    pace, paces: Pace;
+    memory, memories: Memory;
+    mind, minds: Mind;
+    steering, steerings: Steering;
+    route, routes: Route;
+    character, characters: Character;
+}
+
+const WHOLE: &str = "the table is made with every column";
+
+pub(crate) struct Enemies {
+    world: hecs::World,
+    /// The entity that holds each row open.
+    holders: Vec<hecs::Entity>,
+    pub roster: Roster,
+    /// The rows of those that have left since the last sweep.
+    gone: Vec<u32>,
+    swaps: Vec<(u32, u32)>,
+}
+
+impl Default for Enemies {
+    fn default() -> Enemies {
+        let mut world = hecs::World::new();
+        world.reserve::<Enemy>(0);
+        let roster = Roster::default();
+        Enemies { world, holders: Vec::new(), roster, gone: Vec::new(), swaps: Vec::new() }
+    }
+}
+
+impl Clone for Enemies {
+    fn clone(&self) -> Enemies {
+        let mut copy = Enemies::default();
+        copy.holders.extend(copy.world.spawn_batch(self.copies(0..self.rows())));
+        (copy.roster, copy.gone) = (self.roster.clone(), self.gone.clone());
+        copy
+    }
+}
+
+impl Enemies {
+    /// In one world, corpses included.
+    pub const MAX: usize = 4_000_000;
+
+    fn table(&self) -> &Archetype {
+        self.world.archetypes().find(|table| table.has::<Body>()).expect(WHOLE)
+    }
+
+    pub fn column<T: Component>(&self) -> ArchetypeColumn<'_, T> {
+        self.table().get::<&T>().expect(WHOLE)
+    }
+
+    /// How many there are, corpses included.
+    pub fn count(&self) -> usize {
+        self.rows() - self.gone.len()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.holders.len()
+    }
+
+    pub fn reserve(&mut self, more: u32) {
+        self.world.reserve::<Enemy>(more);
+        self.roster.slots.reserve(more as usize);
+    }
+
+    pub fn add(&mut self, mut enemy: Enemy) {
+        enemy.body.slot = self.roster.enrol(enemy.body.id, self.rows());
+        self.holders.push(self.world.spawn(enemy));
+    }
+
+    /// Takes an enemy out of the world. Every row keeps its number until [`Enemies::sweep`].
+    pub fn remove(&mut self, row: usize) {
+        let id = {
+            let body = &mut self.columns().0.bodies[row];
+            (body.life, body.health) = (Life::Gone, 0.0);
+            body.id
+        };
+        self.roster.strike(id);
+        self.gone.push(row as u32);
+    }
+
+    /// Fills the rows of those that have left from the end of the table.
+    pub fn sweep(&mut self) {
+        self.gone.sort_unstable_by(|a, b| b.cmp(a));
+        let lasts = (0..self.rows() as u32).rev();
+        self.swaps.clear();
+        self.swaps.extend(self.gone.iter().copied().zip(lasts));
+        self.swap_rows();
+        for holder in self.holders.drain(self.holders.len() - self.gone.len()..).rev() {
+            self.world.despawn(holder).expect("a holder lives as long as its row");
+        }
+        self.gone.clear();
+    }
+
+    /// Rearranges the rows from `first` on, so that the nth holds the enemy `order[n]` rows past it.
+    pub fn rearrange(&mut self, first: usize, order: &mut [u32]) {
+        self.swaps.clear();
+        for start in 0..order.len() as u32 {
+            // Follows one cycle of the permutation, marking each place as settled.
+            let mut here = start;
+            loop {
+                let source = std::mem::replace(&mut order[here as usize], here);
+                if source == start {
+                    break;
+                }
+                self.swaps.push((first as u32 + here, first as u32 + source));
+                here = source;
+            }
+        }
+        self.swap_rows();
+    }
+
+    fn swap_rows(&mut self) {
+        if self.swaps.is_empty() {
+            return;
+        }
+        let swaps = std::mem::take(&mut self.swaps);
+        self.columns().0.swap_all(&swaps);
+        let mut rows = std::mem::take(&mut self.roster.rows);
+        let bodies = self.column::<Body>();
+        for row in swaps.iter().flat_map(|&(a, b)| [a, b]) {
+            let body = &bodies[row as usize];
+            if body.life != Life::Gone {
+                rows[body.slot as usize] = row;
+            }
+        }
+        drop(bodies);
+        (self.roster.rows, self.swaps) = (rows, swaps);
+    }
+}
+
+/// Finds an enemy's row from its id. It goes by way of a slot, so that moving rows hashes nothing.
+#[derive(Clone, Default)]
+pub(crate) struct Roster {
+    /// Never iterated.
+    slots: HashMap<EntityId, u32, BuildHasherDefault<IdHasher>>,
+    rows: Vec<u32>,
+    free_slots: Vec<u32>,
+}
+
+impl Roster {
+    #[inline]
+    pub fn row(&self, id: EntityId) -> Option<usize> {
+        self.slots.get(&id).map(|&slot| self.rows[slot as usize] as usize)
+    }
+
+    fn enrol(&mut self, id: EntityId, row: usize) -> u32 {
+        let slot = self.free_slots.pop().unwrap_or_else(|| {
+            self.rows.push(0);
+            self.rows.len() as u32 - 1
+        });
+        self.rows[slot as usize] = row as u32;
+        self.slots.insert(id, slot);
+        slot
+    }
+
+    fn strike(&mut self, id: EntityId) {
+        self.free_slots.extend(self.slots.remove(&id));
+    }
+}
+
+/// The world hands out its own ids, in sequence, so one multiplication spreads them well.
+#[derive(Default)]
+struct IdHasher(u64);
+
+impl Hasher for IdHasher {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u64(self.0 ^ u64::from(byte)));
+    }
+
+    fn write_u64(&mut self, id: u64) {
+        self.0 = id.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+}

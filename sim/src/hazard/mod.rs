@@ -1,0 +1,13 @@
+//! What lies on the map and is not a creature: fires, props, wards and shots in flight.
+
+mod fire;
+mod patch;
+mod projectile;
+mod prop;
+mod ward;
+
+pub(crate) use fire::{Fire, FireRules, Fires, Heat};
+pub(crate) use patch::Patch;
+pub(crate) use projectile::Projectile;
+pub(crate) use prop::{Prop, Props};
+pub(crate) use ward::{Ward, Wards};

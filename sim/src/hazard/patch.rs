@@ -1,0 +1,138 @@
+//! Things that cover rectangles of cells and may overlap, in an R-tree.
+
+use std::collections::BTreeMap;
+
+use glam::Vec2;
+use rstar::primitives::{GeomWithData, Rectangle};
+use rstar::{AABB, RTree};
+use serde::{Deserialize, Serialize, Serializer};
+use throng_protocol::{Area, Cell};
+
+use crate::map::Map;
+
+/// The cells from `min` to `max`, both included. It is empty if they are the wrong way round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Patch {
+    min: Cell,
+    max: Cell,
+}
+
+impl Patch {
+    pub fn of_cell(cell: Cell) -> Patch {
+        Patch { min: cell, max: cell }
+    }
+
+    /// The map's cells whose centres are in the area.
+    pub fn of_area(map: &Map, area: Area) -> Patch {
+        let (low, high) = (map.cell_at(area.min), map.cell_at(area.max));
+        let (before, after) = (map.centre(low).cmplt(area.min), map.centre(high).cmpgt(area.max));
+        let min = low.offset(before.x.into(), before.y.into());
+        let max = high.offset(-i32::from(after.x), -i32::from(after.y));
+        let last = Cell::new(map.width() as i32 - 1, map.height() as i32 - 1);
+        Patch { min, max }.meet(Patch { min: Cell::new(0, 0), max: last })
+    }
+
+    pub fn meet(self, other: Patch) -> Patch {
+        Patch {
+            min: Cell::new(self.min.x.max(other.min.x), self.min.y.max(other.min.y)),
+            max: Cell::new(self.max.x.min(other.max.x), self.max.y.min(other.max.y)),
+        }
+    }
+
+    pub fn count(self) -> u64 {
+        let side = |low: i32, high: i32| (i64::from(high) - i64::from(low) + 1).max(0) as u64;
+        side(self.min.x, self.max.x) * side(self.min.y, self.max.y)
+    }
+
+    pub fn cells(self) -> impl Iterator<Item = Cell> {
+        let Patch { min, max } = self;
+        (min.y..max.y + 1).flat_map(move |y| (min.x..max.x + 1).map(move |x| Cell::new(x, y)))
+    }
+
+    /// What it covers, in metres.
+    pub fn area(self, map: &Map) -> Area {
+        Area::new(
+            self.min.corner() * map.cell_size(),
+            (self.max.corner() + Vec2::ONE) * map.cell_size(),
+        )
+    }
+
+    fn envelope(self) -> AABB<[f32; 2]> {
+        AABB::from_corners(self.min.corner().into(), self.max.corner().into())
+    }
+}
+
+/// The tree's order is not state, so whoever asks it must not depend on the order of the answers.
+#[derive(Clone, Debug)]
+pub(super) struct Patches<K, T> {
+    items: BTreeMap<K, (Patch, T)>,
+    tree: RTree<GeomWithData<Rectangle<[f32; 2]>, K>>,
+}
+
+impl<K, T> Default for Patches<K, T> {
+    fn default() -> Self {
+        Patches { items: BTreeMap::new(), tree: RTree::new() }
+    }
+}
+
+impl<K: Serialize, T: Serialize> Serialize for Patches<K, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.items.serialize(serializer)
+    }
+}
+
+impl<K: Copy + Ord, T> Patches<K, T> {
+    /// Adds or replaces an item, and returns what it covered before.
+    pub fn put(&mut self, key: K, patch: Patch, item: T) -> Option<Patch> {
+        let before = self.items.insert(key, (patch, item)).map(|(patch, _)| patch);
+        self.reindex(key, before, Some(patch));
+        before
+    }
+
+    /// Moves an item, and returns what it covered before.
+    pub fn shift(&mut self, key: K, patch: Patch) -> Option<Patch> {
+        let before = std::mem::replace(&mut self.items.get_mut(&key)?.0, patch);
+        self.reindex(key, Some(before), Some(patch));
+        Some(before)
+    }
+
+    pub fn remove(&mut self, key: K) -> Option<Patch> {
+        let before = self.items.remove(&key).map(|(patch, _)| patch);
+        self.reindex(key, before, None);
+        before
+    }
+
+    fn reindex(&mut self, key: K, before: Option<Patch>, after: Option<Patch>) {
+        let entry = |patch: Patch| {
+            (patch.count() > 0).then(|| GeomWithData::new(patch.envelope().into(), key))
+        };
+        if before != after {
+            before.and_then(entry).and_then(|entry| self.tree.remove(&entry));
+            after.and_then(entry).into_iter().for_each(|entry| self.tree.insert(entry));
+        }
+    }
+
+    pub fn get(&self, key: K) -> Option<(Patch, &T)> {
+        self.items.get(&key).map(|(patch, item)| (*patch, item))
+    }
+
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (K, Patch, &T)> {
+        self.items.iter().map(|(key, (patch, item))| (*key, *patch, item))
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (K, Patch, &mut T)> {
+        self.items.iter_mut().map(|(key, (patch, item))| (*key, *patch, item))
+    }
+
+    /// Each item that covers some of `patch`, with the part that it covers.
+    pub fn over(&self, patch: Patch) -> impl Iterator<Item = (K, Patch, &T)> {
+        self.tree.locate_in_envelope_intersecting(patch.envelope()).map(move |entry| {
+            let (covered, item) = &self.items[&entry.data];
+            (entry.data, covered.meet(patch), item)
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! Crates and rubble: they block movement and shots, give cover, and can move and burn.
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+use throng_protocol::{Area, Cell, EntityId};
+
+use super::Patch;
+use super::patch::Patches;
+use crate::map::Map;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Prop {
+    pub at: Vec2,
+    pub size: f32,
+    pub height_dm: u8,
+    pub flammable: bool,
+}
+
+impl Prop {
+    /// The cells whose centres it covers, or else the one that it stands in.
+    pub fn patch(&self, map: &Map) -> Patch {
+        // Shy on one side, so that a prop of one cell on a border takes one cell and not two.
+        let half = self.size / 2.0;
+        let area = Area { min: self.at - half + map.cell_size() * 0.01, max: self.at + half };
+        let patch = Patch::of_area(map, area);
+        if patch.count() > 0 { patch } else { Patch::of_cell(map.cell_at(self.at)) }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Props(Patches<EntityId, Prop>);
+
+impl Props {
+    pub const MAX: usize = 65_536;
+    /// In cells.
+    pub const MAX_SIDE: f32 = 64.0;
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn get(&self, id: EntityId) -> Option<&Prop> {
+        self.0.get(id).map(|(_, prop)| prop)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, Patch, &Prop)> {
+        self.0.iter()
+    }
+
+    /// Adds or moves a prop. Returns the cells that it has left, if it moved.
+    pub fn put(&mut self, map: &mut Map, id: EntityId, prop: Prop) -> Option<Patch> {
+        let patch = prop.patch(map);
+        let left = self.0.put(id, patch, prop).filter(|&before| before != patch);
+        left.into_iter().chain([patch]).for_each(|patch| self.paint(map, patch));
+        left
+    }
+
+    /// Returns the cells that it has left.
+    pub fn remove(&mut self, map: &mut Map, id: EntityId) -> Option<Patch> {
+        self.0.remove(id).inspect(|&patch| self.paint(map, patch))
+    }
+
+    pub fn is_flammable(&self, cell: Cell) -> bool {
+        self.0.over(Patch::of_cell(cell)).any(|(_, _, prop)| prop.flammable)
+    }
+
+    /// Whether a cell burns, or any part of a prop that stands in it.
+    pub fn burns_at(&self, map: &Map, cell: Cell) -> bool {
+        let mut props = self.0.over(Patch::of_cell(cell)).filter_map(|(id, ..)| self.0.get(id));
+        map.tile(cell).burning
+            || props.any(|(patch, _)| patch.cells().any(|part| map.tile(part).burning))
+    }
+
+    fn paint(&self, map: &mut Map, patch: Patch) {
+        patch.cells().for_each(|cell| map.set_prop(cell, 0));
+        for (_, covered, prop) in self.0.over(patch) {
+            covered
+                .cells()
+                .for_each(|cell| map.set_prop(cell, map.tile(cell).prop_dm.max(prop.height_dm)));
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Where creatures come from.
+
+mod scatter;
+mod territory;
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use throng_protocol::{EntityId, Position};
+
+pub(crate) use scatter::Scatter;
+pub(crate) use territory::Territories;
+
+use crate::enemy::{
+    ArchetypeId, Body, Character, Enemy, Life, Memory, Mind, Origin, Pace, Steering,
+};
+use crate::faction::Faction;
+use crate::map::Map;
+use crate::motion::depths;
+use crate::nav::{ProfileId, Route};
+use crate::random::Dice;
+use crate::rules::Rules;
+
+/// What the enemies of one spawn entry have in common.
+pub(crate) struct Litter {
+    pub archetype: ArchetypeId,
+    pub faction: Faction,
+    pub profile: ProfileId,
+    pub origin: Arc<Origin>,
+    /// Each faces anywhere if there is none.
+    pub facing: Option<Vec2>,
+}
+
+impl Litter {
+    /// One of them, whole and healthy, which enters its first state when it first decides.
+    pub fn raise(
+        &self,
+        rules: &Rules,
+        map: &Map,
+        id: EntityId,
+        place: Position,
+        mut dice: Dice,
+    ) -> Enemy {
+        let (traits, machine) =
+            (&rules.traits[self.archetype.index()], &rules.brains[self.archetype.index()].machine);
+        let at = map.nearest_free(traits.medium, place.xy, traits.radius).unwrap_or(place.xy);
+        let (lowest, highest) = depths(map, at, traits.radius);
+        let z = if traits.swims() {
+            place.z.unwrap_or((lowest + highest) / 2.0).clamp(lowest, highest)
+        } else {
+            0.0
+        };
+        let body = Body {
+            id,
+            at,
+            z,
+            facing: self.facing.unwrap_or_else(|| dice.direction()),
+            climb: 0.0,
+            speed: 0.0,
+            health: traits.max_health,
+            slot: 0,
+            archetype: self.archetype,
+            faction: self.faction,
+            life: Life::Free,
+        };
+        let (home, nature): (Vec3, _) = (body.position(), [dice.share(), dice.share()]);
+        Enemy {
+            body,
+            pace: Pace::NEW,
+            memory: Memory::default(),
+            mind: Mind::new(machine.descend(machine.initial, |_| None)),
+            steering: Steering::new(self.profile),
+            route: Route::default(),
+            character: Character {
+                dice,
+                home,
+                waypoint: 0,
+                nature,
+                origin: self.origin.clone(),
+                extras: None,
+            },
+        }
+    }
+}

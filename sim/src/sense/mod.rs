@@ -1,0 +1,66 @@
+//! What an enemy notices, and what it makes of it.
+
+mod mood;
+mod sight;
+mod stimulus;
+mod target;
+
+pub(crate) use mood::{stir, temper};
+pub use sight::Sighting;
+pub(crate) use sight::look;
+pub(crate) use stimulus::deliver;
+
+use crate::actor::Actor;
+use crate::machine::Signals;
+use crate::stage::Effect;
+
+/// Brings one enemy's memory up to date.
+#[inline(always)]
+pub(crate) fn sense(me: &mut Actor) {
+    if !me.body.is_alive() {
+        return;
+    }
+    if me.memory.stirred {
+        mood::settle(me);
+    }
+    target::watch(me);
+    if me.memory.in_ward || me.scene.stage.wards.count() > 0 {
+        feel_wards(me);
+    }
+    if me.traits.leash.watched {
+        time_the_leash(me);
+    }
+}
+
+/// Raises one event on entering each ward, and one on leaving it.
+fn feel_wards(me: &mut Actor) {
+    let (map, wards) = (me.map(), &me.scene.stage.wards);
+    if !me.memory.in_ward && !map.is_warded(map.cell_at(me.body.at)) {
+        return;
+    }
+    let mut now: Vec<_> = wards.holding(map, me.position()).collect();
+    if now.is_empty() && !me.memory.in_ward {
+        return;
+    }
+    now.sort_unstable();
+    let before = std::mem::take(&mut me.character.extras().wards);
+    for &ward in before.iter().filter(|ward| !now.contains(ward)) {
+        me.cause(Effect::WardExit(ward));
+        me.memory.signals.raise(Signals::WARD_EXIT);
+    }
+    for &ward in now.iter().filter(|ward| !before.contains(ward)) {
+        me.cause(Effect::WardEnter(ward));
+        me.memory.signals.raise(Signals::WARD_ENTER);
+    }
+    me.memory.in_ward = !now.is_empty();
+    me.character.extras().wards = now;
+}
+
+fn time_the_leash(me: &mut Actor) {
+    if me.target().is_some() && !me.target_is_reachable() {
+        let elapsed = me.elapsed();
+        me.character.extras().thwarted_for.count_up(elapsed);
+    } else if let Some(extras) = &mut me.character.extras {
+        extras.thwarted_for.0 = 0;
+    }
+}

@@ -1,0 +1,166 @@
+//! Keeps, loses and chooses a target.
+
+use std::ops::ControlFlow;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+use throng_protocol::EntityId;
+
+use super::sight::{Sighting, awareness_rate, look};
+use crate::actor::Actor;
+use crate::enemy::Creature;
+use crate::faction::FactionSet;
+
+/// One that sees its target looks for a better one once in this many ticks, and when it is hurt.
+const RECONSIDER_EVERY: u32 = 8;
+/// Hostile enemies are dearer to find than players, and are looked for once in this many ticks.
+const SCAN_EVERY: u32 = 4;
+/// Of the hostile enemies in its cone, it casts rays at this many of the nearest.
+const SHORTLIST: usize = 4;
+/// It gives up the scan once it has found this many in its cone.
+const ENOUGH_FOES: u32 = 32;
+/// The awareness at which it grows suspicious.
+const HALF_AWARE: f32 = 0.5;
+
+#[inline(always)]
+pub(super) fn watch(me: &mut Actor) {
+    let elapsed = me.elapsed();
+    me.memory.suspicious_for.count_down(elapsed);
+    me.memory.unseen_for.count_up(elapsed);
+
+    // One that dozes has nobody within sight.
+    if !me.pace.dozing {
+        let taunted =
+            me.memory.stirred && !me.character.extra(|extras| extras.taunted_for).is_zero();
+        let foes = me.scene.factions.foes(me.body.faction);
+        let tracked = me.memory.sees && track(me, foes, taunted);
+        let restless = !tracked || me.is_due(RECONSIDER_EVERY) || !me.memory.signals.is_empty();
+        if restless && !(taunted && me.memory.sees) {
+            match best_in_sight(me, foes) {
+                Some(creature) => notice(me, &creature),
+                None if me.memory.awareness > 0.0 && !me.memory.sees => lose_awareness(me),
+                None => {}
+            }
+        }
+    } else if !me.memory.sees {
+        me.memory.awareness = 0.0;
+    }
+
+    if me.memory.target.is_some() && !me.memory.unseen_for.is_zero() {
+        me.memory.sees &= me.memory.unseen_for <= me.traits.sight.grace;
+        if !me.memory.sees && me.memory.unseen_for > me.traits.memory {
+            me.memory.target = None;
+            me.character.extras.iter_mut().for_each(|extras| extras.ledger.forgive());
+        }
+    }
+}
+
+/// Looks at the target that it sees, and says whether that is still in sight.
+#[inline(always)]
+fn track(me: &mut Actor, foes: FactionSet, taunted: bool) -> bool {
+    let (scene, sight) = (me.scene, &me.traits.sight);
+    let Some(id) = me.memory.target else { return false };
+    let pilot = scene.stage.pilot_index.near(me.body.at).find(|pilot| pilot.id == id).copied();
+    let Some(target) = pilot.or_else(|| scene.roster.row(id).map(|row| scene.enemy(row))) else {
+        return false;
+    };
+
+    let cone = (!sight.tracks && !taunted).then_some(sight.cone);
+    if look(me.map(), me.body, me.traits, sight.range, cone, &target) != Sighting::Clear {
+        return false;
+    }
+    let wanted = target.alive && (taunted || foes.contains(target.faction));
+    if wanted {
+        me.memory.behold(&target)
+    } else {
+        me.memory.forget()
+    }
+    wanted
+}
+
+/// The greatest threat in sight, unless it already sees one that is nearly as great.
+#[inline(always)]
+fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
+    let (stage, sight) = (me.scene.stage, &me.traits.sight);
+    let held = me.memory.target.filter(|_| me.memory.sees);
+    let mut bar = held.map_or(f32::MIN, |id| {
+        threat(me, grudge(me, id), me.memory.last_known) + me.traits.threat.margin
+    });
+    let mut best = None;
+    let mut weigh = |creature: &Creature| {
+        if creature.at.distance_squared(me.position()) > sight.range * sight.range
+            || !(creature.alive && foes.contains(creature.faction) && Some(creature.id) != held)
+        {
+            return;
+        }
+        // In a fight it knows where blows come from, even from behind.
+        let grudge = grudge(me, creature.id);
+        let cone = (!(held.is_some() && sight.tracks && grudge > 0.0)).then_some(sight.cone);
+        let threat = threat(me, grudge, creature.at);
+        if threat > bar
+            && look(me.map(), me.body, me.traits, sight.range, cone, creature) == Sighting::Clear
+        {
+            (bar, best) = (threat, Some(*creature));
+        }
+    };
+    stage.pilot_index.near(me.body.at).for_each(&mut weigh);
+    if stage.muster.feuding
+        && stage.muster.near[stage.tiling.tile(me.body.at)].meets(foes)
+        && (me.is_due(SCAN_EVERY) || sight.gradual.is_some() || !me.memory.signals.is_empty())
+    {
+        shortlist(me, foes).iter().for_each(|&(_, row)| weigh(&me.scene.enemy(row)));
+    }
+    best
+}
+
+/// The rows of the hostile enemies most worth a ray.
+fn shortlist(me: &Actor, foes: FactionSet) -> SmallVec<[(f32, usize); SHORTLIST + 1]> {
+    let (sight, heading) = (&me.traits.sight, me.heading());
+    let (mut list, mut found) = (SmallVec::<[(f32, usize); SHORTLIST + 1]>::new(), 0);
+    me.scene.stage.grid.search(me.body.at, sight.range, |row, _| {
+        let other = &me.scene.bodies[row];
+        if foes.contains(other.faction) {
+            let grudge = grudge(me, other.id);
+            if grudge > 0.0
+                || sight.cone.holds(heading, me.traits.bearing(me.body, other.position()))
+            {
+                let threat = threat(me, grudge, other.position());
+                list.insert(list.partition_point(|&(greater, _)| greater >= threat), (threat, row));
+                list.truncate(SHORTLIST);
+                found += 1;
+            }
+        }
+        if found == ENOUGH_FOES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    list
+}
+
+#[inline]
+fn grudge(me: &Actor, against: EntityId) -> f32 {
+    me.character.extra(|extras| extras.ledger.grudge(against))
+}
+
+#[inline]
+fn threat(me: &Actor, grudge: f32, at: Vec3) -> f32 {
+    let damage_percent = grudge * 100.0 / me.traits.max_health;
+    damage_percent * me.traits.threat.per_damage_percent - at.distance(me.position())
+}
+
+fn notice(me: &mut Actor, creature: &Creature) {
+    let Some(gradual) = me.traits.sight.gradual.as_ref().filter(|_| !me.memory.sees) else {
+        return me.memory.behold(creature);
+    };
+    me.memory.awareness +=
+        awareness_rate(gradual, me.body, me.traits, creature) * me.seconds(me.elapsed());
+    if me.memory.awareness >= 1.0 {
+        me.memory.behold(creature);
+    } else if me.memory.awareness >= HALF_AWARE {
+        me.memory.suspect(creature.at.truncate(), me.traits.suspicion);
+    }
+}
+
+fn lose_awareness(me: &mut Actor) {
+    let gradual = me.traits.sight.gradual.as_ref();
+    let loss = gradual.map_or(1.0, |gradual| gradual.decay_per_s * me.seconds(me.elapsed()));
+    me.memory.awareness = (me.memory.awareness - loss).max(0.0);
+}

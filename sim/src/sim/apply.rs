@@ -1,0 +1,319 @@
+//! Commands: the only way to change a world from outside.
+
+use std::fmt;
+use std::sync::Arc;
+
+use throng_protocol::command::*;
+use throng_protocol::internal::slide;
+use throng_protocol::{EntityId, EventKind, Ground, Tile, Who};
+
+use super::{Sim, State};
+use crate::check::{Checker, Running};
+use crate::combat::Culprit;
+use crate::enemy::{Columns, Summons};
+use crate::hazard::{Patch, Projectile, Prop, Ward};
+use crate::machine::{Fact, Signals};
+use crate::motion::depths;
+use crate::pilot::Driver;
+use crate::rules::Rules;
+use crate::stage::Stimulus;
+
+/// Of a prop and a taunt that do not say.
+const PROP_HEIGHT: f32 = 2.0;
+const TAUNT_S: f32 = 5.0;
+
+/// What one command did.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The entities that it created, or that a `put_` command moved.
+    pub ids: Vec<EntityId>,
+}
+
+/// Why a batch was refused. None of it was applied.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The place in the batch of the first bad command, from 0.
+    pub index: usize,
+    /// Its `cmd`.
+    pub command: &'static str,
+    /// Its bad field.
+    pub field: &'static str,
+    /// What is wrong, and how to mend it.
+    pub cause: String,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: `{}`: {}", self.command, self.field, self.cause)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+impl Sim {
+    /// Applies all of a batch, in order, or none of it. The commands belong to the next tick.
+    pub fn apply(&mut self, batch: &[Command]) -> Result<Vec<Outcome>, Refusal> {
+        let _span = tracing::debug_span!("commands", count = batch.len()).entered();
+        let State { stage, enemies, .. } = &self.state;
+        let running = Running { stage, enemies, rules: &self.rules, registry: &self.registry };
+        let mut checker = Checker::for_running(running, self.rules.clone());
+        for (index, command) in batch.iter().enumerate() {
+            checker.check(command).map_err(|fault| Refusal {
+                index,
+                command: command.word(),
+                field: fault.field,
+                cause: fault.cause.to_string(),
+            })?;
+        }
+        let mut reloads = checker.reloads.into_iter();
+        let outcome =
+            |command| Outcome { ids: self.obey(command, &mut reloads).unwrap_or_default() };
+        Ok(batch.iter().map(outcome).collect())
+    }
+
+    /// The id of whatever has this id or name.
+    pub fn id_of(&self, who: &Who) -> Option<EntityId> {
+        let State { stage, enemies, .. } = &self.state;
+        match who {
+            Who::Id(id) => crate::check::Sort::of(*id, stage, enemies, &self.rules).map(|_| *id),
+            Who::Name(name) => stage.directory.id(name),
+        }
+    }
+
+    /// Does what a command that has passed the checker says, and gives the ids of its outcome.
+    pub(super) fn obey(
+        &mut self,
+        command: &Command,
+        reloads: &mut dyn Iterator<Item = Arc<Rules>>,
+    ) -> Option<Vec<EntityId>> {
+        let rate = self.settings.rate;
+        match command {
+            Command::Spawn(spawn) => return self.spawn(spawn),
+            Command::Despawn(Despawn { who, .. }) | Command::Leave(Leave { who, .. }) => {
+                self.despawn(self.id_of(who)?)
+            }
+            Command::PutTarget(target) => return Some(vec![self.put_target(target)]),
+            Command::Damage(damage) => self.damage(damage)?,
+            Command::Heal(heal) => {
+                let patient = self.id_of(&heal.who)?;
+                self.state.battle(&self.rules, &self.settings).heal(patient, heal.amount);
+            }
+            &Command::Noise(Noise { at, radius, .. }) => {
+                self.state.stage.stimuli.push(Stimulus::Noise { at: at.xy, radius, maker: None })
+            }
+            Command::Shoot(shoot) => return self.shoot(shoot).map(|id| vec![id]),
+            Command::PutFire(fire) => {
+                let fire = self.fire(fire);
+                self.state.stage.fires.put(&mut self.state.stage.map, fire);
+            }
+            Command::Douse(douse) => {
+                self.state.stage.fires.douse(&mut self.state.stage.map, &douse.name)
+            }
+            Command::SetCells(cells) => self.set_cells(cells),
+            Command::MoveTo(MoveTo { who, at, .. }) => self.edit(Some(who), |columns, row| {
+                columns.characters[row].extras().order = at.or_at_height(columns.bodies[row].z);
+                columns.minds[row].summons = Some(Summons::Order);
+            }),
+            Command::PutProp(prop) => return Some(vec![self.put_prop(prop)]),
+            Command::PutWard(PutWard { name, at, radius, r#for, .. }) => {
+                let (id, stage) = (self.named(name), &mut self.state.stage);
+                let left = r#for.map(|seconds| rate.ticks(seconds.0));
+                stage.wards.put(
+                    &mut stage.map,
+                    id,
+                    Ward { centre: at.or_at_height(0.0), radius: *radius, left },
+                );
+                return Some(vec![id]);
+            }
+            Command::Stun(stun) => self.edit(Some(&stun.who), |columns, row| {
+                let stunned_for = &mut columns.minds[row].stunned_for;
+                *stunned_for = rate.ticks(stun.r#for.0).max(*stunned_for);
+            }),
+            Command::Push(push) => self.push(push)?,
+            Command::Taunt(taunt) => self.taunt(taunt)?,
+            Command::ForceState(ForceState { who, state, .. }) => {
+                let rules = self.rules.clone();
+                self.edit(Some(who), |columns, row| {
+                    columns.minds[row].summons =
+                        rules.state(columns.bodies[row].archetype, state).ok().map(Summons::Force);
+                });
+            }
+            Command::SetFact(fact) => self.set_fact(fact)?,
+            Command::Signal(Signal { signal, who, .. }) => {
+                let signal = self.rules.facts.vocabulary.signal(signal).ok()?;
+                self.edit(who.as_ref(), |columns, row| columns.memories[row].signals.raise(signal));
+            }
+            Command::Join(join) => return Some(vec![self.join(join)]),
+            Command::PlayerInput(PlayerInput { who, seq, input, struck, .. }) => {
+                let id = self.id_of(who)?;
+                if let Driver::Player(controls) = &mut self.state.stage.pilots.get_mut(id)?.driver {
+                    controls.offer(*seq, (*input, struck.clone()));
+                }
+            }
+            Command::Reload(_) => self.reload(reloads.next()?),
+            _ => {}
+        }
+        None
+    }
+
+    /// Changes one living enemy, or all of them, and wakes whom it changes.
+    fn edit(&mut self, who: Option<&Who>, mut change: impl FnMut(&mut Columns, usize)) {
+        let one = |who| {
+            self.id_of(who)
+                .and_then(|id| self.state.enemies.roster.row(id))
+                .map_or(0..0, |row| row..row + 1)
+        };
+        let rows = who.map_or(0..self.state.enemies.rows(), one);
+        let (mut columns, _) = self.state.enemies.columns();
+        for row in rows {
+            if columns.bodies[row].is_alive() {
+                change(&mut columns, row);
+                // Waking a whole world is dear, so that lasts only for the one tick.
+                let pace = &mut columns.paces[row];
+                if who.is_some() { pace.rouse() } else { pace.roused = pace.roused.max(1) }
+            }
+        }
+    }
+
+    /// The id of the thing with this name, which is new if there is none.
+    fn named(&mut self, name: &str) -> EntityId {
+        let directory = &mut self.state.stage.directory;
+        directory.id(name).unwrap_or_else(|| directory.issue(Some(name)))
+    }
+
+    fn damage(&mut self, damage: &Damage) -> Option<()> {
+        let (victim, from) =
+            (self.id_of(&damage.who)?, damage.from.as_ref().and_then(|from| self.id_of(from)));
+        let mut battle = self.state.battle(&self.rules, &self.settings);
+        battle.scene().creature(victim).filter(|victim| victim.alive)?;
+        let by =
+            from.and_then(|from| battle.scene().creature(from)).map(|from| Culprit::from(&from));
+        // A host that decides damage is answering a `hit`, and must not be told of it again.
+        if let Some(by) = by.filter(|_| !battle.host_decides) {
+            battle.tell(by.id, by.at, EventKind::Hit { target: victim, amount: damage.amount });
+        }
+        battle.hurt(victim, damage.amount, by, damage.kind.or(by.map(|_| DamageKind::Melee)));
+        Some(())
+    }
+
+    fn shoot(&mut self, shoot: &Shoot) -> Option<EntityId> {
+        let shooter = self.id_of(&shoot.from)?;
+        let mut battle = self.state.battle(&self.rules, &self.settings);
+        let shot =
+            battle.pilot_shot(shooter, |muzzle| shoot.toward.or_at_height(muzzle.z) - muzzle)?;
+        let range = shot.range.max(shot.at.truncate().distance(shoot.toward.xy) + 1.0);
+        let (speed, damage) =
+            (shoot.speed.unwrap_or(shot.speed), shoot.damage.unwrap_or(shot.damage));
+        battle.launch(Projectile { speed, damage, range, ..shot })
+    }
+
+    fn set_cells(&mut self, cells: &SetCells) {
+        let stage = &mut self.state.stage;
+        let level = match cells.terrain {
+            Ground::Low => cells.height,
+            Ground::Water => cells.depth,
+            _ => None,
+        };
+        let level_dm = level.map_or(Tile::new(cells.terrain).level_dm, decimetres);
+        let patch = Patch::of_area(&stage.map, cells.area);
+        patch.cells().for_each(|cell| stage.map.set_ground(cell, cells.terrain, level_dm));
+        stage.fires.renew(&mut stage.map, patch);
+        // Water that grows shallow closes no cell, but its swimmers must rise.
+        self.state.walled_in |= cells.terrain == Ground::Water;
+    }
+
+    fn put_prop(&mut self, prop: &PutProp) -> EntityId {
+        let (id, stage) = (self.named(&prop.name), &mut self.state.stage);
+        let before = stage.props.get(id).copied();
+        let prop = Prop {
+            at: prop.at.xy,
+            size: prop.size.or(before.map(|prop| prop.size)).unwrap_or(stage.map.cell_size()),
+            height_dm: prop
+                .height
+                .map(decimetres)
+                .or(before.map(|prop| prop.height_dm))
+                .unwrap_or(decimetres(PROP_HEIGHT)),
+            flammable: prop.flammable.or(before.map(|prop| prop.flammable)).unwrap_or(true),
+        };
+        if let Some(left) = stage.props.put(&mut stage.map, id, prop) {
+            stage.fires.renew(&mut stage.map, left);
+        }
+        id
+    }
+
+    fn push(&mut self, push: &Push) -> Option<()> {
+        let (id, by) = (self.id_of(&push.who)?, push.by.or_at_height(0.0));
+        let State { stage, enemies, .. } = &mut self.state;
+        let map = &stage.map;
+        if let Some(pilot) = stage.pilots.get_mut(id) {
+            let open = |cell| map.tile(cell).is_walkable() || map.tile(cell).is_swimmable();
+            let at = slide(
+                open,
+                map.cell_size(),
+                pilot.at.truncate(),
+                by.truncate(),
+                stage.player.gait.radius,
+            );
+            pilot.at = at.extend(pilot.at.z.max(-map.tile(map.cell_at(at)).depth()));
+            return Some(());
+        }
+        let (mut columns, roster) = enemies.columns();
+        let row = roster.row(id)?;
+        let body = &mut columns.bodies[row];
+        let traits = &self.rules.traits[body.archetype.index()];
+        body.at = map.slide(traits.medium, body.at, by.truncate(), traits.radius);
+        let (lowest, highest) = depths(map, body.at, traits.radius);
+        body.z = (body.z + by.z).clamp(lowest, highest);
+        columns.paces[row].rouse();
+        Some(())
+    }
+
+    fn taunt(&mut self, taunt: &Taunt) -> Option<()> {
+        let from = self.id_of(&taunt.from).filter(|&from| Some(from) != self.id_of(&taunt.who))?;
+        let taunter = self
+            .state
+            .battle(&self.rules, &self.settings)
+            .scene()
+            .creature(from)
+            .filter(|from| from.alive)?;
+        let lasting = self.settings.rate.ticks(taunt.r#for.map_or(TAUNT_S, |seconds| seconds.0));
+        self.edit(Some(&taunt.who), |columns, row| {
+            let memory = &mut columns.memories[row];
+            memory.behold(&taunter);
+            memory.signals.raise(Signals::TAUNTED);
+            (memory.stirred, columns.characters[row].extras().taunted_for) = (true, lasting);
+        });
+        Some(())
+    }
+
+    fn set_fact(&mut self, SetFact { fact, value, who, .. }: &SetFact) -> Option<()> {
+        let Ok((Fact::Declared(index), _)) = self.rules.facts.vocabulary.fact(fact) else {
+            return None;
+        };
+        let key = self.rules.facts.declared[usize::from(index)].key;
+        let value = match *value {
+            FactValue::Flag(flag) => flag.into(),
+            FactValue::Number(number) => number,
+        };
+        if who.is_none() {
+            self.state.stage.facts.insert(key, value);
+        }
+        self.edit(who.as_ref(), |columns, row| {
+            let character = &mut columns.characters[row];
+            character
+                .extras
+                .iter_mut()
+                .for_each(|extras| extras.facts.retain(|(own, _)| *own != key));
+            if who.is_some() {
+                character.extras().facts.push((key, value));
+            }
+        });
+        Some(())
+    }
+}
+
+fn decimetres(metres: f32) -> u8 {
+    (metres * 10.0 + 0.5) as u8
+}

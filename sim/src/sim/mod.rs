@@ -1,0 +1,239 @@
+//! A running world, and its tick.
+
+mod apply;
+mod deeds;
+mod frame;
+mod index;
+mod phases;
+mod pilots;
+mod query;
+mod reload;
+mod report;
+mod spawn;
+
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use throng_protocol::{EntityId, Event, Tick};
+
+pub use apply::{Outcome, Refusal};
+pub use query::{EnemyState, Inspection, PathStats, Recollection, SightCone};
+pub use report::TickReport;
+
+use crate::action::Registry;
+use crate::actor::Troupe;
+use crate::combat::{Attack, Battle};
+use crate::config::Settings;
+use crate::crowd::{Lod, RowOrder};
+use crate::digest::Digest;
+use crate::enemy::Enemies;
+use crate::faction::FactionSet;
+use crate::nav::{Asker, Nav, Notice, ProfileId};
+use crate::population::Territories;
+use crate::random::Dice;
+use crate::rules::Rules;
+use crate::stage::{Deed, Stage};
+use crate::world::World;
+
+/// Runs one phase of the tick in a span of its own, and times it. No result depends on the time.
+macro_rules! phase {
+    ($sim:ident, $name:literal, $work:expr) => {{
+        let started = std::time::Instant::now();
+        tracing::info_span!($name).in_scope(|| $work);
+        $sim.report.time($name, started.elapsed());
+    }};
+}
+
+/// A world in motion.
+///
+/// The same world, seed and commands give the same [`hash`](Sim::hash) on any number of threads.
+pub struct Sim {
+    settings: Arc<Settings>,
+    registry: Arc<Registry>,
+    rules: Arc<Rules>,
+    state: State,
+    scratch: Scratch,
+    report: TickReport,
+}
+
+/// All that changes.
+#[derive(Clone)]
+struct State {
+    stage: Stage,
+    enemies: Enemies,
+    territories: Territories,
+    order: RowOrder,
+    lod: Lod,
+    /// For what belongs to no one entity, such as where the next is scattered.
+    dice: Dice,
+    /// For each archetype, once one has spawned.
+    profiles: Vec<Option<ProfileId>>,
+    /// Those that any enemy has belonged to.
+    factions: FactionSet,
+    /// Whether a cell has closed, or a body changed, since all were last freed from walls.
+    walled_in: bool,
+    /// Those of the tick that is running, or of the commands that wait for it.
+    events: Vec<Event>,
+}
+
+/// Buffers that are empty between ticks, and are kept so that a steady tick allocates nothing.
+#[derive(Default)]
+struct Scratch {
+    /// One of each for each block of rows.
+    outboxes: Vec<Vec<Deed>>,
+    asking: Vec<Vec<Asker>>,
+    /// Each deed's author, outbox and place in it.
+    agenda: Vec<(EntityId, u32, u32)>,
+    askers: Vec<Asker>,
+    notices: Vec<Notice>,
+    attacks: Vec<(EntityId, Attack)>,
+    decayed: Vec<EntityId>,
+}
+
+/// A world as it was between two ticks. See [`Sim::checkpoint`].
+#[derive(Clone)]
+pub struct Checkpoint {
+    settings: Arc<Settings>,
+    registry: Arc<Registry>,
+    rules: Arc<Rules>,
+    state: State,
+}
+
+impl Sim {
+    /// The world before its first tick, with all that its file spawns.
+    pub fn new(world: &World) -> Sim {
+        let World { settings, rules, registry, .. } = world.clone();
+        let stage = Stage::new(
+            (*world.map).clone(),
+            Nav::new(settings.nav),
+            settings.rate,
+            settings.player.clone(),
+        );
+        let state = State {
+            lod: Lod::new(stage.tiling),
+            stage,
+            enemies: Enemies::default(),
+            territories: Territories::default(),
+            order: RowOrder::default(),
+            dice: Dice::new(settings.seed, 0),
+            profiles: vec![None; rules.traits.len()],
+            factions: FactionSet::default(),
+            walled_in: false,
+            events: Vec::new(),
+        };
+        let mut sim =
+            Sim::resume(Checkpoint { settings: Arc::new(settings), registry, rules, state });
+        world.setup.iter().for_each(|entry| sim.set_up(&entry.setup));
+        sim.restock();
+        sim.settle_map();
+        sim.state.order.tidy(&mut sim.state.enemies, sim.state.stage.tiling);
+        sim
+    }
+
+    /// Runs one tick, on the current rayon pool.
+    pub fn step(&mut self) -> &TickReport {
+        let _tick = tracing::info_span!("tick", tick = self.tick().0).entered();
+        self.report.begin(self.tick());
+        phase!(self, "hazards", self.spread_hazards());
+        phase!(self, "players", self.move_pilots());
+        phase!(self, "population", self.restock());
+        phase!(self, "index", self.index());
+        phase!(self, "sense", self.sense());
+        phase!(self, "decide", self.decide());
+        phase!(self, "advance", self.advance());
+        phase!(self, "plan", self.plan());
+        phase!(self, "combat", self.resolve());
+        self.report.end(&mut self.state.events);
+        self.state.stage.tick = self.tick() + 1;
+        &self.report
+    }
+
+    /// The tick that runs next.
+    pub fn tick(&self) -> Tick {
+        self.state.stage.tick
+    }
+
+    /// How many enemies there are, corpses included.
+    pub fn enemy_count(&self) -> usize {
+        self.state.enemies.count()
+    }
+
+    /// A hash of the whole state. It holds within one release's rules, on every platform.
+    pub fn hash(&self) -> u64 {
+        const ROWS_AT_ONCE: usize = 4096;
+        let State {
+            stage,
+            enemies,
+            territories,
+            order,
+            dice,
+            profiles,
+            walled_in,
+            lod: _,
+            factions: _,
+            events: _,
+        } = &self.state;
+        let parts = (0..enemies.rows()).into_par_iter().step_by(ROWS_AT_ONCE).map(|first| {
+            let mut digest = Digest::default();
+            enemies.digest(first..enemies.rows().min(first + ROWS_AT_ONCE), &mut digest);
+            digest.finish()
+        });
+        let mut digest = Digest::default();
+        digest.put(&(parts.collect::<Vec<_>>(), territories, order, dice, profiles, walled_in));
+        stage.digest(&mut digest);
+        digest.finish()
+    }
+
+    /// A copy of the whole state, with any paths that are still queued.
+    pub fn checkpoint(&self) -> Checkpoint {
+        let Sim { settings, registry, rules, state, .. } = self;
+        Checkpoint {
+            settings: settings.clone(),
+            registry: registry.clone(),
+            rules: rules.clone(),
+            state: state.clone(),
+        }
+    }
+
+    /// A world that goes on from a checkpoint exactly as the original did.
+    pub fn restore(checkpoint: &Checkpoint) -> Sim {
+        Sim::resume(checkpoint.clone())
+    }
+
+    fn resume(Checkpoint { settings, registry, rules, state }: Checkpoint) -> Sim {
+        Sim {
+            settings,
+            registry,
+            rules,
+            state,
+            scratch: Scratch::default(),
+            report: TickReport::default(),
+        }
+    }
+}
+
+impl State {
+    fn troupe<'a>(&'a mut self, rules: &'a Rules) -> Troupe<'a> {
+        let (columns, roster) = self.enemies.columns();
+        Troupe {
+            columns,
+            stage: &self.stage,
+            roster,
+            traits: &rules.traits,
+            factions: &rules.factions,
+        }
+    }
+
+    fn battle<'a>(&'a mut self, rules: &'a Rules, settings: &Settings) -> Battle<'a> {
+        let (columns, roster) = self.enemies.columns();
+        Battle {
+            stage: &mut self.stage,
+            columns,
+            roster,
+            rules,
+            events: &mut self.events,
+            host_decides: settings.host_combat,
+        }
+    }
+}
