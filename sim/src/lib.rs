@@ -66,6 +66,7 @@ pub use world::World;
 /// What Throng's own crates and tests share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::authoring::read_text;
     pub use crate::map::{Changes, Map, MapError, Medium, Query, generate};
     pub use crate::nav::{
         Asker, CellPath, Expanded, Heading, Nav, NavSettings, NavStats, Notice, Planner, Priority,

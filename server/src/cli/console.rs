@@ -39,6 +39,17 @@ pub fn print(line: impl Display) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{line}")
 }
 
+/// Writes a line to standard error, if it can.
+pub fn report(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// Parses the value of a `--threads` flag.
+pub fn thread_count(text: &str) -> Result<std::num::NonZeroUsize, &'static str> {
+    let count = text.parse().ok().filter(|count: &std::num::NonZeroUsize| count.get() <= 1024);
+    count.ok_or("expected a whole number from 1 to 1024")
+}
+
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| {
         let from_json = || cause.downcast_ref::<serde_json::Error>()?.io_error_kind();

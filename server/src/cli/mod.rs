@@ -1,8 +1,11 @@
 //! The `throng` command line. Each subcommand is one file, with its `Args` and its `run`.
 
+mod check;
 #[doc(hidden)]
 pub mod console;
 mod path;
+mod run;
+mod script;
 
 use std::process::ExitCode;
 
@@ -18,12 +21,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
+    Check(check::Args),
     Path(path::Args),
 }
 
 /// Runs the `throng` command with this process's arguments.
 pub fn main() -> ExitCode {
     console::run("info", |cli: Cli| match cli.command {
+        Command::Run(args) => run::run(args),
+        Command::Check(args) => check::run(args),
         Command::Path(args) => path::run(args),
     })
 }

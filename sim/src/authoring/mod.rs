@@ -12,5 +12,5 @@ pub use params::Params;
 pub(crate) use params::{Quantities, Reader};
 pub(crate) use problem::{Complaint, check_name, quoted};
 pub use problem::{Problem, Problems, Severity};
-pub use source::{Disk, Loader};
+pub use source::{Disk, Loader, read_text};
 pub(crate) use source::{Located, Sources, Span};

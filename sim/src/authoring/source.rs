@@ -94,23 +94,17 @@ impl Sources {
     }
 
     fn insert(&mut self, file: usize, path: String, text: &str) -> usize {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         self.0.insert(file, Source { path, text: text.into() });
         file
     }
 
-    /// Reads a text file. The error is the cause alone.
     pub fn load(
         &mut self,
         loader: &dyn Loader,
         path: &Path,
         max_mib: u64,
     ) -> Result<usize, String> {
-        let bytes = loader.read(path, max_mib << 20).map_err(|error| error.to_string())?;
-        if bytes.len() as u64 > max_mib << 20 {
-            return Err(format!("it is larger than the limit of {max_mib} MiB"));
-        }
-        Ok(self.add(path.to_string_lossy(), &decode(bytes)?))
+        Ok(self.add(path.to_string_lossy(), &read_text(loader, path, max_mib)?))
     }
 
     pub fn get(&self, file: usize) -> &Source {
@@ -127,6 +121,17 @@ impl Sources {
         let (offset, width) = at.map_or((line.len(), 0), |(offset, c)| (offset, c.len_utf8()));
         Span::new(file, line_start + offset..line_start + offset + width)
     }
+}
+
+/// A text file, without its byte-order mark. The error is the cause alone.
+pub fn read_text(loader: &dyn Loader, path: &Path, max_mib: u64) -> Result<String, String> {
+    let bytes = loader.read(path, max_mib << 20).map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > max_mib << 20 {
+        return Err(format!("it is larger than the limit of {max_mib} MiB"));
+    }
+    let mut text = decode(bytes)?;
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    Ok(text)
 }
 
 /// UTF-8, or the UTF-16 with a byte-order mark that Windows tools write.

@@ -1,0 +1,148 @@
+//! `throng run`: runs a world flat out, with no network.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, ensure};
+use hdrhistogram::Histogram;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use serde_json::json;
+use throng_sim::{Disk, Sim, World};
+
+use super::console::{print, report};
+use super::script::Script;
+
+/// Run a world flat out, with no network.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The world file.
+    world: PathBuf,
+    /// How many ticks to run.
+    #[arg(long, value_name = "N")]
+    ticks: u64,
+    /// JSON Lines of commands, each with the `tick` at whose start it applies.
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Threads for the tick; one for each core by default. The result is the same on any number.
+    #[arg(long, value_name = "N", value_parser = super::console::thread_count)]
+    threads: Option<NonZeroUsize>,
+    /// In place of the world's seed. A generated map stays as it is.
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Write every event here, as JSON Lines.
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Write every enemy here at the end of each tick, as JSON Lines.
+    #[arg(long, value_name = "FILE")]
+    states: Option<PathBuf>,
+    /// Write states only for the ticks that this divides.
+    #[arg(long, value_name = "N", default_value = "1")]
+    states_every: NonZeroU64,
+    /// Print the summary as JSON.
+    #[arg(long)]
+    json: bool,
+}
+
+/// Runs the command.
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(args.threads.map_or(0, NonZeroUsize::get));
+    pool.build()?.install(|| run_on_pool(&args))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run_on_pool(args: &Args) -> anyhow::Result<()> {
+    let mut world = World::load(&args.world, &Disk)?;
+    if !world.warnings().is_empty() {
+        report(format_args!("{}\n", world.warnings()));
+    }
+    if let Some(seed) = args.seed {
+        world = world.with_seed(seed);
+    }
+    let mut script = args.script.as_deref().map(Script::read).transpose()?.unwrap_or_default();
+    let mut taken: Vec<&Path> = world.files().chain(args.script.as_deref()).collect();
+    let mut events =
+        args.events.as_deref().map(|path| Lines::create(path, &mut taken)).transpose()?;
+    let mut states =
+        args.states.as_deref().map(|path| Lines::create(path, &mut taken)).transpose()?;
+
+    let mut sim = Sim::new(&world);
+    let mut tick_ns = Histogram::<u64>::new(3)?;
+    let progress = ProgressBar::new(args.ticks)
+        .with_style(ProgressStyle::with_template("{wide_bar} tick {pos}/{len}, {eta} left")?);
+    for tick in progress.wrap_iter(0..args.ticks) {
+        let started = Instant::now();
+        script.play(&mut sim)?;
+        let happened = &sim.step().events;
+        tick_ns.record(started.elapsed().as_nanos() as u64)?;
+        events.iter_mut().try_for_each(|file| file.write(happened))?;
+        if tick % args.states_every == 0 {
+            states.iter_mut().try_for_each(|file| file.write(&sim.states()))?;
+        }
+    }
+    progress.finish_and_clear();
+    events.into_iter().chain(states).try_for_each(Lines::finish)?;
+    if let Some((place, count)) = script.left_over() {
+        report(format_args!(
+            "warning: {place}: the run ended before this command's tick ({count} not applied)"
+        ));
+    }
+    Ok(print(summary(args, &sim, &tick_ns))?)
+}
+
+fn summary(args: &Args, sim: &Sim, tick_ns: &Histogram<u64>) -> String {
+    let [p50, p99, max] =
+        [0.5, 0.99, 1.0].map(|share| (tick_ns.value_at_quantile(share) as f64 / 1e2).round() / 1e4);
+    let (ticks, enemies, hash, paths) =
+        (args.ticks, sim.enemy_count(), format!("{:016x}", sim.hash()), sim.path_stats());
+    if args.json {
+        let tick_ms = json!({ "p50": p50, "p99": p99, "max": max });
+        return json!({ "ticks": ticks, "enemies": enemies, "hash": hash, "tick_ms": tick_ms, "paths": paths }).to_string();
+    }
+    format!(
+        "{ticks} ticks, {enemies} enemies, hash {hash}\n\
+         tick: p50 {p50:.2} ms, p99 {p99:.2} ms, max {max:.2} ms\n\
+         paths: {} waiting, p99 wait {} ticks, {} partial and {} full repaths",
+        paths.waiting, paths.wait_ticks_p99, paths.partial_repaths, paths.full_repaths
+    )
+}
+
+/// A file of JSON Lines.
+struct Lines<'a> {
+    path: &'a Path,
+    file: BufWriter<File>,
+}
+
+impl<'a> Lines<'a> {
+    /// Refuses to overwrite a file that this run reads or writes already.
+    fn create(path: &'a Path, taken: &mut Vec<&'a Path>) -> anyhow::Result<Lines<'a>> {
+        let real = |path: &Path| path.canonicalize().ok().filter(|real| real.is_file());
+        let clash = real(path)
+            .is_some_and(|own| taken.iter().any(|other| real(other).as_ref() == Some(&own)));
+        ensure!(!clash, "cannot write {}: this run already uses that file", path.display());
+        taken.push(path);
+        let file =
+            File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Lines { path, file: BufWriter::with_capacity(1 << 16, file) })
+    }
+
+    fn write(&mut self, values: &[impl Serialize]) -> anyhow::Result<()> {
+        let one = |value| {
+            serde_json::to_writer(&mut self.file, value)?;
+            self.file.write_all(b"\n")
+        };
+        values
+            .iter()
+            .try_for_each(one)
+            .with_context(|| format!("cannot write {}", self.path.display()))
+    }
+
+    fn finish(mut self) -> anyhow::Result<()> {
+        self.file.flush().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}

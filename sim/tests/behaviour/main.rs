@@ -1,0 +1,8 @@
+//! The world as its users drive it: a file, commands, and the events and states that come out.
+
+mod commands;
+mod determinism;
+mod guard;
+mod machines;
+mod scene;
+mod senses;
