@@ -12,7 +12,12 @@ mod geometry;
 mod id;
 mod movement;
 mod names;
+#[doc(hidden)]
+pub mod replication;
+mod role;
 mod terrain;
+#[doc(hidden)]
+pub mod wire;
 
 pub use command::Command;
 pub use event::{DamageShare, Event, EventKind, RepathKind};
@@ -22,6 +27,7 @@ pub use glam::{Vec2, Vec3};
 pub use id::{EntityId, Tick, Who};
 pub use movement::{Gait, Input};
 pub use names::{Name, NameId, Names};
+pub use role::{Applied, Role, Subscription};
 pub use terrain::{Ground, Terrain, Tile};
 
 /// What Throng's own crates share. It may change in any release.

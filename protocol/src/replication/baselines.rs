@@ -1,0 +1,233 @@
+//! Chooses whose state to send, and encodes it against what the client has acknowledged.
+
+use std::collections::VecDeque;
+
+use super::roster::{Interest, Roster, Scratch};
+use super::scene::{Row, Scene};
+use super::sender::{Allowance, Outbox};
+use crate::wire::HISTORY_TICKS;
+use crate::wire::bits::{BitWriter, MAX_DATAGRAM_BYTES};
+use crate::wire::datagram::{Header, OwnPlayer};
+use crate::wire::delta::{Coder, Place};
+use crate::wire::state::{Predictor, State};
+
+/// A header and the longest entry fit in this.
+const MIN_DATAGRAM_BYTES: usize = 128;
+/// Few enough that one report acknowledges them all.
+const MAX_DATAGRAMS_A_TICK: usize = 24;
+
+/// What the client is known to hold of one entity.
+#[derive(Clone, Copy, Default)]
+struct Baseline {
+    state: State,
+    tick: u64,
+    /// The last tick for which an entry was sent.
+    sent: u64,
+    /// The update in which the entity entered.
+    entered: u64,
+    /// Grows while an entry is due and not sent.
+    priority: f32,
+    /// False once an entry has been sent that takes this one's place in the client's history.
+    held: bool,
+}
+
+/// A datagram that has not been acknowledged.
+struct InFlight {
+    sequence: u64,
+    tick: u64,
+    entries: Vec<(usize, State)>,
+}
+
+pub(super) struct Baselines {
+    slots: Vec<Baseline>,
+    in_flight: VecDeque<InFlight>,
+    spare: Vec<Vec<(usize, State)>>,
+    predictor: Predictor,
+    pub next_sequence: u64,
+    newest_acknowledged_tick: u64,
+    /// How many updates the client has said that it applied.
+    pub confirmed_updates: u64,
+    /// What may be sent now. An estimate that was too low makes it negative, and is paid back.
+    credit_bytes: f32,
+    entry_bytes: f32,
+}
+
+impl Baselines {
+    pub fn new(tick_rate: u32) -> Baselines {
+        Baselines {
+            slots: Vec::new(),
+            in_flight: VecDeque::new(),
+            spare: Vec::new(),
+            predictor: Predictor::new(tick_rate),
+            next_sequence: 0,
+            newest_acknowledged_tick: 0,
+            confirmed_updates: 0,
+            credit_bytes: 0.0,
+            entry_bytes: 2.0,
+        }
+    }
+
+    /// Starts a slot from the state that travels in the reliable `update`.
+    pub fn enter(&mut self, slot: usize, state: State, tick: u64, update: u64) {
+        self.slots.resize(self.slots.len().max(slot + 1), Baseline::default());
+        self.slots[slot] =
+            Baseline { state, tick, sent: tick, entered: update, priority: 0.0, held: true };
+    }
+
+    /// Bit `n` of `applied` acknowledges datagram `newest - n`.
+    pub fn acknowledge(&mut self, newest: u64, applied: u32) {
+        self.in_flight.retain_mut(|datagram| {
+            let bit = newest.checked_sub(datagram.sequence).filter(|&bit| bit < 32);
+            if bit.is_none_or(|bit| applied >> bit & 1 == 0) {
+                return true;
+            }
+            for (slot, state) in datagram.entries.drain(..) {
+                let baseline = &mut self.slots[slot];
+                if datagram.tick > baseline.tick && baseline.sent - datagram.tick < HISTORY_TICKS {
+                    (baseline.state, baseline.tick, baseline.held) = (state, datagram.tick, true);
+                }
+            }
+            self.newest_acknowledged_tick = self.newest_acknowledged_tick.max(datagram.tick);
+            self.spare.push(std::mem::take(&mut datagram.entries));
+            false
+        });
+    }
+
+    /// Writes this tick's datagrams: at least one, so that the client's clock runs.
+    pub fn send(
+        &mut self,
+        shot: Shot,
+        allowance: &Allowance,
+        scratch: &mut Scratch,
+        out: &mut Outbox,
+    ) {
+        let tick = shot.scene.frame.tick.0;
+        let expired = |datagram: &mut InFlight| tick - datagram.tick >= HISTORY_TICKS;
+        while self.in_flight.pop_front_if(expired).is_some() {}
+        let size = allowance.datagram_bytes.min(MAX_DATAGRAM_BYTES);
+        if size < MIN_DATAGRAM_BYTES {
+            return;
+        }
+        // Only a paused world repeats a tick, and then its datagrams never expire.
+        self.in_flight.truncate(MAX_DATAGRAMS_A_TICK * HISTORY_TICKS as usize);
+
+        let budget = allowance.state_bytes.min(size * MAX_DATAGRAMS_A_TICK * 3 / 4) as f32;
+        self.credit_bytes = self.credit_bytes.min(0.0) + budget;
+        self.choose(shot, (self.credit_bytes / self.entry_bytes) as usize, scratch);
+
+        let (before, mut due, mut own) = (out.state_bytes(), &scratch.indices[..], shot.own);
+        for _ in 0..MAX_DATAGRAMS_A_TICK {
+            let mut bits = BitWriter::new(&mut scratch.bits);
+            due = self.fill(&mut bits, size, shot, own.take(), due);
+            // Datagrams of equal size leave in one system call.
+            out.push_datagram(bits.bytes(), if due.is_empty() { 0 } else { size });
+            if due.is_empty() {
+                break;
+            }
+        }
+
+        let (spent, entries) =
+            ((out.state_bytes() - before) as f32, scratch.indices.len() - due.len());
+        self.credit_bytes = (self.credit_bytes - spent).max(-4.0 * budget);
+        if entries > 0 {
+            self.entry_bytes += (spent / entries as f32 - self.entry_bytes) / 4.0;
+        }
+    }
+
+    /// Leaves in `scratch.indices`, in order, the slots to send: all that are due, or the `room`
+    /// most urgent.
+    fn choose(&mut self, shot: Shot, room: usize, scratch: &mut Scratch) {
+        let due = &mut scratch.indices;
+        due.resize(shot.roster.slots.len(), 0);
+        let mut count = 0;
+        for (slot, (member, baseline)) in shot.roster.slots.iter().zip(&self.slots).enumerate() {
+            let Some(member) = member else { continue };
+            due[count] = slot;
+            count += usize::from(shot.scene.rows[member.row as usize].changed > baseline.tick);
+        }
+        due.truncate(count);
+        let Some(interest) = shot.interest.filter(|_| count > room) else { return };
+
+        scratch.priorities.clear();
+        for &slot in due.iter() {
+            self.slots[slot].priority += urgency(shot.row(slot), interest);
+            scratch.priorities.push((self.slots[slot].priority, slot));
+        }
+        scratch.priorities.select_nth_unstable_by(room, |a, b| b.0.total_cmp(&a.0));
+        due.clear();
+        due.extend(scratch.priorities[..room].iter().map(|&(_, slot)| slot));
+        due.sort_unstable();
+    }
+
+    /// Writes one datagram, and returns the slots that did not fit.
+    fn fill<'a>(
+        &mut self,
+        bits: &mut BitWriter,
+        size: usize,
+        shot: Shot,
+        own: Option<OwnPlayer>,
+        mut due: &'a [usize],
+    ) -> &'a [usize] {
+        let (sequence, tick) = (self.next_sequence, shot.scene.frame.tick.0);
+        let usual_age = (tick - self.newest_acknowledged_tick).min(HISTORY_TICKS);
+        let coder = Coder { predictor: self.predictor, usual_age };
+        Header { sequence: sequence as u16, tick: tick as u16, usual_age, own }.write(bits);
+
+        let (mut entries, mut next_slot) = (self.spare.pop().unwrap_or_default(), 0);
+        while let [slot, rest @ ..] = due {
+            let (baseline, now, start) =
+                (&mut self.slots[*slot], &shot.row(*slot).state, bits.len());
+            let age = tick - baseline.tick;
+            let gap = (slot - next_slot) as u64;
+            match baseline.held {
+                true => coder.write(bits, Place { gap, age }, &baseline.state, now),
+                false => coder.write(bits, Place { gap, age: 0 }, &State::default(), now),
+            }
+            if bits.len() > size * 8 {
+                bits.truncate(start);
+                break;
+            }
+            baseline.held &= !age.is_multiple_of(HISTORY_TICKS);
+            (baseline.sent, baseline.priority) = (tick, 0.0);
+            // A client passes over entries for an entity that it has not met, yet acknowledges the
+            // datagram. So they become baselines only if it was known to have met it.
+            if baseline.entered <= self.confirmed_updates {
+                entries.push((*slot, *now));
+            }
+            (due, next_slot) = (rest, slot + 1);
+        }
+        self.in_flight.push_back(InFlight { sequence, tick, entries });
+        self.next_sequence += 1;
+        due
+    }
+}
+
+/// One client's view of one scene.
+#[derive(Clone, Copy)]
+pub(super) struct Shot<'a> {
+    pub scene: &'a Scene,
+    pub roster: &'a Roster,
+    pub interest: Option<&'a Interest>,
+    pub own: Option<OwnPlayer>,
+}
+
+impl Shot<'_> {
+    /// The row of a slot that is in use.
+    #[inline]
+    fn row(&self, slot: usize) -> &Row {
+        &self.scene.rows[self.roster.slots[slot].map_or(0, |member| member.row as usize)]
+    }
+}
+
+/// From 1 at the edge of the view to 20 for one that is close and after the client's player. It is
+/// never 0, so nobody starves.
+fn urgency(row: &Row, interest: &Interest) -> f32 {
+    let distance = row.state.at().truncate().distance(interest.centre);
+    let nearness = (1.0 - distance / interest.radius).max(0.0);
+    let fight = match row.state.target {
+        None => 1.0,
+        Some(target) if interest.own.is_some_and(|own| own.id == target) => 4.0,
+        Some(_) => 2.0,
+    };
+    (1.0 + 4.0 * nearness) * fight
+}

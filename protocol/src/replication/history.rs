@@ -1,0 +1,166 @@
+//! The recent states of the entities that a client sees: its baselines, and what it interpolates.
+
+use std::collections::HashMap;
+
+use crate::geometry::direction_of;
+use crate::wire::HISTORY_TICKS;
+use crate::wire::state::{Identity, State};
+use crate::wire::update::Entrance;
+use crate::{Entity, EntityId};
+
+/// A jump this much longer than its speed explains is not smoothed, in metres.
+const TELEPORT_M: f32 = 4.0;
+/// How far past its last state a moving entity is carried, in ticks.
+const MAX_EXTRAPOLATION_TICKS: f64 = 3.0;
+
+/// The tick of a place that has never been written.
+const NEVER: u64 = u64::MAX;
+
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    pub tick: u64,
+    pub state: State,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Occupant {
+    pub identity: Identity,
+    pub entered: u64,
+    pub latest: u64,
+    /// The last tick on which an audit found this copy right.
+    pub matched: u64,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    pub slots: Vec<Option<Occupant>>,
+    pub slot_of: HashMap<EntityId, usize>,
+    /// By tick and then by slot, so that a datagram reads and writes memory in order.
+    samples: [Vec<Sample>; HISTORY_TICKS as usize],
+}
+
+impl History {
+    #[inline]
+    fn place(&self, slot: usize, tick: u64) -> &Sample {
+        &self.samples[(tick % HISTORY_TICKS) as usize][slot]
+    }
+
+    #[inline]
+    pub fn occupant(&self, slot: usize) -> Option<&Occupant> {
+        self.slots.get(slot)?.as_ref()
+    }
+
+    pub fn occupants(&self) -> impl Iterator<Item = (usize, &Occupant)> {
+        self.slots.iter().enumerate().filter_map(|(slot, place)| Some((slot, place.as_ref()?)))
+    }
+
+    /// Returns false, and does nothing, if the slot is taken or the entity already has one.
+    pub fn enter(&mut self, Entrance { slot, identity, state }: Entrance, tick: u64) -> bool {
+        if self.occupant(slot).is_some() || self.slot_of.contains_key(&identity.id) {
+            return false;
+        }
+        if slot >= self.slots.len() {
+            self.slots.resize(slot + 1, None);
+            let empty = Sample { tick: NEVER, state: State::default() };
+            self.samples.iter_mut().for_each(|column| column.resize(slot + 1, empty));
+        }
+        self.slots[slot] = Some(Occupant { identity, entered: tick, latest: tick, matched: tick });
+        self.samples[(tick % HISTORY_TICKS) as usize][slot] = Sample { tick, state };
+        self.slot_of.insert(identity.id, slot);
+        true
+    }
+
+    pub fn leave(&mut self, slot: usize) -> Option<EntityId> {
+        let id = self.slots.get_mut(slot)?.take()?.identity.id;
+        self.slot_of.remove(&id);
+        Some(id)
+    }
+
+    /// The state that an occupied slot was sent for exactly this tick.
+    #[inline]
+    pub fn exact(&self, slot: usize, tick: u64) -> Option<&State> {
+        let sample = self.place(slot, tick);
+        (sample.tick == tick).then_some(&sample.state)
+    }
+
+    /// Keeps a state, unless a newer one has its place. Returns whether it changed the latest.
+    #[inline]
+    pub fn record(&mut self, slot: usize, tick: u64, state: State) -> bool {
+        let Some(occupant) = &mut self.slots[slot] else { return false };
+        let latest = occupant.latest;
+        occupant.latest = latest.max(tick);
+        let changed = tick > latest && self.place(slot, latest).state != state;
+        let place = &mut self.samples[(tick % HISTORY_TICKS) as usize][slot];
+        if tick > place.tick || place.tick == NEVER {
+            *place = Sample { tick, state };
+        }
+        changed
+    }
+
+    fn all(&self, slot: usize, occupant: &Occupant) -> impl Iterator<Item = &Sample> {
+        let stay = occupant.entered..=occupant.latest;
+        self.samples
+            .iter()
+            .map(move |column| &column[slot])
+            .filter(move |sample| stay.contains(&sample.tick))
+    }
+
+    /// The newest sample that is not after `tick`.
+    #[inline]
+    pub fn as_of(&self, slot: usize, occupant: &Occupant, tick: u64) -> Option<&Sample> {
+        let tick = tick.min(occupant.latest);
+        let likely = self.place(slot, tick);
+        if likely.tick == tick && tick >= occupant.entered {
+            return Some(likely);
+        }
+        self.all(slot, occupant)
+            .filter(|sample| sample.tick <= tick)
+            .max_by_key(|sample| sample.tick)
+    }
+
+    /// The oldest sample that is after `tick`.
+    fn after(&self, slot: usize, occupant: &Occupant, tick: u64) -> Option<&Sample> {
+        let likely = self.place(slot, tick + 1);
+        if tick >= occupant.latest {
+            return None;
+        } else if likely.tick == tick + 1 && likely.tick >= occupant.entered {
+            return Some(likely);
+        }
+        self.all(slot, occupant)
+            .filter(|sample| sample.tick > tick)
+            .min_by_key(|sample| sample.tick)
+    }
+
+    pub fn latest(&self, slot: usize, occupant: &Occupant) -> Entity {
+        self.place(slot, occupant.latest).state.to_entity(occupant.identity)
+    }
+
+    /// The entity at `time`, which is in ticks.
+    pub fn interpolate(&self, slot: usize, occupant: &Occupant, time: f64, tick_s: f32) -> Entity {
+        let entity = |sample: &Sample| sample.state.to_entity(occupant.identity);
+        let after = self.after(slot, occupant, time as u64);
+        let Some(before) = self.as_of(slot, occupant, time as u64) else {
+            return after.map_or_else(|| self.latest(slot, occupant), entity);
+        };
+        let mut from = entity(before);
+        let Some(after) = after else {
+            let ticks = (time - before.tick as f64).min(MAX_EXTRAPOLATION_TICKS) as f32;
+            from.at += direction_of(from.facing_deg).extend(0.0) * from.speed * ticks * tick_s;
+            return from;
+        };
+
+        // Nothing is sent about one that stands still, so it set off only just before `after`.
+        let start = if before.state.speed == 0 { after.tick - 1 } else { before.tick };
+        let (to, ticks) = (entity(after), (after.tick - start) as f32);
+        if from.at.distance(to.at) > TELEPORT_M + from.speed.max(to.speed) * ticks * tick_s {
+            return from;
+        }
+        let share = ((time - start as f64) as f32 / ticks).max(0.0);
+        let turn = (to.facing_deg - from.facing_deg + 540.0) % 360.0 - 180.0;
+        from.at = from.at.lerp(to.at, share);
+        from.facing_deg = (from.facing_deg + turn * share + 360.0) % 360.0;
+        from.pitch_deg += (to.pitch_deg - from.pitch_deg) * share;
+        from.speed += (to.speed - from.speed) * share;
+        from
+    }
+}

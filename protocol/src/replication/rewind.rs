@@ -1,0 +1,103 @@
+//! Turns a player's reports into commands, judging each strike by what the player saw.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use super::scene::Scene;
+use crate::command::PlayerInput;
+use crate::geometry::direction_of;
+use crate::wire::{NumberedInput, expand};
+use crate::{EntityId, Gait, Input};
+
+/// More than the sim keeps waiting for one player.
+const MAX_WAITING: usize = 16;
+/// Nothing that walks moves further between two scenes, in metres.
+const SEARCH_MARGIN_M: f32 = 4.0;
+const MAX_STRUCK: usize = 32;
+
+/// What a player's blow can touch.
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// In metres, from centre to centre.
+    pub range: f32,
+    /// The full angle.
+    pub cone_deg: f32,
+}
+
+/// One player's inputs, on their way to the sim.
+pub struct InputQueue {
+    player: EntityId,
+    gait: Gait,
+    reach: Reach,
+    /// The latest that were passed on, of which the sim may not have applied all.
+    recent: VecDeque<(u64, Input)>,
+    last: u64,
+}
+
+impl InputQueue {
+    /// For a player whose last input had the number `last`.
+    pub fn new(player: EntityId, last: u64, gait: Gait, reach: Reach) -> InputQueue {
+        InputQueue { player, gait, reach, recent: VecDeque::new(), last }
+    }
+
+    /// The number of the last input that was passed on.
+    pub fn last(&self) -> u64 {
+        self.last
+    }
+
+    /// Whether this is not a repeat, and not overtaken.
+    pub fn is_new(&self, sent: &NumberedInput) -> bool {
+        expand(sent.number, self.last) > self.last
+    }
+
+    /// The command for a new input. `scenes` are as far back as a strike may be judged, oldest first.
+    pub fn accept(&mut self, sent: &NumberedInput, scenes: &[Arc<Scene>]) -> PlayerInput {
+        self.last = expand(sent.number, self.last);
+        if self.recent.len() == MAX_WAITING {
+            self.recent.pop_front();
+        }
+        self.recent.push_back((self.last, sent.input));
+        let struck = if sent.input.strike { self.judge(sent, scenes) } else { None };
+        PlayerInput { who: self.player.into(), seq: self.last, input: sent.input, struck }
+    }
+
+    /// Whom the blow touches, nearest first, from where the player's own prediction stood.
+    fn judge(&self, sent: &NumberedInput, scenes: &[Arc<Scene>]) -> Option<Vec<EntityId>> {
+        let present = &scenes.last()?.frame;
+        let pilot = present.pilot(self.player)?;
+        let waiting = self.recent.iter().filter(|(number, _)| *number > pilot.last_input);
+        let from =
+            waiting.fold(pilot.at, |at, (_, input)| self.gait.step(&present.terrain, at, input));
+
+        let seen = expand(sent.seen.0, present.tick.0);
+        let index = scenes.partition_point(|scene| scene.frame.tick.0 <= seen).saturating_sub(1);
+        let (before, after) = (&scenes[index], scenes.get(index + 1).unwrap_or(&scenes[index]));
+        let elapsed = seen as f64 + f64::from(sent.seen.1) / 256.0 - before.frame.tick.0 as f64;
+        let share =
+            (elapsed / after.frame.tick.since(before.frame.tick).max(1) as f64).clamp(0.0, 1.0);
+
+        let mut struck: Vec<(f32, EntityId)> = Vec::new();
+        for index in before.near(from.truncate(), self.reach.range + SEARCH_MARGIN_M).flatten() {
+            let row = &before.rows[index];
+            let living = row.state.health > 0 && row.identity.id != self.player;
+            let Some(later) = after.find(row.handle, row.identity.id).filter(|_| living) else {
+                continue;
+            };
+            let away = row.state.at().lerp(after.rows[later].state.at(), share as f32) - from;
+            if away.length() <= self.reach.range
+                && self.is_in_cone(away.truncate(), sent.input.facing_deg)
+            {
+                struck.push((away.length(), row.identity.id));
+            }
+        }
+        struck.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        Some(struck.into_iter().take(MAX_STRUCK).map(|(_, id)| id).collect())
+    }
+
+    fn is_in_cone(&self, away: Vec2, facing_deg: f32) -> bool {
+        away.dot(direction_of(facing_deg))
+            >= away.length() * direction_of(self.reach.cone_deg / 2.0).x
+    }
+}

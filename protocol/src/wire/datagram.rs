@@ -1,0 +1,55 @@
+//! The head of a state datagram. Entries follow it, until only zeros are left.
+
+use glam::Vec3;
+
+use super::bits::{BitReader, BitWriter};
+
+/// Counters carry only their low 16 bits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Header {
+    pub sequence: u16,
+    pub tick: u16,
+    pub usual_age: u64,
+    /// Only in the first datagram of a tick, and only for a player.
+    pub own: Option<OwnPlayer>,
+}
+
+/// What a client needs to correct its prediction of its own player.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OwnPlayer {
+    pub last_input: u16,
+    pub alive: bool,
+    pub at: Vec3,
+}
+
+impl Header {
+    pub fn write(&self, out: &mut BitWriter) {
+        out.put(self.sequence.into(), 16);
+        out.put(self.tick.into(), 16);
+        out.put_golomb(self.usual_age, 1);
+        out.put(self.own.is_some().into(), 1);
+        if let Some(OwnPlayer { last_input, alive, at }) = self.own {
+            out.put(last_input.into(), 16);
+            out.put(alive.into(), 1);
+            out.put(at.x.to_bits().into(), 32);
+            out.put(at.y.to_bits().into(), 32);
+            out.put((at.z != 0.0).into(), 1);
+            if at.z != 0.0 {
+                out.put(at.z.to_bits().into(), 32);
+            }
+        }
+    }
+
+    pub fn read(input: &mut BitReader) -> Header {
+        let float = |input: &mut BitReader| f32::from_bits(input.get(32) as u32);
+        let (sequence, tick) = (input.get(16) as u16, input.get(16) as u16);
+        let usual_age = input.golomb(1);
+        let own = input.flag().then(|| {
+            let (last_input, alive) = (input.get(16) as u16, input.flag());
+            let (x, y) = (float(input), float(input));
+            let z = if input.flag() { float(input) } else { 0.0 };
+            OwnPlayer { last_input, alive, at: Vec3::new(x, y, z) }
+        });
+        Header { sequence, tick, usual_age, own }
+    }
+}

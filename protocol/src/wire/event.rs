@@ -1,0 +1,123 @@
+//! An event on the wire. Each has its length in front, so a client can pass over a kind that it
+//! does not know.
+
+use glam::Vec2;
+
+use super::bytes::{Malformed, Put, Reader, put_section};
+use crate::{DamageShare, Event, EventKind, NameId, Names, RepathKind, Tick};
+
+/// The word for each kind, at the index of its code.
+pub const KIND_WORDS: &[&str] = &[
+    "transition",
+    "windup",
+    "hit",
+    "heal",
+    "death",
+    "respawn",
+    "despawn",
+    "arrived",
+    "path_failed",
+    "repath",
+    "ward_enter",
+    "ward_exit",
+];
+
+pub fn kind_code(kind: &EventKind) -> u8 {
+    match kind {
+        EventKind::Transition { .. } => 0,
+        EventKind::Windup { .. } => 1,
+        EventKind::Hit { .. } => 2,
+        EventKind::Heal { .. } => 3,
+        EventKind::Death { .. } => 4,
+        EventKind::Respawn => 5,
+        EventKind::Despawn => 6,
+        EventKind::Arrived => 7,
+        EventKind::PathFailed => 8,
+        EventKind::Repath { .. } => 9,
+        EventKind::WardEnter { .. } => 10,
+        EventKind::WardExit { .. } => 11,
+    }
+}
+
+/// Appends all of an event but its tick.
+pub fn write_event(out: &mut Vec<u8>, event: &Event) {
+    put_section(out, |out| {
+        out.push(kind_code(&event.kind));
+        out.put_id(event.who);
+        out.put_text(event.name.as_deref().unwrap_or_default());
+        out.put_f32(event.at.x);
+        out.put_f32(event.at.y);
+        write_fields(out, &event.kind);
+    });
+}
+
+fn write_fields(out: &mut Vec<u8>, kind: &EventKind) {
+    match kind {
+        EventKind::Transition { from, to, why } => {
+            for name in [from.as_ref(), Some(to), Some(why)] {
+                out.put_varint(name.map_or(0, |name| name.id().0.into()));
+            }
+        }
+        EventKind::Windup { target: other }
+        | EventKind::WardEnter { ward: other }
+        | EventKind::WardExit { ward: other } => out.put_id(*other),
+        EventKind::Hit { target, amount } | EventKind::Heal { target, amount } => {
+            out.put_id(*target);
+            out.put_f32(*amount);
+        }
+        EventKind::Death { by, damage } => {
+            out.put_id(*by);
+            out.put_varint(damage.len() as u64);
+            for share in damage {
+                out.put_id(share.who);
+                out.put_f32(share.amount);
+            }
+        }
+        EventKind::Repath { kind } => out.push(u8::from(*kind == RepathKind::Full)),
+        EventKind::Respawn | EventKind::Despawn | EventKind::Arrived | EventKind::PathFailed => {}
+    }
+}
+
+/// The next event; `None` if its kind is from a later release.
+pub fn read_event(
+    input: &mut Reader,
+    tick: Tick,
+    names: &Names,
+) -> Result<Option<Event>, Malformed> {
+    let mut input = input.section()?;
+    let (code, who, name) = (input.u8()?, input.id()?, input.text()?);
+    let at = Vec2::new(input.f32()?, input.f32()?);
+    let name = (!name.is_empty()).then(|| name.into());
+    Ok(read_fields(&mut input, code, names)?.map(|kind| Event { tick, kind, who, name, at }))
+}
+
+fn read_fields(
+    input: &mut Reader,
+    code: u8,
+    names: &Names,
+) -> Result<Option<EventKind>, Malformed> {
+    Ok(Some(match code {
+        0 => {
+            let mut name = || input.varint().map(|id| names.get(NameId(id)).clone());
+            let from = Some(name()?).filter(|from| !from.is_empty());
+            EventKind::Transition { from, to: name()?, why: name()? }
+        }
+        1 => EventKind::Windup { target: input.id()? },
+        2 => EventKind::Hit { target: input.id()?, amount: input.f32()? },
+        3 => EventKind::Heal { target: input.id()?, amount: input.f32()? },
+        4 => {
+            let (by, count) = (input.optional_id()?, input.varint::<usize>()?);
+            let share = |_| Ok(DamageShare { who: input.id()?, amount: input.f32()? });
+            EventKind::Death { by, damage: (0..count).map(share).collect::<Result<_, _>>()? }
+        }
+        5 => EventKind::Respawn,
+        6 => EventKind::Despawn,
+        7 => EventKind::Arrived,
+        8 => EventKind::PathFailed,
+        9 if input.u8()? == 0 => EventKind::Repath { kind: RepathKind::Partial },
+        9 => EventKind::Repath { kind: RepathKind::Full },
+        10 => EventKind::WardEnter { ward: input.id()? },
+        11 => EventKind::WardExit { ward: input.id()? },
+        _ => return Ok(None),
+    }))
+}

@@ -1,0 +1,143 @@
+//! The messages that travel as JSON. Readers pass over fields that they do not know.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::VERSIONS;
+use crate::{Area, EntityId, Gait, Position, Role, Subscription, Tick};
+
+/// A client's first message. It has no `Debug`, so that its secrets cannot reach a log.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Hello {
+    /// Every version that the client speaks.
+    pub versions: Vec<u32>,
+    /// What it wants to be.
+    pub role: Role,
+    /// Its right to that role.
+    pub token: Option<String>,
+    /// A player's name, or the target that a follower follows.
+    pub name: Option<String>,
+    /// The key from an earlier [`Welcome`], to take up the same player.
+    pub resume: Option<String>,
+    /// Whether it wants checksums.
+    #[serde(default)]
+    pub audit: bool,
+}
+
+impl Hello {
+    /// A greeting with nothing but a role.
+    pub fn new(role: Role) -> Hello {
+        let versions = VERSIONS.to_vec();
+        Hello { versions, role, token: None, name: None, resume: None, audit: false }
+    }
+}
+
+/// The server's first message.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Welcome {
+    /// The highest version that both ends speak.
+    pub version: u32,
+    /// The next tick to run.
+    pub tick: Tick,
+    /// Ticks in a second.
+    pub tick_rate: u32,
+    /// The size of the terrain.
+    pub map: MapSize,
+    /// How players move.
+    pub gait: Gait,
+    /// How far a player or a follower sees, in metres.
+    pub view_radius: f32,
+    /// The client's own player.
+    pub player: Option<EntityId>,
+    /// The number of that player's last input; the next has the one after.
+    pub last_input: u64,
+    /// The secret with which the client can take up that player again.
+    pub resume: Option<String>,
+}
+
+/// The size of a world's terrain.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MapSize {
+    /// Columns.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+    /// The side of a cell in metres.
+    pub cell_size: f32,
+}
+
+/// A question or an order, which gets exactly one [`Reply`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    /// Chosen by the client, and repeated in the reply.
+    pub id: u32,
+    /// An [`Ask`]. It is read apart, so that a wrong one costs a refusal and not the connection.
+    pub ask: Value,
+}
+
+/// What a [`Request`] can ask.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ask {
+    /// Apply a command or an array of them, all or none.
+    Commands(Value),
+    /// List the enemies in an area.
+    EnemiesIn(Area),
+    /// Find the first cell that stops a ray.
+    LineOfSight {
+        /// Where it starts.
+        from: Position,
+        /// Where it ends.
+        to: Position,
+    },
+    /// Replace the choice of events.
+    Subscribe(Subscription),
+    /// Move the view.
+    Watch {
+        /// Its middle.
+        at: Position,
+        /// Its radius in metres.
+        radius: f32,
+    },
+}
+
+/// The answer to a [`Request`] or to a batch of targets.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reply {
+    /// That of the request.
+    pub id: u32,
+    /// The answer.
+    #[serde(default)]
+    pub ok: Value,
+    /// Why nothing was done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// Why a connection was closed. A sentence for people goes with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CloseCode {
+    /// The client has finished; its player leaves at once.
+    Done,
+    /// The peer broke the protocol.
+    Malformed,
+    /// The two ends share no version.
+    Version,
+    /// The token, the role or the name was not accepted.
+    Refused,
+    /// The server is full or busy.
+    Busy,
+    /// The client did not keep up.
+    TooSlow,
+    /// Another connection took up the player, or the host removed it.
+    Replaced,
+    /// The server is stopping.
+    Stopping,
+}
+
+impl CloseCode {
+    /// Whether a client should connect again after the server closed with `code`.
+    pub fn invites_retry(code: u64) -> bool {
+        [CloseCode::Busy, CloseCode::TooSlow, CloseCode::Stopping].iter().any(|&c| c as u64 == code)
+    }
+}

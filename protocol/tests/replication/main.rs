@@ -1,0 +1,11 @@
+//! Both ends of the protocol, in one thread and on virtual time.
+
+mod audit;
+mod bad_link;
+mod budget;
+mod decoders;
+mod drawing;
+mod interest;
+mod pair;
+mod strikes;
+mod vectors;
