@@ -1,1 +1,32 @@
 //! Connects a game to a Throng server.
+//!
+//! A task on the caller's tokio runtime does the I/O. After [`Client::connect`] nothing has to
+//! wait, so a game loop can call [`Client::send_input`], [`Client::poll`] and [`Client::view`] from
+//! any thread.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/walk.rs")]
+//! ```
+
+mod client;
+mod connect;
+mod discovery;
+mod driver;
+mod error;
+mod options;
+mod request;
+mod state;
+mod trust;
+mod view;
+
+pub use client::Client;
+pub use discovery::ServerInfo;
+pub use error::Error;
+pub use options::Options;
+pub use request::{EnemySummary, Pending};
+pub use state::Notice;
+pub use throng_protocol::{
+    Applied, Area, Cell, Command, Entity, EntityId, EntityKind, Event, EventKind, Input, Role,
+    Subscription, Terrain, Tick, Vec2, Vec3, command,
+};
+pub use view::{View, Visible};

@@ -2,3 +2,5 @@
 
 #[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
+pub mod swarm;

@@ -92,6 +92,13 @@ impl World {
         self
     }
 
+    /// The same world, in which players appear anywhere, so that a load test covers the map.
+    #[doc(hidden)]
+    pub fn with_players_anywhere(mut self) -> World {
+        self.settings.player.spawn_areas.clear();
+        self
+    }
+
     /// What loads, but is probably not what the designer meant.
     pub fn warnings(&self) -> Problems {
         self.warnings.clone()

@@ -1,5 +1,7 @@
 //! The `throng-loadtest` command line. Each subcommand is one file, with its `Args` and its `run`.
 
+mod swarm;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -14,9 +16,13 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Swarm(swarm::Args),
+}
 
 /// Runs the `throng-loadtest` command with this process's arguments.
 pub fn main() -> ExitCode {
-    console::run("warn", |cli: Cli| match cli.command {})
+    console::run("warn", |cli: Cli| match cli.command {
+        Command::Swarm(args) => swarm::run(args),
+    })
 }

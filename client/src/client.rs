@@ -1,0 +1,139 @@
+//! The handle that a game holds.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::time::Duration;
+
+use throng_protocol::replication::Replica;
+use throng_protocol::wire::CloseCode;
+use throng_protocol::{EntityId, Input, Tick};
+use tokio::sync::mpsc;
+use tokio::task::AbortHandle;
+
+use crate::driver::Driver;
+use crate::request::Outgoing;
+use crate::state::{Notices, Shared, State};
+use crate::{Error, Notice, Options, View, connect};
+
+const MAX_WAITING_REQUESTS: usize = 256;
+const FAREWELL: Duration = Duration::from_secs(1);
+
+/// A connection to a server, which mends itself when it is lost. Dropping it leaves the world.
+pub struct Client {
+    shared: Arc<Shared>,
+    driver: AbortHandle,
+    pub(crate) requests: mpsc::Sender<Outgoing>,
+    pub(crate) next_request: AtomicU32,
+}
+
+impl Client {
+    /// Connects to the server whose HTTP address is `url`, or straight to `quic://HOST:PORT`.
+    pub async fn connect(url: &str, options: Options) -> Result<Client, Error> {
+        let (link, welcome) = connect::connect(url, &options).await?;
+        let shared = Arc::new(Shared::new(State {
+            options,
+            replica: Replica::new(&welcome),
+            welcome,
+            notices: Notices::default(),
+            link: Some((link.endpoint.clone(), link.connection.clone())),
+            ended: None,
+            input_tick: None,
+        }));
+        let (sender, requests) = mpsc::channel(MAX_WAITING_REQUESTS);
+        let driver = Driver {
+            url: url.to_owned(),
+            shared: shared.clone(),
+            requests,
+            standing: HashMap::new(),
+        };
+        let driver = tokio::spawn(driver.run(link)).abort_handle();
+        Ok(Client { shared, driver, requests: sender, next_request: AtomicU32::new(0) })
+    }
+
+    /// The client's own player, if it is one.
+    pub fn player(&self) -> Option<EntityId> {
+        self.shared.lock().welcome.player
+    }
+
+    /// Ticks in a second, and so how often a player should send an input.
+    pub fn tick_rate(&self) -> u32 {
+        self.shared.lock().welcome.tick_rate
+    }
+
+    /// The time to the server and back; `None` between connections.
+    pub fn rtt(&self) -> Option<Duration> {
+        self.shared.lock().link.as_ref().map(|(_, connection)| connection.rtt())
+    }
+
+    /// Sends the player's input for one tick, and moves the player in the view at once.
+    pub fn send_input(&self, input: Input) {
+        let mut state = self.shared.lock();
+        if state.link.is_some() && state.welcome.player.is_some() {
+            state.replica.push_input(input, self.shared.now_s());
+            state.input_tick = state.replica.tick();
+            state.send_report();
+        }
+    }
+
+    /// What there is to draw now. While it lives, nothing is received and the client's other
+    /// methods block, so drop it before calling one.
+    pub fn view(&self) -> View<'_> {
+        View::new(self.shared.lock(), self.shared.now_s())
+    }
+
+    /// The next notice, if one waits. Once the client has stopped for good and none is left, why.
+    pub fn poll(&self) -> Result<Option<Notice>, Error> {
+        let mut state = self.shared.lock();
+        match (state.notices.pop(), &state.ended) {
+            (None, Some(cause)) => Err(cause.clone()),
+            (notice, _) => Ok(notice),
+        }
+    }
+
+    /// Waits for the next notice.
+    pub async fn next_notice(&self) -> Result<Notice, Error> {
+        self.shared.wait_for(|state| state.notices.pop()).await
+    }
+
+    /// Waits until state has arrived for a later tick than it has now, and returns that tick.
+    pub async fn next_tick(&self) -> Result<Tick, Error> {
+        let now = self.shared.lock().replica.tick();
+        self.shared.wait_for(|state| state.replica.tick().filter(|&tick| Some(tick) != now)).await
+    }
+
+    /// Waits until state has arrived for `tick` or a later one, and returns the latest.
+    pub async fn reach_tick(&self, tick: Tick) -> Result<Tick, Error> {
+        self.shared.wait_for(|state| state.replica.tick().filter(|&latest| latest >= tick)).await
+    }
+
+    /// Replaces the token with which the client will reconnect, for when the first has expired.
+    pub fn set_token(&self, token: impl Into<String>) {
+        let mut state = self.shared.lock();
+        state.options = state.options.clone().token(token);
+    }
+
+    /// Leaves, and waits a moment so that the server hears of it even if the program then exits.
+    pub async fn close(self) {
+        let link = self.shared.lock().link.clone();
+        drop(self);
+        if let Some((endpoint, _)) = link {
+            let _ = tokio::time::timeout(FAREWELL, endpoint.wait_idle()).await;
+        }
+    }
+
+    /// Lends the replica to a load test, for its counts.
+    #[doc(hidden)]
+    pub fn with_replica<T>(&self, read: impl FnOnce(&mut Replica) -> T) -> T {
+        read(&mut self.shared.lock().replica)
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.driver.abort();
+        if let Some((_, connection)) = &self.shared.lock().link {
+            connection.close((CloseCode::Done as u32).into(), b"");
+        }
+    }
+}

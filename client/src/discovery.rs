@@ -1,0 +1,188 @@
+//! Finds a server's QUIC address and certificate from its HTTP address.
+
+use std::fmt::Display;
+use std::net::{IpAddr, SocketAddr};
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Empty, Limited};
+use hyper::{Request, StatusCode, Uri, header};
+use hyper_util::rt::TokioIo;
+use rustls::pki_types::ServerName;
+use serde::Deserialize;
+use throng_protocol::Tick;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+
+use crate::error::printable;
+use crate::{Error, Options, trust};
+
+const MAX_INFO_BYTES: usize = 64 << 10;
+
+/// What a server says of itself at `/api/info`.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct ServerInfo {
+    /// The next tick to run.
+    pub tick: Tick,
+    /// Ticks in a second.
+    pub tick_rate: u32,
+    /// The enemies in the world.
+    pub enemies: u64,
+    /// The clients that are connected.
+    pub clients: u64,
+    /// The ticks that ended before the next was due.
+    pub on_time_ticks: u64,
+    /// The others.
+    pub late_ticks: u64,
+    /// Its `HOST:PORT` for QUIC.
+    pub quic: String,
+    /// The hash of its certificate.
+    pub cert_sha256: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scheme {
+    Http,
+    Https,
+    Quic,
+}
+
+struct Address {
+    scheme: Scheme,
+    host: String,
+    port: u16,
+    /// As it was written, for the `Host` header.
+    authority: String,
+    /// Where a proxy has mounted the server.
+    prefix: String,
+}
+
+/// Where to send QUIC, and how to know the server there.
+pub(crate) struct Destination {
+    pub address: SocketAddr,
+    pub host: String,
+    pub pin: Option<String>,
+}
+
+impl Address {
+    fn parse(text: &str) -> Result<Address, Error> {
+        let invalid =
+            || Error::Invalid(format!("{text:?} is not an address such as http://127.0.0.1:8080"));
+        let uri: Uri = text.trim().parse().map_err(|_| invalid())?;
+        let (scheme, default_port) = match uri.scheme_str() {
+            Some("http") | None => (Scheme::Http, 80),
+            Some("https") => (Scheme::Https, 443),
+            Some("quic") => (Scheme::Quic, 4433),
+            Some(_) => return Err(invalid()),
+        };
+        let authority = uri.authority().ok_or_else(invalid)?;
+        let port = match authority.as_str().strip_prefix(authority.host()) {
+            Some("") => default_port,
+            Some(_) => authority.port_u16().ok_or_else(invalid)?,
+            None => return Err(invalid()),
+        };
+        let (host, prefix) = (
+            authority.host().trim_matches(['[', ']']).into(),
+            uri.path().trim_end_matches('/').into(),
+        );
+        Ok(Address { scheme, host, port, authority: authority.to_string(), prefix })
+    }
+
+    fn unreachable(&self, cause: impl Display) -> Error {
+        Error::Network(format!("cannot reach {}: {cause}", self.authority))
+    }
+
+    async fn resolve(&self) -> Result<SocketAddr, Error> {
+        let found = tokio::net::lookup_host((&*self.host, self.port))
+            .await
+            .map_err(|cause| self.unreachable(cause))?;
+        found
+            .min_by_key(SocketAddr::is_ipv6)
+            .ok_or_else(|| self.unreachable("the name has no address"))
+    }
+
+    async fn info(&self, options: &Options) -> Result<ServerInfo, Error> {
+        let tcp = TcpStream::connect((&*self.host, self.port))
+            .await
+            .map_err(|cause| self.unreachable(cause))?;
+        let answer = if self.scheme == Scheme::Https {
+            let tls = trust::tls(options, options.cert_sha256.as_deref(), b"http/1.1")?;
+            let name =
+                ServerName::try_from(self.host.clone()).map_err(|cause| self.unreachable(cause))?;
+            let stream = tokio_rustls::TlsConnector::from(tls).connect(name, tcp).await;
+            self.get_info(stream.map_err(|cause| self.unreachable(cause))?, options).await
+        } else {
+            self.get_info(tcp, options).await
+        };
+        let (status, body) = answer.map_err(|cause| self.unreachable(cause))?;
+        let json: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
+        match (status, json["error"].as_str()) {
+            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Some(cause)) => {
+                Err(Error::Refused(printable(cause.as_bytes())))
+            }
+            _ => serde_json::from_value(json).map_err(|_| {
+                self.unreachable(format_args!("its answer ({status}) is not a Throng server's"))
+            }),
+        }
+    }
+
+    async fn get_info(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        options: &Options,
+    ) -> Result<(StatusCode, Bytes), Box<dyn std::error::Error + Send + Sync>> {
+        let mut request =
+            Request::get(format!("{}/api/info", self.prefix)).header(header::HOST, &self.authority);
+        if let Some(token) = &options.hello.token {
+            request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
+        }
+        let (mut sender, connection) =
+            hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
+        let exchange = async move {
+            let (head, body) =
+                sender.send_request(request.body(Empty::<Bytes>::new())?).await?.into_parts();
+            Ok((head.status, Limited::new(body, MAX_INFO_BYTES).collect().await?.to_bytes()))
+        };
+        // The connection ends when the exchange drops its sender.
+        tokio::join!(exchange, connection).0
+    }
+
+    /// A server that listens on every address is reached at the one that served HTTP.
+    fn quic(&self, info: &ServerInfo) -> Result<Address, Error> {
+        let mut quic = Address::parse(&format!("quic://{}", info.quic))?;
+        if quic.host.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified()) {
+            quic.host = self.host.clone();
+        }
+        Ok(quic)
+    }
+}
+
+impl ServerInfo {
+    /// Asks the server whose HTTP address is `url`.
+    pub async fn fetch(url: &str, options: &Options) -> Result<ServerInfo, Error> {
+        let address = Address::parse(url)?;
+        let answer = tokio::time::timeout(options.connect_timeout, address.info(options)).await;
+        answer.map_err(|_| address.unreachable("it did not answer in time"))?
+    }
+
+    /// Where a client of `url` sends QUIC.
+    #[doc(hidden)]
+    pub async fn quic_address(&self, url: &str) -> Result<SocketAddr, Error> {
+        Address::parse(url)?.quic(self)?.resolve().await
+    }
+}
+
+/// It asks afresh each time, since the certificate may have been replaced.
+pub(crate) async fn find(url: &str, options: &Options) -> Result<Destination, Error> {
+    let (mut address, mut pin) = (Address::parse(url)?, options.cert_sha256.clone());
+    if address.scheme != Scheme::Quic {
+        let info = address.info(options).await?;
+        address = address.quic(&info)?;
+        pin = pin.or(Some(info.cert_sha256));
+    }
+    Ok(Destination {
+        address: options.relay.unwrap_or(address.resolve().await?),
+        host: address.host,
+        pin,
+    })
+}

@@ -1,0 +1,150 @@
+//! What a host or an observer can ask.
+
+use std::pin::Pin;
+use std::sync::atomic::Ordering;
+use std::task::{Context, Poll, Waker, ready};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use throng_protocol::command::PutTarget;
+use throng_protocol::wire::{Ask, Request, Tag, write_json, write_targets};
+use throng_protocol::{Applied, Area, Cell, Command, EntityId, Position, Subscription, Vec2, Vec3};
+use tokio::sync::mpsc::error::TrySendError;
+use tokio::sync::oneshot;
+
+use crate::{Client, Error};
+
+pub(crate) type Answer = oneshot::Sender<Result<Value, Error>>;
+
+/// A request that holds until the next of its kind, even on a new connection.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Standing {
+    Subscription,
+    Watch,
+}
+
+pub(crate) struct Outgoing {
+    pub id: u32,
+    pub message: Vec<u8>,
+    pub standing: Option<Standing>,
+    pub answer: Answer,
+}
+
+/// The answer to a request that has already been queued. Await it, poll it with
+/// [`Pending::try_take`], or drop it: the request is carried out all the same, in its turn.
+pub struct Pending<T> {
+    answer: oneshot::Receiver<Result<Value, Error>>,
+    read: fn(Value) -> serde_json::Result<T>,
+}
+
+impl<T> Pending<T> {
+    /// The answer if it has come, or else this again.
+    pub fn try_take(mut self) -> Result<Result<T, Error>, Pending<T>> {
+        match Pin::new(&mut self).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(answer) => Ok(answer),
+            Poll::Pending => Err(self),
+        }
+    }
+}
+
+impl<T> Future for Pending<T> {
+    type Output = Result<T, Error>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let answer =
+            ready!(Pin::new(&mut self.answer).poll(context)).or(Err(Error::Interrupted))??;
+        Poll::Ready(
+            (self.read)(answer)
+                .map_err(|cause| Error::Protocol(format!("a reply is not as expected: {cause}"))),
+        )
+    }
+}
+
+/// An enemy as [`Client::enemies_in`] lists it.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct EnemySummary {
+    /// Which one.
+    pub who: EntityId,
+    /// Its name, if it has one.
+    pub name: Option<String>,
+    /// Where it is.
+    pub at: Position,
+    /// Where it faces.
+    pub facing_deg: f32,
+    /// The speed that it achieved.
+    pub speed: f32,
+    /// The full path of its state.
+    pub state: String,
+    /// Its health.
+    pub health: f32,
+}
+
+impl Client {
+    /// Applies commands between two ticks: all of them, or none. For a host.
+    pub fn commands(
+        &self,
+        commands: impl IntoIterator<Item = impl Into<Command>>,
+    ) -> Pending<Applied> {
+        let commands: Vec<Command> = commands.into_iter().map(Into::into).collect();
+        self.ask(Ask::Commands(json!(commands)))
+    }
+
+    /// Creates or moves targets, in a form that is cheap enough for thousands a tick. For a host.
+    pub fn put_targets(&self, targets: &[PutTarget]) -> Pending<Applied> {
+        self.request(None, |out, id| write_targets(out, id, targets))
+    }
+
+    /// Chooses the events that come as [`Notice::Subscribed`](crate::Notice::Subscribed). For a host.
+    pub fn subscribe(&self, subscription: Subscription) -> Pending<()> {
+        self.ask(Ask::Subscribe(subscription))
+    }
+
+    /// Moves the view. For a host or an observer, which see nothing until they call this.
+    pub fn watch(&self, centre: Vec2, radius: f32) -> Pending<()> {
+        self.ask(Ask::Watch { at: centre.into(), radius })
+    }
+
+    /// Lists the enemies in an area. For a host or an observer.
+    pub fn enemies_in(&self, area: impl Into<Area>) -> Pending<Vec<EnemySummary>> {
+        self.ask(Ask::EnemiesIn(area.into()))
+    }
+
+    /// The first cell that stops a ray, or `None` if the line is clear. For a host or an observer.
+    pub fn line_of_sight(&self, from: Vec3, to: Vec3) -> Pending<Option<Cell>> {
+        let Pending { answer, .. } =
+            self.ask::<Value>(Ask::LineOfSight { from: from.into(), to: to.into() });
+        let read = |reply: Value| {
+            Ok(Option::deserialize(&reply["stopped_by"])?.map(|(x, y)| Cell::new(x, y)))
+        };
+        Pending { answer, read }
+    }
+
+    fn ask<T: DeserializeOwned>(&self, ask: Ask) -> Pending<T> {
+        let standing = match ask {
+            Ask::Subscribe(_) => Some(Standing::Subscription),
+            Ask::Watch { .. } => Some(Standing::Watch),
+            _ => None,
+        };
+        self.request(standing, |out, id| {
+            write_json(out, Tag::Request, &Request { id, ask: json!(ask) })
+        })
+    }
+
+    fn request<T: DeserializeOwned>(
+        &self,
+        standing: Option<Standing>,
+        write: impl FnOnce(&mut Vec<u8>, u32),
+    ) -> Pending<T> {
+        let (id, mut message) = (self.next_request.fetch_add(1, Ordering::Relaxed), Vec::new());
+        write(&mut message, id);
+        let (reply, answer) = oneshot::channel();
+        if let Err(TrySendError::Full(unsent)) =
+            self.requests.try_send(Outgoing { id, message, standing, answer: reply })
+        {
+            let _ = unsent.answer.send(Err(Error::Busy));
+        }
+        Pending { answer, read: serde_json::from_value }
+    }
+}

@@ -1,0 +1,136 @@
+//! What the game's calls and the connection's task share.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use bytes::Bytes;
+use throng_protocol::replication::{Change, Replica};
+use throng_protocol::wire::Welcome;
+use throng_protocol::{EntityId, Event, Tick};
+use tokio::sync::Notify;
+
+use crate::{Error, Options};
+
+/// Beyond this many, the oldest notices make way.
+const MAX_NOTICES: usize = 1 << 18;
+
+/// Something that a game may want to act on. Notices come in the order of their causes.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// An entity came into view. Its events follow this.
+    Entered(EntityId),
+    /// Something happened in view.
+    Event(Event),
+    /// Something happened to which this host subscribed.
+    Subscribed(Event),
+    /// An entity left the view, or the world.
+    Left(EntityId),
+    /// The connection was lost, and the client is trying again. Whatever happens meanwhile is not told.
+    Disconnected(Error),
+    /// The client is back. Everything has left the view, and will enter afresh.
+    Reconnected {
+        /// False if the grace time had passed, so that the server made a new player.
+        same_player: bool,
+    },
+    /// This many notices were dropped here, because nobody read them.
+    Missed(u64),
+}
+
+#[derive(Default)]
+pub(crate) struct Notices {
+    queue: VecDeque<Notice>,
+    missed: u64,
+}
+
+impl Notices {
+    pub fn push(&mut self, notice: Notice) {
+        if self.queue.len() == MAX_NOTICES {
+            self.queue.pop_front();
+            self.missed += 1;
+        }
+        self.queue.push_back(notice);
+    }
+
+    pub fn push_change(&mut self, change: Change) {
+        self.push(match change {
+            Change::Entered(id) => Notice::Entered(id),
+            Change::Event(event) => Notice::Event(event),
+            Change::Subscribed(event) => Notice::Subscribed(event),
+            Change::Left(id) => Notice::Left(id),
+        });
+    }
+
+    pub fn pop(&mut self) -> Option<Notice> {
+        match std::mem::take(&mut self.missed) {
+            0 => self.queue.pop_front(),
+            missed => Some(Notice::Missed(missed)),
+        }
+    }
+}
+
+pub(crate) struct State {
+    pub options: Options,
+    pub welcome: Welcome,
+    pub replica: Replica,
+    pub notices: Notices,
+    /// `None` between connections.
+    pub link: Option<(quinn::Endpoint, quinn::Connection)>,
+    /// Why the client has stopped for good.
+    pub ended: Option<Error>,
+    /// The newest tick that had arrived when the last input was sent.
+    pub input_tick: Option<Tick>,
+}
+
+impl State {
+    pub fn send_report(&mut self) {
+        if let Some((_, connection)) = &self.link {
+            let mut datagram = Vec::with_capacity(96);
+            self.replica.write_report(&mut datagram);
+            // If the connection has ended, its task is about to find out.
+            let _ = connection.send_datagram(Bytes::from(datagram));
+        }
+    }
+}
+
+pub(crate) struct Shared {
+    state: Mutex<State>,
+    /// Told after every change of the state.
+    pub changed: Notify,
+    started: Instant,
+}
+
+impl Shared {
+    pub fn new(state: State) -> Shared {
+        Shared { state: Mutex::new(state), changed: Notify::new(), started: Instant::now() }
+    }
+
+    /// A game that panics while it holds a view has only read the state, so poison means nothing.
+    pub fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn now_s(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
+    /// Waits until `ready` gives something, or the client stops.
+    pub async fn wait_for<T>(
+        &self,
+        mut ready: impl FnMut(&mut State) -> Option<T>,
+    ) -> Result<T, Error> {
+        loop {
+            let changed = self.changed.notified();
+            {
+                let mut state = self.lock();
+                if let Some(result) =
+                    ready(&mut state).map(Ok).or_else(|| state.ended.clone().map(Err))
+                {
+                    return result;
+                }
+            }
+            changed.await;
+        }
+    }
+}

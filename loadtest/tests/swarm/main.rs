@@ -1,0 +1,4 @@
+//! The swarm, and real clients behind its relay.
+
+mod bad_links;
+mod command_line;

@@ -1,0 +1,141 @@
+/** The parts of the binary messages: entrances, events and the client's report. */
+
+import { Malformed } from "./bytes.js";
+
+/** @import { Reader } from "./bytes.js" */
+/** @import { State } from "./delta.js" */
+/** @import { EntityKind, GameEvent, Input } from "./types.js" */
+
+/** @typedef {{id: number, kind: EntityKind, archetype: number}} Identity */
+
+/**
+ * An input as it travels, with the tick that was on the screen.
+ * @typedef {{flags: number, x: number, y: number, rise: number, facing: number, seen: number}} WireInput
+ */
+
+export const MAX_SLOTS = 16384;
+export const AXIS_STEPS = 127;
+export const CROUCH = 1;
+const STRIKE = 2;
+const SHOOT = 4;
+
+/** @type {EntityKind[]} */
+const KINDS = ["enemy", "player", "target", "projectile", "prop", "ward"];
+
+/**
+ * @param {Reader} input
+ * @returns {{slot: number, identity: Identity, state: State}}
+ */
+export function readEntrance(input) {
+  const slot = input.varint();
+  const identity = { id: input.varint(), kind: KINDS[input.u8()], archetype: input.varint() };
+  if (slot >= MAX_SLOTS || !identity.kind) throw new Malformed("an entrance is out of range");
+  const state = {
+    x: input.signed(),
+    y: input.signed(),
+    z: input.signed(),
+    facing: input.u8(),
+    pitch: (input.u8() << 24) >> 24,
+    speed: input.varint(),
+    state: input.varint(),
+    health: input.varint(),
+    radius: input.varint(),
+    maxHealth: input.f32(),
+    target: input.varint(),
+  };
+  return { slot, identity, state };
+}
+
+/** @param {Reader} input */
+const blow = (input) => ({ target: input.varint(), amount: input.f32() });
+
+/** @param {Reader} input */
+function death(input) {
+  const by = input.varint() || null;
+  const damage = [];
+  for (let count = input.varint(); count > 0; count--) {
+    damage.push({ who: input.varint(), amount: input.f32() });
+  }
+  return { by, damage };
+}
+
+/**
+ * Each kind of event, at the index of its code.
+ * @type {[string, (input: Reader, name: () => string) => object][]}
+ */
+const EVENTS = [
+  ["transition", (_, name) => ({ from: name() || null, to: name(), why: name() })],
+  ["windup", (input) => ({ target: input.varint() })],
+  ["hit", blow],
+  ["heal", blow],
+  ["death", death],
+  ["respawn", () => ({})],
+  ["despawn", () => ({})],
+  ["arrived", () => ({})],
+  ["path_failed", () => ({})],
+  ["repath", (input) => ({ kind: input.u8() ? "full" : "partial" })],
+  ["ward_enter", (input) => ({ ward: input.varint() })],
+  ["ward_exit", (input) => ({ ward: input.varint() })],
+];
+
+/**
+ * The next event; undefined if its kind is from a later release.
+ * @param {Reader} message
+ * @param {number} tick
+ * @param {string[]} names
+ */
+export function readEvent(message, tick, names) {
+  const input = message.section();
+  const [kind, who, name] = [EVENTS[input.u8()], input.varint(), input.text()];
+  const at = [input.f32(), input.f32()];
+  if (!kind) return undefined;
+  const fields = kind[1](input, () => names[input.varint()] ?? "");
+  return /** @type {GameEvent} */ ({
+    tick,
+    event: kind[0],
+    ...fields,
+    who,
+    ...(name && { name }),
+    at,
+  });
+}
+
+/**
+ * @param {Input} input
+ * @param {number} seen
+ * @returns {WireInput}
+ */
+export function quantise(input, seen) {
+  /** @param {number} value */
+  const axis = (value) =>
+    (Math.sign(value) * Math.round(Math.min(Math.abs(value), 1) * AXIS_STEPS)) | 0;
+  const [x, y] = input.walk ?? [0, 0];
+  const length = Math.max(Math.hypot(x, y), 1);
+  const facingDeg = input.facingDeg ?? (Math.atan2(y, x) * 180) / Math.PI;
+  return {
+    flags: (input.crouch ? CROUCH : 0) | (input.strike ? STRIKE : 0) | (input.shoot ? SHOOT : 0),
+    x: axis(x / length),
+    y: axis(y / length),
+    rise: axis(input.rise ?? 0),
+    facing: Math.round((facingDeg * 65536) / 360) & 0xffff,
+    seen,
+  };
+}
+
+/**
+ * The client's datagram.
+ * @param {{sequence: number, applied: number, updates: number}} received
+ * @param {WireInput[]} inputs
+ * @param {number} lastNumber that of the last of them
+ */
+export function writeReport({ sequence, applied, updates }, inputs, lastNumber) {
+  /** @param {number} value */
+  const u16 = (value) => [value & 255, (value >>> 8) & 255];
+  const bytes = [sequence, applied, applied >>> 16, updates].flatMap(u16);
+  if (inputs.length > 0) bytes.push(...u16(lastNumber - inputs.length + 1));
+  for (const { flags, x, y, rise, facing, seen } of inputs) {
+    bytes.push(flags, x, y, rise, ...u16(facing));
+    if (flags & STRIKE) bytes.push(...u16(Math.floor(seen)), Math.floor((seen % 1) * 256));
+  }
+  return Uint8Array.from(bytes);
+}

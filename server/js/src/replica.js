@@ -1,0 +1,184 @@
+/** The client's end of replication. It has no socket and no clock: bytes and time are passed in. */
+
+import { BitReader } from "./bits.js";
+import { Malformed, Tag, expand } from "./bytes.js";
+import { Clock } from "./clock.js";
+import { ZERO, readHead, readState } from "./delta.js";
+import { MAX_SLOTS, quantise, readEntrance, readEvent, writeReport } from "./messages.js";
+import { step } from "./movement.js";
+import { Terrain } from "./terrain.js";
+import { Track } from "./track.js";
+
+/** @import { Reader } from "./bytes.js" */
+/** @import { WireInput } from "./messages.js" */
+/** @import { Input, Notify, Point3, Welcome } from "./types.js" */
+
+const MAX_PENDING_INPUTS = 128;
+const INPUTS_IN_A_REPORT = 8;
+
+export class Replica {
+  /** @type {(Track | undefined)[]} */
+  slots = [];
+  /** @type {Map<number, Track>} */
+  tracks = new Map();
+  /**
+   * Where the player will be once the server has applied every input.
+   * @type {Point3 | undefined}
+   */
+  predicted;
+  #names = [""];
+  #notify;
+  #knownTick;
+  #received = { sequence: 0, applied: 0, updates: 0 };
+  /** @type {WireInput[]} */
+  #pending = [];
+  #lastInput;
+  #own = { tick: -1, alive: false };
+
+  /**
+   * @param {Welcome} welcome
+   * @param {Notify} notify
+   */
+  constructor(welcome, notify) {
+    this.welcome = welcome;
+    this.terrain = new Terrain(welcome.map);
+    this.clock = new Clock(welcome.tick_rate);
+    this.#notify = notify;
+    this.#knownTick = welcome.tick;
+    this.#lastInput = welcome.last_input;
+  }
+
+  /**
+   * Applies a message from either stream. One from a later release is passed over.
+   * @param {number} tag
+   * @param {Reader} body
+   */
+  receiveMessage(tag, body) {
+    if (tag === Tag.update) {
+      this.#receiveUpdate(body);
+    } else if (tag === Tag.chunk) {
+      this.#notify("terrain", this.terrain.receive(body));
+    } else if (tag === Tag.names) {
+      if (body.varint() !== this.#names.length) throw new Malformed("a name is out of place");
+      while (body.left && this.#names.length < 65536) this.#names.push(body.text());
+    } else if (tag === Tag.events) {
+      for (const tick = body.varint(); body.left;) {
+        body.varint(); // Its index in the tick.
+        const event = readEvent(body, tick, this.#names);
+        if (event) this.#notify("subscribed", event);
+      }
+    }
+  }
+
+  /** @param {Reader} body */
+  #receiveUpdate(body) {
+    const tick = body.varint();
+    const [entrances, events, exits] = [body.section(), body.section(), body.section()];
+    this.#knownTick = Math.max(this.#knownTick, tick);
+    while (entrances.left) {
+      const { slot, identity, state } = readEntrance(entrances);
+      if (this.slots[slot] || this.tracks.has(identity.id))
+        throw new Malformed("an entity entered twice");
+      const track = (this.slots[slot] = new Track(identity, { tick, state }, this.#names));
+      this.tracks.set(identity.id, track);
+      this.#notify("entered", identity.id);
+    }
+    while (events.left) {
+      const happened = tick - events.varint();
+      const event = readEvent(events, happened, this.#names);
+      if (event) this.#notify("event", event);
+    }
+    while (exits.left) {
+      const slot = exits.varint();
+      const id = this.slots[slot]?.identity.id;
+      if (id === undefined) throw new Malformed("an empty slot was left");
+      this.slots[slot] = undefined;
+      this.tracks.delete(id);
+      this.#notify("left", id);
+    }
+    this.#received.updates++;
+  }
+
+  /**
+   * Applies a state datagram. One that builds on a state which this copy lacks is not acknowledged.
+   * @param {Uint8Array} datagram
+   * @param {number} nowS
+   */
+  receiveDatagram(datagram, nowS) {
+    const input = new BitReader(datagram);
+    const [sequence, tick, usualAge] = [
+      input.bits(16),
+      expand(input.bits(16), this.#knownTick),
+      input.golomb(1),
+    ];
+    if (input.bit()) this.#reconcile(tick, input);
+
+    let whole = true;
+    for (let slot = 0; !input.done; slot++) {
+      const head = readHead(input, usualAge);
+      slot += head.gap;
+      if (slot >= MAX_SLOTS) throw new Malformed("a slot is out of range");
+      const track = this.slots[slot];
+      const baseline = head.age === 0 ? ZERO : track?.exact(tick - head.age)?.state;
+      const state = readState(input, head, baseline ?? ZERO, this.welcome.tick_rate);
+      // The entry may be for an entity that has yet to enter, or that had the slot before.
+      if (!track || tick <= track.entered) continue;
+      if (baseline) track.record({ tick, state });
+      else whole = false;
+    }
+    if (whole) this.#acknowledge(sequence);
+    this.#knownTick = Math.max(this.#knownTick, tick);
+    if (this.clock.observe(tick, nowS)) this.#notify("tick", tick);
+  }
+
+  /** @param {number} sequence */
+  #acknowledge(sequence) {
+    const received = this.#received;
+    const ahead = ((sequence - received.sequence) << 16) >> 16;
+    if (ahead > 0 || received.applied === 0) {
+      received.applied = (ahead < 32 ? received.applied << ahead : 0) | 1;
+      received.sequence = sequence;
+    } else if (ahead > -32) {
+      received.applied |= 1 << -ahead;
+    }
+  }
+
+  /**
+   * Starts the prediction again from the server's word.
+   * @param {number} tick
+   * @param {BitReader} input
+   */
+  #reconcile(tick, input) {
+    const [applied, alive] = [expand(input.bits(16), this.#lastInput), input.bit() === 1];
+    /** @type {Point3} */
+    const at = [input.f32(), input.f32(), input.bit() ? input.f32() : 0];
+    if (tick <= this.#own.tick || !at.every(Number.isFinite)) return;
+    this.#own = { tick, alive };
+    this.#pending.splice(0, this.#pending.length - (this.#lastInput - applied));
+    this.predicted = at;
+    for (const pending of this.#pending) this.#predict(pending);
+  }
+
+  /** @param {WireInput} input */
+  #predict(input) {
+    if (this.predicted && this.#own.alive)
+      this.predicted = step(this.welcome.gait, this.terrain, this.predicted, input);
+  }
+
+  /**
+   * Adds the player's input for one tick, and moves the predicted player by it.
+   * @param {Input} input
+   * @param {number} nowS
+   */
+  pushInput(input, nowS) {
+    const sent = quantise(input, this.clock.drawn(nowS));
+    if (this.#pending.push(sent) > MAX_PENDING_INPUTS) this.#pending.shift();
+    this.#lastInput++;
+    this.#predict(sent);
+  }
+
+  /** The datagram to send, after an input or after state has arrived. */
+  report() {
+    return writeReport(this.#received, this.#pending.slice(-INPUTS_IN_A_REPORT), this.#lastInput);
+  }
+}

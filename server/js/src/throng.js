@@ -1,0 +1,335 @@
+/**
+ * Connects a browser to a Throng server, over WebTransport.
+ *
+ * ```js
+ * import { connect } from "http://127.0.0.1:8080/client/throng.js";
+ *
+ * const client = await connect("http://127.0.0.1:8080");
+ * client.on("tick", () => client.sendInput({ walk: [1, 0] }));
+ * client.on("event", (event) => console.log(event));
+ * ```
+ */
+
+import { Tag, jsonMessage } from "./bytes.js";
+import { CloseCode, Link, ThrongError } from "./link.js";
+import { Replica } from "./replica.js";
+
+export { ThrongError };
+
+/** @import { Reader } from "./bytes.js" */
+/** @import { Track } from "./track.js" */
+/** @import { Area, Notices, Notify, Point, Point3, Welcome } from "./types.js" */
+/** @typedef {import("./types.js").Entity} Entity */
+/** @typedef {import("./types.js").GameEvent} GameEvent */
+/** @typedef {import("./types.js").Input} Input */
+/** @typedef {import("./types.js").Options} Options */
+
+const MAX_WAITING_REQUESTS = 256;
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 2000;
+const DAMPING_S = 0.2;
+const DAMPING_SAMPLES = [0, 0.25, 0.5, 0.75];
+
+const nowS = () => performance.now() / 1000;
+
+/**
+ * @param {URL} base
+ * @param {Options} options
+ * @param {string | null} resume
+ */
+async function open(base, { role = "player", name, token, connectTimeoutMs = 10_000 }, resume) {
+  const hello = {
+    role,
+    name,
+    resume,
+    token: (typeof token === "function" ? await token() : token)?.trim(),
+  };
+  return Link.open(base, hello, connectTimeoutMs);
+}
+
+/**
+ * Connects to the server whose HTTP address is `url`.
+ * @param {string | URL} url
+ * @param {Options} [options]
+ */
+export async function connect(url, options = {}) {
+  const base = new URL(url, globalThis.location?.href);
+  base.pathname = base.pathname.replace(/\/?$/, "/");
+  return new Client(base, options, await open(base, options, null));
+}
+
+/** A connection to a server, which mends itself when it is lost. `connect` makes one. */
+export class Client {
+  #base;
+  #options;
+  /** @type {Link | undefined} */
+  #link;
+  #replica;
+  #closed = false;
+  /** @type {Map<string, Set<(value: any) => void>>} */
+  #listeners = new Map();
+  /** @type {Map<number, {resolve: (value: any) => void, reject: (cause: Error) => void}>} */
+  #awaited = new Map();
+  #nextRequest = 0;
+  /**
+   * The requests that a new connection must repeat.
+   * @type {Map<string, unknown>}
+   */
+  #standing = new Map();
+
+  /**
+   * @param {URL} base
+   * @param {Options} options
+   * @param {{link: Link, welcome: Welcome}} opened
+   */
+  constructor(base, options, { link, welcome }) {
+    this.#base = base;
+    this.#options = options;
+    this.#link = link;
+    this.#replica = new Replica(welcome, this.#notify);
+    this.#run();
+  }
+
+  /** The id of the client's own player, if it is one. */
+  get playerId() {
+    return this.#replica.welcome.player;
+  }
+
+  /** Ticks in a second, and so how often a player should send an input. */
+  get tickRate() {
+    return this.#replica.welcome.tick_rate;
+  }
+
+  /** The newest tick for which state has arrived. */
+  get tick() {
+    return this.#replica.clock.tick;
+  }
+
+  /** The tick, with its fraction, that `entities` shows now. */
+  get drawnTick() {
+    return this.#replica.clock.drawn(nowS());
+  }
+
+  /** The terrain that has been in view. */
+  get terrain() {
+    return this.#replica.terrain;
+  }
+
+  /**
+   * Listens for one kind of notice, until the function that it returns is called.
+   * @template {keyof Notices} K
+   * @param {K} kind
+   * @param {(value: Notices[K]) => void} listener
+   */
+  on(kind, listener) {
+    const listeners = this.#listeners.get(kind) ?? new Set();
+    this.#listeners.set(kind, listeners.add(listener));
+    return () => void listeners.delete(listener);
+  }
+
+  /** Everything in view: others a little in the past, and the player where its inputs will take it. */
+  entities() {
+    const time = this.drawnTick;
+    return Array.from(this.#replica.tracks.values(), (track) => this.#draw(track, time));
+  }
+
+  /**
+   * One entity, if it is in view.
+   * @param {number | null} id
+   */
+  entity(id) {
+    const track = this.#replica.tracks.get(id ?? 0);
+    return track && this.#draw(track, this.drawnTick);
+  }
+
+  /**
+   * An entity's speed over the last fifth of a second, which drives a blend tree without a jerk.
+   * @param {number} id
+   */
+  dampedSpeed(id) {
+    const [track, time] = [this.#replica.tracks.get(id), this.drawnTick];
+    const times = DAMPING_SAMPLES.map((share) => time - share * DAMPING_S * this.tickRate);
+    return (
+      times.reduce((sum, at) => sum + (track?.interpolate(at, 1 / this.tickRate).speed ?? 0), 0) /
+      times.length
+    );
+  }
+
+  /**
+   * Sends the player's input for one tick, and moves the player in the view at once.
+   * @param {Input} input
+   */
+  sendInput(input) {
+    if (!this.#link || this.playerId === null) return;
+    this.#replica.pushInput(input, nowS());
+    this.#link.sendDatagram(this.#replica.report());
+  }
+
+  /**
+   * Applies commands between two ticks: all of them, or none. For a host.
+   * @param {object | object[]} commands
+   * @returns {Promise<{tick: number, ids: number[][]}>}
+   */
+  commands(commands) {
+    return this.#ask({ commands });
+  }
+
+  /**
+   * Chooses the events that come as "subscribed"; all of them by default. For a host.
+   * @param {{kinds?: GameEvent["event"][], areas?: Area[]}} [subscribe]
+   */
+  async subscribe(subscribe = {}) {
+    await this.#ask({ subscribe });
+    this.#standing.set("subscribe", subscribe);
+  }
+
+  /**
+   * Moves the view. For a host or an observer, which see nothing until they call this.
+   * @param {Point} at
+   * @param {number} radius
+   */
+  async watch(at, radius) {
+    await this.#ask({ watch: { at, radius } });
+    this.#standing.set("watch", { at, radius });
+  }
+
+  /**
+   * Lists the enemies in an area. For a host or an observer.
+   * @param {Area} area
+   * @returns {Promise<{who: number, name?: string, at: number[], facing_deg: number, speed: number, state: string, health: number}[]>}
+   */
+  enemiesIn(area) {
+    return this.#ask({ enemies_in: area });
+  }
+
+  /**
+   * The first cell that stops a ray, or null if the line is clear. For a host or an observer.
+   * @param {Point | Point3} from
+   * @param {Point | Point3} to
+   * @returns {Promise<Point | null>}
+   */
+  async lineOfSight(from, to) {
+    return (await this.#ask({ line_of_sight: { from, to } })).stopped_by;
+  }
+
+  /** Leaves the world. */
+  close() {
+    this.#closed = true;
+    this.#link?.close(CloseCode.done);
+    this.#link = undefined;
+  }
+
+  /**
+   * @param {Track} track
+   * @param {number} time
+   * @returns {Entity}
+   */
+  #draw(track, time) {
+    const own = track.identity.id === this.playerId && this.#replica.predicted;
+    return own
+      ? { ...track.entity(), x: own[0], y: own[1], z: own[2] }
+      : track.interpolate(time, 1 / this.tickRate);
+  }
+
+  /**
+   * A listener that throws is reported, and harms neither the connection nor the other listeners.
+   * @type {Notify}
+   */
+  #notify = (kind, value) => {
+    for (const listener of this.#listeners.get(kind) ?? []) {
+      try {
+        listener(value);
+      } catch (error) {
+        reportError(error);
+      }
+    }
+  };
+
+  /**
+   * @param {object} ask
+   * @returns {Promise<any>}
+   */
+  #ask(ask) {
+    return new Promise((resolve, reject) => {
+      if (!this.#link) throw new ThrongError("there is no connection", true);
+      if (this.#awaited.size >= MAX_WAITING_REQUESTS)
+        throw new ThrongError("too many requests are waiting", true);
+      const id = this.#nextRequest++ >>> 0;
+      this.#link.send(jsonMessage(Tag.request, { id, ask }));
+      this.#awaited.set(id, { resolve, reject });
+    });
+  }
+
+  /**
+   * @param {number} tag
+   * @param {Reader} body
+   */
+  #onMessage = (tag, body) => {
+    if (tag !== Tag.reply) return this.#replica.receiveMessage(tag, body);
+    const { id, ok, error } = body.json();
+    if (error === undefined) this.#awaited.get(id)?.resolve(ok);
+    else this.#awaited.get(id)?.reject(new ThrongError(`the server refused: ${error}`, false));
+    this.#awaited.delete(id);
+  };
+
+  /**
+   * It is answered at once, and not on a timer, so that a hidden tab keeps up.
+   * @param {Uint8Array} datagram
+   */
+  #onDatagram = (datagram) => {
+    this.#replica.receiveDatagram(datagram, nowS());
+    this.#link?.sendDatagram(this.#replica.report());
+  };
+
+  async #run() {
+    let end;
+    while (this.#link) {
+      const cause = await this.#link.run(this.#onMessage, this.#onDatagram);
+      this.#link = undefined;
+      for (const { reject } of this.#awaited.values())
+        reject(new ThrongError("the connection ended", true));
+      this.#awaited.clear();
+      end = await this.#reconnect(cause);
+    }
+    this.#notify(
+      "closed",
+      this.#closed || !end ? new ThrongError("the client was closed", false) : end,
+    );
+  }
+
+  /**
+   * Returns why it gave up, if it did.
+   * @param {ThrongError} cause
+   */
+  async #reconnect(cause) {
+    const giveUpS = nowS() + (this.#options.reconnectForMs ?? 30_000) / 1000;
+    for (let attempt = 0; cause.temporary && !this.#closed && nowS() < giveUpS; attempt++) {
+      if (attempt === 0) this.#notify("disconnected", cause);
+      // Clients that were dropped together should not all return together.
+      const pauseMs =
+        Math.min(FIRST_RETRY_MS * 2 ** attempt, LONGEST_RETRY_MS) * (0.5 + Math.random());
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+      try {
+        return this.#startAfresh(
+          await open(this.#base, this.#options, this.#replica.welcome.resume),
+        );
+      } catch (failure) {
+        cause = failure instanceof ThrongError ? failure : new ThrongError(String(failure), true);
+      }
+    }
+    return cause;
+  }
+
+  /** @param {{link: Link, welcome: Welcome}} opened */
+  #startAfresh({ link, welcome }) {
+    if (this.#closed) return void link.close(CloseCode.done);
+    const old = this.#replica;
+    this.#link = link;
+    this.#replica = new Replica(welcome, this.#notify);
+    // If this connection is lost too, the next repeats them.
+    for (const [kind, ask] of this.#standing) this.#ask({ [kind]: ask }).catch(() => {});
+    for (const id of old.tracks.keys()) this.#notify("left", id);
+    this.#notify("reconnected", { samePlayer: welcome.resume === old.welcome.resume });
+    return undefined;
+  }
+}

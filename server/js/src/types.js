@@ -1,0 +1,101 @@
+/** The types that a game meets. Units are metres, seconds and degrees. */
+
+/** @typedef {"player" | "host" | "follower" | "observer"} Role */
+/** @typedef {"enemy" | "player" | "target" | "projectile" | "prop" | "ward"} EntityKind */
+/** @typedef {"floor" | "wall" | "tree" | "swamp" | "water" | "grass" | "low"} Ground */
+/** @typedef {[x: number, y: number]} Point */
+/** @typedef {[x: number, y: number, z: number]} Point3 */
+/** @typedef {[x0: number, y0: number, x1: number, y1: number]} Area */
+
+/**
+ * @typedef {object} Options
+ * @property {Role} [role] "player" by default.
+ * @property {string} [name] A player's name, or the target that a follower follows.
+ * @property {string | (() => string | Promise<string>)} [token] A function is asked before each attempt to connect.
+ * @property {number} [connectTimeoutMs] How long one attempt may take; 10,000 by default.
+ * @property {number} [reconnectForMs] How long to keep trying after a loss; 30,000 by default.
+ */
+
+/**
+ * @typedef {object} Entity
+ * @property {number} id
+ * @property {EntityKind} kind
+ * @property {string} archetype Empty unless it is an enemy.
+ * @property {string} state The full path of its state, such as "alert/chase".
+ * @property {number} x
+ * @property {number} y
+ * @property {number} z
+ * @property {number} facingDeg 0 is +x, and 90 is +y.
+ * @property {number} pitchDeg
+ * @property {number} speed
+ * @property {number} health
+ * @property {number} maxHealth
+ * @property {number} radius
+ * @property {number | null} target Whom it is after.
+ */
+
+/**
+ * What a player asks for during one tick.
+ * @typedef {object} Input
+ * @property {Point} [walk] A length of 1 or more is full speed.
+ * @property {number} [rise] In water: from -1 to dive to 1 to rise.
+ * @property {number} [facingDeg] The way that it walks, by default.
+ * @property {boolean} [crouch]
+ * @property {boolean} [strike]
+ * @property {boolean} [shoot]
+ */
+
+/**
+ * As a line of `throng run --events`.
+ * @typedef {{tick: number, who: number, name?: string, at: Point} & (
+ *   | {event: "transition", from: string | null, to: string, why: string}
+ *   | {event: "windup", target: number}
+ *   | {event: "hit" | "heal", target: number, amount: number}
+ *   | {event: "death", by: number | null, damage: {who: number, amount: number}[]}
+ *   | {event: "respawn" | "despawn" | "arrived" | "path_failed"}
+ *   | {event: "repath", kind: "partial" | "full"}
+ *   | {event: "ward_enter" | "ward_exit", ward: number}
+ * )} GameEvent
+ */
+
+/**
+ * What `client.on` can listen for, with what each listener is given.
+ * @typedef {object} Notices
+ * @property {number} tick State has arrived for this tick.
+ * @property {number} entered This entity came into view. Its events follow.
+ * @property {GameEvent} event Something happened in view.
+ * @property {GameEvent} subscribed Something happened to which this host subscribed.
+ * @property {number} left This entity left the view, or the world.
+ * @property {Area} terrain These cells have arrived or changed; x1 and y1 are past the last.
+ * @property {Error} disconnected The connection was lost, and the client is trying again.
+ * @property {{samePlayer: boolean}} reconnected Everything has left the view, and will enter afresh.
+ * @property {Error} closed The client has stopped for good.
+ */
+
+/** @typedef {<K extends keyof Notices>(kind: K, value: Notices[K]) => void} Notify */
+
+/**
+ * @typedef {object} Tile
+ * @property {Ground} ground
+ * @property {number} level The height of a low obstacle, or the depth of water.
+ * @property {number} prop The height of the prop that stands here, or 0.
+ * @property {boolean} burning
+ */
+
+/** @typedef {{radius: number, speed: number, crouch_speed: number, swim_speed: number, tick_s: number}} Gait */
+
+/**
+ * The server's first message.
+ * @typedef {object} Welcome
+ * @property {number} version
+ * @property {number} tick
+ * @property {number} tick_rate
+ * @property {{width: number, height: number, cell_size: number}} map
+ * @property {Gait} gait
+ * @property {number} view_radius
+ * @property {number | null} player
+ * @property {number} last_input
+ * @property {string | null} resume
+ */
+
+export {};

@@ -1,0 +1,147 @@
+//! `throng serve`: runs a world in real time.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::bail;
+use throng_sim::{Disk, World};
+
+use crate::{Key, Limits, Options, PemFiles, Server};
+
+const DEMO: &str = include_str!("../../demo/world.toml");
+
+/// Runs a world in real time, and serves it to clients.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The world file; the built-in demo by default.
+    world: Option<PathBuf>,
+    /// The UDP address for QUIC and WebTransport.
+    #[arg(long, value_name = "ADDR", default_value_t = Options::default().listen, value_parser = address)]
+    listen: SocketAddr,
+    /// The TCP address for HTTP.
+    #[arg(long, value_name = "ADDR", default_value_t = Options::default().http, value_parser = address)]
+    http: SocketAddr,
+    /// Where clients reach --listen, if a router or a container stands between.
+    #[arg(long, value_name = "HOST:PORT", value_parser = host_and_port)]
+    advertise: Option<String>,
+    /// The threads that run a tick; one for each core by default.
+    #[arg(long, value_name = "N", value_parser = thread_count)]
+    threads: Option<NonZeroUsize>,
+    /// The threads that serve clients; one for every two cores by default.
+    #[arg(long, value_name = "N", value_parser = thread_count)]
+    network_threads: Option<NonZeroUsize>,
+    /// The key that signs tokens. With one, every client needs a token.
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+    /// A certificate chain in PEM form, for QUIC and HTTPS.
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The private key of --tls-cert, in PEM form.
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// The origin of a web page that may use the server, such as https://game.example. Repeatable.
+    #[arg(long, value_name = "ORIGIN", value_parser = origin)]
+    allow_origin: Vec<String>,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let found =
+        text.to_socket_addrs().map_err(|cause| format!("{cause}; write it as 127.0.0.1:4433"))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the name has no address".into())
+}
+
+fn host_and_port(text: &str) -> Result<String, &'static str> {
+    let valid = text
+        .rsplit_once(':')
+        .is_some_and(|(host, port)| !host.is_empty() && port.parse::<u16>().is_ok());
+    valid.then(|| text.to_owned()).ok_or("write it as game.example:4433")
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    let valid = text
+        .trim_end_matches('/')
+        .split_once("://")
+        .is_some_and(|(_, host)| !host.contains(['/', '*']));
+    valid
+        .then(|| text.to_owned())
+        .ok_or("write it as https://game.example or http://localhost:5173")
+}
+
+fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|count: &NonZeroUsize| count.get() <= 1024)
+        .ok_or("it must be from 1 to 1024")
+}
+
+/// The world in a file, or the demo. Its warnings go to the log.
+pub fn load_world(path: Option<&Path>) -> anyhow::Result<World> {
+    let world = path.map_or_else(|| World::from_toml(DEMO), |path| World::load(path, &Disk))?;
+    let warnings = world.warnings();
+    if warnings.iter().next().is_some() {
+        tracing::warn!("the world has warnings:\n{warnings}");
+    }
+    Ok(world)
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let world = load_world(args.world.as_deref())?;
+    let options = Options {
+        listen: args.listen,
+        http: args.http,
+        advertise: args.advertise,
+        threads: args.threads,
+        network_threads: args.network_threads,
+        key: args.key.as_deref().map(Key::read).transpose()?,
+        certificate: args.tls_cert.zip(args.tls_key).map(|(chain, key)| PemFiles { chain, key }),
+        allowed_origins: args.allow_origin,
+        paused: false,
+        limits: args.limits,
+    };
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let stop = stop_signal()?;
+        let server = Server::start(&world, options)?;
+        announce(&server, &world);
+        tokio::select! {
+            () = stop => tracing::info!("stopping"),
+            () = server.failed() => bail!("the world stopped after a panic"),
+        }
+        server.stop().await;
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+fn announce(server: &Server, world: &World) {
+    let (enemies, tick_rate) = (server.status().enemies, world.tick_rate());
+    // A server is still useful when nobody reads its output.
+    let _ = super::console::print(format_args!(
+        "Throng is running {enemies} enemies at {tick_rate} ticks a second.\n  \
+         http         {}\n  quic         {}\n  cert_sha256  {}\n\
+         Give a client the http address. Ctrl-C stops the server.",
+        server.url(),
+        server.quic_address(),
+        server.cert_sha256(),
+    ));
+}
+
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

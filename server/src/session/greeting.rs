@@ -1,0 +1,111 @@
+//! Answers a client's first message: agrees a version, checks its token, and seats its player.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use throng_protocol::command::Join;
+use throng_protocol::wire::{CloseCode, Hello, MapSize, VERSIONS, Welcome, read_json};
+use throng_protocol::{EntityId, Role, Who};
+
+use super::Ending;
+use super::seats::Seat;
+use crate::server::Hub;
+
+const MAX_NAME_BYTES: usize = 256;
+
+/// A client that has been let in.
+pub(super) struct Guest {
+    pub role: Role,
+    pub audit: bool,
+    /// The target that a follower follows.
+    pub follows: Option<String>,
+    pub seat: Option<Seat>,
+    pub welcome: Welcome,
+}
+
+/// The only part of a greeting that is the same in every version.
+#[derive(serde::Deserialize)]
+struct Offer {
+    versions: Vec<u32>,
+}
+
+pub(super) async fn greet(hub: &Hub, body: &[u8]) -> Result<Guest, Ending> {
+    let offer: Offer = read_json(body)?;
+    let Some(&version) = VERSIONS.iter().filter(|ours| offer.versions.contains(ours)).max() else {
+        return Err(Ending::Close(
+            CloseCode::Version,
+            format!("this server speaks the protocol versions {VERSIONS:?}"),
+        ));
+    };
+    let hello: Hello = read_json(body)?;
+    let claims = hub.access.check(hello.token.as_deref(), Some(hello.role)).map_err(refused)?;
+
+    // Where there are tokens, only a host chooses names: a player could take a target's, and a
+    // follower could look anywhere.
+    let (name, subject) = match claims.filter(|claims| claims.role != Role::Host) {
+        Some(claims) if hello.name.is_some() && hello.name != claims.name => {
+            return Err(refused("the name is not the token's `sub`"));
+        }
+        Some(claims) => (claims.name.clone(), claims.name),
+        None => (hello.name, None),
+    };
+    if name.as_ref().is_some_and(|name| name.len() > MAX_NAME_BYTES) {
+        return Err(refused(format_args!("a name has at most {MAX_NAME_BYTES} bytes")));
+    }
+    let (seat, follows) = match hello.role {
+        Role::Player => (Some(seat(hub, hello.resume.as_deref(), name, subject).await?), None),
+        Role::Follower => {
+            (None, Some(name.ok_or_else(|| refused("a follower must name its target"))?))
+        }
+        _ => (None, None),
+    };
+
+    let terrain = hub.world.terrain();
+    let welcome = Welcome {
+        version,
+        tick: hub.tick.tick(),
+        tick_rate: hub.world.tick_rate(),
+        map: MapSize {
+            width: terrain.width(),
+            height: terrain.height(),
+            cell_size: terrain.cell_size(),
+        },
+        gait: hub.world.gait(),
+        view_radius: hub.world.net().view_radius,
+        player: seat.as_ref().map(|seat| seat.player),
+        last_input: seat.as_ref().map_or(0, |seat| seat.last_input.load(Relaxed)),
+        resume: seat.as_ref().map(|seat| seat.secret.clone()),
+    };
+    Ok(Guest { role: hello.role, audit: hello.audit, follows, seat, welcome })
+}
+
+async fn seat(
+    hub: &Hub,
+    secret: Option<&str>,
+    name: Option<String>,
+    subject: Option<String>,
+) -> Result<Seat, Ending> {
+    if let Some(seat) = hub.seats.take(secret, subject.as_deref()) {
+        if exists(hub, seat.player).await? {
+            return Ok(seat);
+        }
+        hub.seats.release(seat);
+    }
+    if hub.seats.len() >= hub.limits.connections as usize {
+        return Err(Ending::Close(CloseCode::Busy, "the server is full".into()));
+    }
+    let mut join = Join::new();
+    join.name = name;
+    let applied = hub.tick.turn().await?.apply(vec![join.into()]).await?;
+    let player =
+        applied.ids.iter().flatten().next().ok_or_else(|| refused("no player was made"))?;
+    Ok(hub.seats.add(*player, subject))
+}
+
+/// The host may have removed a player while its client was away.
+async fn exists(hub: &Hub, player: EntityId) -> Result<bool, Ending> {
+    Ok(hub.tick.turn().await?.query(move |sim| sim.id_of(&Who::Id(player)).is_some()).await?)
+}
+
+fn refused(cause: impl ToString) -> Ending {
+    Ending::Close(CloseCode::Refused, cause.to_string())
+}

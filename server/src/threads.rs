@@ -1,0 +1,25 @@
+//! The threads that serve the network, which give way to the tick.
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::thread::available_parallelism;
+
+use tokio::runtime::{Builder, Runtime};
+
+/// A runtime with `threads` workers, or one for every two cores.
+pub fn network_runtime(name: &str, threads: Option<NonZeroUsize>) -> io::Result<Runtime> {
+    let half = || available_parallelism().map_or(1, |cores| cores.get().div_ceil(2));
+    Builder::new_multi_thread()
+        .worker_threads(threads.map_or_else(half, NonZeroUsize::get))
+        .thread_name(name)
+        .on_thread_start(give_way)
+        .enable_all()
+        .build()
+}
+
+/// When cores are short, a client should skip a frame before a tick runs late. Only on Linux is
+/// niceness a property of the thread and not of the process.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(10);
+}

@@ -1,0 +1,142 @@
+//! How the rest of the server reaches the tick thread. Every queue is bounded.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::mpsc::SyncSender;
+use std::thread::Thread;
+
+use throng_protocol::command::PlayerInput;
+use throng_protocol::{Applied, Command, Tick, Watch};
+use throng_sim::Sim;
+use tokio::sync::mpsc::error::TrySendError;
+use tokio::sync::{mpsc, oneshot};
+
+/// The most commands in one batch.
+pub(crate) const MAX_BATCH: usize = 65_536;
+
+/// Why a batch of commands was not applied. None of it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CommandError {
+    /// One of the commands is wrong.
+    #[error("{0}")]
+    Refused(String),
+    /// The caller is over its rate.
+    #[error("over the limit of commands in a second")]
+    TooFast,
+    /// Too many requests wait for the tick.
+    #[error("the server is busy; try again")]
+    Busy,
+    /// The world has stopped.
+    #[error("the server is stopping")]
+    Stopped,
+}
+
+/// What one client needs frames to hold.
+pub(crate) enum Focus {
+    Place(Watch),
+    /// Round whoever has this name.
+    Named(String, f32),
+}
+
+pub(super) enum Request {
+    Apply(Vec<Command>, oneshot::Sender<Result<Applied, CommandError>>),
+    Query(Box<dyn FnOnce(&Sim) + Send>),
+    Focus { client: u64, focus: Option<Focus> },
+    Step(oneshot::Sender<Tick>),
+}
+
+/// What the tick thread tells of itself, and is told, without a lock.
+#[derive(Default)]
+pub(crate) struct Gauges {
+    /// The next tick to run.
+    pub tick: AtomicU64,
+    pub enemies: AtomicU64,
+    pub on_time_ticks: AtomicU64,
+    /// With those that slipped.
+    pub late_ticks: AtomicU64,
+    pub(super) stopping: AtomicBool,
+}
+
+pub(crate) struct Handle {
+    pub gauges: Arc<Gauges>,
+    pub(super) requests: mpsc::Sender<Request>,
+    /// Apart from the requests, since inputs are many and need not wake the thread.
+    pub(super) inputs: SyncSender<PlayerInput>,
+    pub(super) thread: Thread,
+}
+
+/// A place in the queue of requests.
+pub(crate) struct Turn<'a> {
+    permit: mpsc::Permit<'a, Request>,
+    thread: &'a Thread,
+}
+
+impl Handle {
+    /// The next tick to run.
+    pub fn tick(&self) -> Tick {
+        Tick(self.gauges.tick.load(Ordering::Relaxed))
+    }
+
+    /// A turn now, or a quick refusal.
+    pub fn try_turn(&self) -> Result<Turn<'_>, CommandError> {
+        match self.requests.try_reserve() {
+            Ok(permit) => Ok(Turn { permit, thread: &self.thread }),
+            Err(TrySendError::Full(())) => Err(CommandError::Busy),
+            Err(TrySendError::Closed(())) => Err(CommandError::Stopped),
+        }
+    }
+
+    /// A turn, for what must not be refused.
+    pub async fn turn(&self) -> Result<Turn<'_>, CommandError> {
+        let permit = self.requests.reserve().await.or(Err(CommandError::Stopped))?;
+        Ok(Turn { permit, thread: &self.thread })
+    }
+
+    /// Queues an input for the next tick. If the queue is full it is lost, as a datagram may be.
+    pub fn input(&self, input: PlayerInput) {
+        let _ = self.inputs.try_send(input);
+    }
+
+    pub fn stop(&self) {
+        self.gauges.stopping.store(true, Ordering::Relaxed);
+        self.thread.unpark();
+    }
+}
+
+/// Each of these queues its request at once, so requests keep their order whenever they are awaited.
+impl Turn<'_> {
+    fn send(self, request: Request) {
+        self.permit.send(request);
+        self.thread.unpark();
+    }
+
+    pub fn apply(
+        self,
+        commands: Vec<Command>,
+    ) -> impl Future<Output = Result<Applied, CommandError>> + use<> {
+        let (reply, answer) = oneshot::channel();
+        self.send(Request::Apply(commands, reply));
+        async { answer.await.unwrap_or(Err(CommandError::Stopped)) }
+    }
+
+    pub fn query<T, F>(self, query: F) -> impl Future<Output = Result<T, CommandError>> + use<T, F>
+    where
+        T: Send + 'static,
+        F: FnOnce(&Sim) -> T + Send + 'static,
+    {
+        let (reply, answer) = oneshot::channel();
+        self.send(Request::Query(Box::new(|sim| drop(reply.send(query(sim))))));
+        async { answer.await.or(Err(CommandError::Stopped)) }
+    }
+
+    pub fn focus(self, client: u64, focus: Option<Focus>) {
+        self.send(Request::Focus { client, focus });
+    }
+
+    pub async fn step(self) -> Result<Tick, CommandError> {
+        let (reply, answer) = oneshot::channel();
+        self.send(Request::Step(reply));
+        answer.await.or(Err(CommandError::Stopped))
+    }
+}

@@ -1,0 +1,64 @@
+//! What one caller may ask of the tick thread, whether over HTTP or over QUIC.
+
+use std::time::Instant;
+
+use serde_json::Value;
+use throng_protocol::Command;
+
+use super::{CommandError, Handle, MAX_BATCH, Turn};
+use crate::Limits;
+use crate::rate::Bucket;
+
+/// How many commands a query counts as.
+const QUERY_COST: usize = 100;
+
+pub(crate) struct Quota {
+    bucket: Bucket,
+    started: Instant,
+}
+
+impl Quota {
+    pub fn new(limits: &Limits) -> Quota {
+        let rate = limits.commands_per_s.into();
+        Quota { bucket: Bucket::new(rate, rate), started: Instant::now() }
+    }
+
+    pub fn turn_for_query<'a>(&mut self, tick: &'a Handle) -> Result<Turn<'a>, CommandError> {
+        self.turn_for_batch(tick, QUERY_COST)
+    }
+
+    pub fn turn_for_batch<'a>(
+        &mut self,
+        tick: &'a Handle,
+        commands: usize,
+    ) -> Result<Turn<'a>, CommandError> {
+        if commands > MAX_BATCH {
+            return Err(CommandError::Refused(format!("a batch has at most {MAX_BATCH} commands")));
+        }
+        if !self.bucket.take(commands.max(1) as f64, self.started.elapsed().as_secs_f64()) {
+            return Err(CommandError::TooFast);
+        }
+        tick.try_turn()
+    }
+}
+
+/// The commands of a JSON object or array.
+pub(crate) fn read_batch(json: Value) -> Result<Vec<Command>, CommandError> {
+    let values = match json {
+        Value::Array(values) => values,
+        single => vec![single],
+    };
+    let count = values.len();
+    let read =
+        |(index, value)| Command::try_from(value).map_err(|cause| refusal(index, count, cause));
+    values.into_iter().enumerate().map(read).collect()
+}
+
+/// Names the command at fault, unless it is the only one.
+pub(super) fn refusal(index: usize, count: usize, cause: impl std::fmt::Display) -> CommandError {
+    CommandError::Refused(if count == 1 {
+        cause.to_string()
+    } else {
+        format!("commands[{index}]: {cause}")
+    })
+}

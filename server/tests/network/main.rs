@@ -1,0 +1,12 @@
+//! Real servers and real clients on loopback. Most worlds are paused, and stepped by the test.
+
+mod certificates;
+mod command_line;
+mod host;
+mod http;
+mod limits;
+mod players;
+mod raw;
+mod rig;
+mod story;
+mod tokens;
