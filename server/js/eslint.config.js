@@ -1,0 +1,15 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+const pageGlobals = {
+  connect: "readonly",
+  until: "readonly",
+  observer: "readonly",
+  back: "readonly",
+};
+
+export default [
+  js.configs.recommended,
+  { languageOptions: { globals: globals.browser } },
+  { files: ["test/**"], languageOptions: { globals: { ...globals.node, ...pageGlobals } } },
+];
