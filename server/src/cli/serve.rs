@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 use throng_sim::{Disk, World};
 
+use super::console::{self, thread_count};
 use crate::{Key, Limits, Options, PemFiles, Server};
 
 const DEMO: &str = include_str!("../../demo/world.toml");
@@ -71,13 +72,6 @@ fn origin(text: &str) -> Result<String, &'static str> {
         .ok_or("write it as https://game.example or http://localhost:5173")
 }
 
-fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|count: &NonZeroUsize| count.get() <= 1024)
-        .ok_or("it must be from 1 to 1024")
-}
-
 /// The world in a file, or the demo. Its warnings go to the log.
 pub fn load_world(path: Option<&Path>) -> anyhow::Result<World> {
     let world = path.map_or_else(|| World::from_toml(DEMO), |path| World::load(path, &Disk))?;
@@ -118,7 +112,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 fn announce(server: &Server, world: &World) {
     let (enemies, tick_rate) = (server.status().enemies, world.tick_rate());
     // A server is still useful when nobody reads its output.
-    let _ = super::console::print(format_args!(
+    let _ = console::print(format_args!(
         "Throng is running {enemies} enemies at {tick_rate} ticks a second.\n  \
          http         {}\n  quic         {}\n  cert_sha256  {}\n\
          Give a client the http address. Ctrl-C stops the server.",
