@@ -11,7 +11,7 @@ use throng_protocol::{EntityId, Event, Frame, Tick};
 use tokio::sync::watch;
 
 /// How far behind a session can fall and still lose no event.
-const LOG_TICKS: usize = 1024;
+const LOG_TICKS: usize = 256;
 const LOG_BYTES: usize = 64 << 20;
 /// When no tick comes for this long, the last is published again, which mends what was lost of it.
 const REPEAT_AFTER: Duration = Duration::from_millis(100);

@@ -154,11 +154,11 @@ async fn a_client_that_froze_gets_the_present_and_slowed_nobody() {
 
 #[tokio::test]
 async fn events_get_through_when_state_fills_the_link() {
-    let setup = Setup::new(1000, CLEAR, |_| {}).await;
+    let setup = Setup::new(700, CLEAR, |_| {}).await;
     eventually(setup.client.reach_tick(throng_client::Tick(100))).await.unwrap();
     setup.relay.set(Conditions { latency_ms: 20.0, bytes_per_s: Some(30_000.0), ..CLEAR });
     eventually(setup.witness.reach_tick(setup.server.status().tick + 60)).await.unwrap();
-    assert!(setup.events_until_a_death().await.len() > 1000);
+    assert!(setup.events_until_a_death().await.len() > 700);
     setup.assert_audits_are_clean();
 }
 

@@ -93,6 +93,14 @@ impl Baselines {
         });
     }
 
+    /// For how many ticks state has been sent since the newest that was acknowledged.
+    pub fn unanswered_ticks(&self) -> usize {
+        let newest_first = self.in_flight.iter().rev().map(|datagram| datagram.tick);
+        let mut last = None;
+        let unanswered = newest_first.take_while(|&tick| tick > self.newest_acknowledged_tick);
+        unanswered.filter(|&tick| last.replace(tick) != Some(tick)).count()
+    }
+
     /// Writes this tick's datagrams: at least one, so that the client's clock runs.
     pub fn send(
         &mut self,

@@ -48,6 +48,7 @@ impl EventBatch {
         let heads: Vec<Head> = events.iter().map(head).collect();
         let mut by_y: Vec<_> = heads.iter().map(|head| head.at).zip(0..).collect();
         by_y.sort_unstable_by(|a, b| a.0.y.total_cmp(&b.0.y));
+        bytes.shrink_to_fit();
         EventBatch { tick, heads, by_y, bytes }
     }
 

@@ -15,7 +15,7 @@ use crate::{Entity, EntityId, Frame};
 const MIN_TILE_M: f32 = 6.0;
 const MAX_TILES_A_SIDE: f32 = 512.0;
 
-/// Hashes the ids that the sim chose, which no peer can make collide.
+/// Hashes numbers that the server chose, which no peer can make collide.
 pub(super) type IdHash = BuildHasherDefault<IdHasher>;
 
 #[derive(Default)]
@@ -128,7 +128,8 @@ impl Grid {
 pub struct SceneBuilder {
     handles: HashMap<EntityId, u32, IdHash>,
     free_handles: Vec<u32>,
-    previous: Option<Arc<Scene>>,
+    /// The latest last. The others are kept until nobody reads them, and their memory is reused.
+    built: Vec<Arc<Scene>>,
 }
 
 impl SceneBuilder {
@@ -143,9 +144,10 @@ impl SceneBuilder {
         // Each step is a loop of its own, so that the cache misses of many rows overlap.
         let sorted = || order.iter().map(|&index| &entities[index as usize]);
         let places = sorted().map(|entity| entity.at.truncate()).collect();
-        let mut rows: Vec<Row> = sorted().map(|entity| Row::new(entity, frame.tick.0)).collect();
+        let mut rows = self.unused_rows();
+        rows.extend(sorted().map(|entity| Row::new(entity, frame.tick.0)));
         let row_of_handle = self.assign_handles(&mut rows);
-        if let Some(previous) = &self.previous {
+        if let Some(previous) = self.built.last() {
             for row in &mut rows {
                 let before =
                     previous.find(row.handle, row.identity.id).map(|at| &previous.rows[at]);
@@ -155,7 +157,18 @@ impl SceneBuilder {
         }
 
         let scene = Arc::new(Scene { frame, rows, places, row_of_handle, grid, tile_starts });
-        self.previous.insert(scene).clone()
+        self.built.push(scene.clone());
+        scene
+    }
+
+    /// Allocating this much afresh each tick, at this alignment, fragments the heap.
+    fn unused_rows(&mut self) -> Vec<Row> {
+        let older = ..self.built.len().saturating_sub(1);
+        let unread = self.built.extract_if(older, |scene| Arc::strong_count(scene) == 1);
+        let mut rows =
+            unread.filter_map(Arc::into_inner).last().map_or_else(Vec::new, |scene| scene.rows);
+        rows.clear();
+        rows
     }
 
     /// Gives each row its handle, frees those of the absent, and returns the row of each handle.

@@ -101,6 +101,11 @@ impl Sender {
             .acknowledge(expand(report.sequence, self.baselines.next_sequence), report.applied);
     }
 
+    /// For how many recent ticks state was sent and nothing has come back.
+    pub fn unanswered_ticks(&self) -> usize {
+        self.baselines.unanswered_ticks()
+    }
+
     /// Sends `scene`, which must not be older than the last, and the `events` of every tick since.
     pub fn send(
         &mut self,

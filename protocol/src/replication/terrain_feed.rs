@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use glam::{UVec2, Vec2};
 
 use super::roster::Interest;
+use super::scene::IdHash;
 use crate::Terrain;
 use crate::terrain::CHUNK_SIDE;
 use crate::wire::chunk::write_chunk;
@@ -17,8 +18,8 @@ const MAX_WAITING_BYTES: usize = 32 << 10;
 
 #[derive(Default)]
 pub(super) struct TerrainFeed {
-    /// The version that was sent of each chunk.
-    sent: HashMap<UVec2, u64>,
+    /// The version that was sent of each chunk, by its index in the map.
+    sent: HashMap<u64, u64, IdHash>,
     /// How far the sweep has come.
     cursor: u32,
 }
@@ -43,7 +44,8 @@ impl TerrainFeed {
             let (column, row) = (place.x as usize, place.y as usize);
             if nearest.distance(interest.centre) <= interest.radius
                 && let Some(chunk) = terrain.chunk(column, row)
-                && self.sent.insert(place, chunk.version) != Some(chunk.version)
+                && self.sent.insert((place.y * (last.x + 1) + place.x).into(), chunk.version)
+                    != Some(chunk.version)
             {
                 write_message(out, Tag::Chunk, |out| write_chunk(out, column, row, chunk));
             }

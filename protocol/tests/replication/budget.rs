@@ -97,6 +97,8 @@ fn a_client_that_froze_gets_the_present_in_one_tick() {
         pair.entity(2).at.x += 0.1;
         pair.send();
     }
+    assert_eq!(pair.sender.unanswered_ticks(), 32);
     assert_eq!(pair.step().datagrams.len(), 1);
+    assert_eq!(pair.sender.unanswered_ticks(), 0);
     assert!((pair.copy(2).unwrap().at.x - CENTRE.x - 15.0).abs() < 0.02);
 }

@@ -21,6 +21,10 @@ const MAX_WAITING_REPLIES: usize = 32;
 /// Datagrams leave before stream data, so state gets only this share of the link, and events the rest.
 const STATE_SHARE: f64 = 0.6;
 const AUDIT_SHARE: f64 = 0.25;
+/// A client may answer this many ticks late, beyond its link's delay, before it is sent less.
+const PATIENCE_TICKS: usize = 4;
+/// Then it gets one tick in this many, in case what it has not answered was lost.
+const PROBE_EVERY_TICKS: u32 = 6;
 
 pub(super) struct Link {
     transport: Session,
@@ -30,6 +34,8 @@ pub(super) struct Link {
     deframer: Deframer,
     /// The room for datagrams when none waits.
     idle_space: usize,
+    /// For how many ticks state has been held back from a client that is behind.
+    held_back: u32,
 }
 
 impl Link {
@@ -40,7 +46,8 @@ impl Link {
         let _ = control.set_priority(1);
         let (deframer, idle_space) =
             (Deframer::new(SMALL_MESSAGE_BYTES), transport.datagram_send_buffer_space());
-        let mut link = Link { transport, control, terrain, incoming, deframer, idle_space };
+        let mut link =
+            Link { transport, control, terrain, incoming, deframer, idle_space, held_back: 0 };
         loop {
             match link.deframer.pop()? {
                 Some((Tag::Hello, body)) => {
@@ -71,8 +78,8 @@ impl Link {
                 replies.push_back(talk.receive_request(tag, body)?);
             }
             let outbox = &mut talk.outbox;
-            // The order gives each tick's datagrams and messages one packet, and lets no flood from
-            // the client hold them up.
+            // The order gives each tick's datagrams and messages one packet, and builds them on the
+            // freshest acknowledgement.
             tokio::select! {
                 biased;
                 written = self.control.write(&outbox.control), if !outbox.control.is_empty() => {
@@ -80,6 +87,9 @@ impl Link {
                 }
                 written = self.terrain.write(&outbox.terrain), if !outbox.terrain.is_empty() => {
                     discard(&mut outbox.terrain, written.or(Err(Ending::Lost))?);
+                }
+                datagram = self.transport.read_datagram() => {
+                    talk.receive_report(&datagram.or(Err(Ending::Lost))?)?;
                 }
                 changed = feed.changed() => {
                     changed.map_err(|_| Ending::from(crate::CommandError::Stopped))?;
@@ -96,9 +106,6 @@ impl Link {
                     check_backlog(talk)?;
                     write_json(&mut talk.outbox.control, Tag::Reply, &reply);
                 }
-                datagram = self.transport.read_datagram() => {
-                    talk.receive_report(&datagram.or(Err(Ending::Lost))?)?;
-                }
                 bytes = read(&mut self.incoming), if replies.len() < MAX_WAITING_REPLIES => {
                     self.deframer.push(&bytes?);
                 }
@@ -108,7 +115,7 @@ impl Link {
     }
 
     /// The budget follows the congestion window.
-    fn allowance(&self, talk: &Conversation) -> Allowance {
+    fn allowance(&mut self, talk: &Conversation) -> Allowance {
         let path = quinn::Connection::stats(&self.transport).path;
         let tick_rate = talk.hub.world.tick_rate();
         let rtt = path.rtt.max(Duration::from_millis(1));
@@ -117,12 +124,23 @@ impl Link {
             (link_bytes_per_s * STATE_SHARE).min(talk.hub.limits.state_bytes_per_s.into());
         // While the last tick still waits, another would only grow stale behind it.
         let drained = self.transport.datagram_send_buffer_space() >= self.idle_space;
+        let open = drained && !self.holds_back(talk);
         Allowance {
-            datagram_bytes: if drained { self.transport.max_datagram_size() } else { 0 },
+            datagram_bytes: if open { self.transport.max_datagram_size() } else { 0 },
             state_bytes: (bytes_per_s / f64::from(tick_rate)) as usize,
             audit_bytes: (link_bytes_per_s * AUDIT_SHARE / f64::from(tick_rate)) as usize,
             late_ticks: 0,
         }
+    }
+
+    /// A client that answers much later than its link explains is short of time, and more state
+    /// would only put it further behind.
+    fn holds_back(&mut self, talk: &Conversation) -> bool {
+        let link_ticks =
+            self.transport.min_rtt().as_secs_f64() * f64::from(talk.hub.world.tick_rate());
+        let behind = talk.sender.unanswered_ticks() >= (link_ticks * 1.5) as usize + PATIENCE_TICKS;
+        self.held_back = if behind { (self.held_back + 1) % PROBE_EVERY_TICKS } else { 0 };
+        self.held_back > 0
     }
 }
 
