@@ -21,6 +21,8 @@ pub(crate) struct Rules {
     /// One of each for each archetype.
     pub traits: Vec<Traits>,
     pub brains: Vec<Brain>,
+    pub drivers: Vec<Arc<Chart<Configured>>>,
+    /// Every machine, by name.
     pub charts: BTreeMap<String, Arc<Chart<Configured>>>,
     pub territories: Vec<Territory>,
 }

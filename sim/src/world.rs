@@ -1,6 +1,6 @@
 //! A world file, read and validated.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use crate::action::Registry;
 use crate::authoring::{Loader, Problems};
 use crate::check::Checker;
 use crate::config::{Config, Draft, NetSettings, Settings, SetupEntry, world_schema};
+use crate::lint::lint_places;
 use crate::map::Map;
 use crate::pilot::PlayerRules;
 use crate::rules::Rules;
@@ -25,6 +26,8 @@ pub struct World {
     pub(crate) registry: Arc<Registry>,
     /// The path and text of each TOML file, the world file first.
     files: Vec<(PathBuf, Arc<str>)>,
+    /// A hash of each key that a reload does not apply.
+    fixed_keys: BTreeMap<String, u64>,
     warnings: Problems,
 }
 
@@ -40,37 +43,57 @@ impl World {
         loader: &dyn Loader,
         registry: &Registry,
     ) -> Result<World, Problems> {
-        let mut draft = Draft::read(path, loader, registry, None)?;
-        let folder = draft.document.files[0].0.parent().unwrap_or(Path::new(""));
-        let map = draft.config.build_map(folder, loader, &mut draft.sources, &draft.reader);
-        let Config { settings, rules, setup, .. } = draft.config;
-        let rules = Arc::new(rules);
-        let mut checker = Checker::for_new_world(map.as_ref(), rules.clone());
-        checker.check_areas(&settings.player, &draft.reader);
-        for entry in &setup {
-            if let Err(fault) = checker.check_setup(&entry.setup) {
-                draft.reader.error(entry.span_of(fault.field), fault.cause);
-            }
+        let mut draft = Draft::open(path, loader)?;
+        let (config, ()) = draft.read(registry, None, |_, _| {});
+        let world = World::build(&mut draft, config, [].iter(), loader, registry);
+        world.iter().for_each(|world| lint_places(world, &draft.reader));
+        match world.filter(|_| draft.reader.error_count() == 0) {
+            Some(world) => Ok(World { warnings: draft.problems(), ..world }),
+            None => Err(draft.problems()),
         }
+    }
 
-        let problems = draft.reader.problems(&draft.sources);
-        let Some(map) = map.filter(|_| draft.reader.error_count() == 0) else {
-            return Err(problems);
-        };
-        let files = draft
-            .document
-            .files
-            .into_iter()
-            .map(|(path, file)| (path, draft.sources.get(file).text.clone()));
-        Ok(World {
+    /// Makes the map, and checks against it all that is placed and then the commands that come
+    /// `later`. The world is fit to run only if the draft has no error.
+    pub(crate) fn build<'a>(
+        draft: &mut Draft,
+        config: Config,
+        later: impl Iterator<Item = &'a SetupEntry>,
+        loader: &dyn Loader,
+        registry: &Registry,
+    ) -> Option<World> {
+        let map = config.build_map(loader, &mut draft.sources, &draft.reader);
+        let Config { settings, rules, mut setup, setup_is_whole, .. } = config;
+        let (rules, reader) = (Arc::new(rules), &draft.reader);
+        let mut checker = Checker::for_new_world(map.as_ref(), rules.clone());
+        checker.check_areas(&settings.player, reader);
+        let errors = reader.error_count();
+        let sound: Vec<_> = setup.iter().map(|entry| checker.check_entry(entry, reader)).collect();
+        // A command that names what a broken entry would have made is not at fault.
+        if setup_is_whole && errors == reader.error_count() {
+            _ = { later }.all(|entry| checker.check_entry(entry, reader));
+        }
+        let mut sound = sound.into_iter();
+        setup.retain(|_| sound.next() == Some(true));
+
+        let files = draft.document.files.iter();
+        Some(World {
             settings,
             rules,
-            map: Arc::new(map),
+            map: Arc::new(map?),
             setup: setup.into(),
             registry: Arc::new(registry.clone()),
-            files: files.collect(),
-            warnings: problems,
+            files: files
+                .map(|(path, file)| (path.clone(), draft.sources.get(*file).text.clone()))
+                .collect(),
+            fixed_keys: draft.document.fixed_keys(),
+            warnings: Problems::default(),
         })
+    }
+
+    /// Reads the same world file again, with the same actions and facts.
+    pub fn load_again(&self, loader: &dyn Loader) -> Result<World, Problems> {
+        World::load_with(&self.files[0].0, loader, &self.registry)
     }
 
     /// Reads a world that needs no other file. Its errors name `world.toml`.
@@ -137,6 +160,15 @@ impl World {
     /// The TOML files that it was read from, the world file first.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(|(path, _)| &**path)
+    }
+
+    /// The keys in which it differs from the world that is `running`, and which
+    /// [`World::reload_command`] does not apply, such as `map` and `spawn`.
+    pub fn needs_restart<'a>(&'a self, running: &'a World) -> Vec<&'a str> {
+        let keys = self.fixed_keys.keys().chain(running.fixed_keys.keys());
+        let changed = keys.filter(|key| self.fixed_keys.get(*key) != running.fixed_keys.get(*key));
+        let map = (self.terrain() != running.terrain()).then_some("map");
+        Vec::from_iter(changed.map(|key| &**key).chain(map).collect::<BTreeSet<_>>())
     }
 
     /// The command that gives a running world these archetypes, machines, territories and factions.

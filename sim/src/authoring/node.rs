@@ -39,7 +39,14 @@ impl Table {
             return Ok(convert_table(file, table.into_inner()));
         }
         let place = |error: &toml::de::Error| Span::new(file, error.span().unwrap_or_default());
-        Err(errors.iter().map(|error| (place(error), error.message().into())).collect())
+        let mut errors: Vec<_> =
+            errors.iter().map(|error| (place(error), error.message().into())).collect();
+        // The parser stumbles on over the rest of a broken line, and that is all one mistake.
+        errors.sort_by_key(|(span, _): &(Span, Complaint)| span.start);
+        errors.dedup_by(|(next, _), (first, _)| {
+            !text.as_bytes().get(first.start..next.start).unwrap_or_default().contains(&b'\n')
+        });
+        Err(errors)
     }
 
     pub fn entry(&self, key: &str) -> Option<&Entry> {

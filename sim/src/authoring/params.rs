@@ -1,14 +1,14 @@
 //! Reads a table key by key. The same code reports unknown keys, writes the JSON Schema and lists
 //! the values that guards may name, so the three cannot disagree.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
 use super::kind::{Kind, Unit};
 use super::{Complaint, Entry, Located, Node, Problem, Problems, Severity, Sources, Span, Table};
-use super::{Value, check_name, quoted};
+use super::{Value, check_name, nearest, quoted};
 use crate::time::Rate;
 
 /// The numbers that were read, by dotted key.
@@ -22,15 +22,24 @@ pub(crate) struct Reader {
     pub rate: Rate,
     /// Sets, because what is inherited is read once for each heir.
     found: RefCell<[BTreeSet<(Span, Complaint)>; 2]>,
+    /// Errors so far, with repeats, so that any part can tell whether it was read soundly.
+    raised: Cell<usize>,
 }
 
 impl Reader {
     pub fn new(rate: Rate) -> Reader {
-        Reader { rate, found: RefCell::default() }
+        Reader { rate, found: RefCell::default(), raised: Cell::new(0) }
     }
 
     pub fn error(&self, span: Span, what: impl Into<Complaint>) {
+        self.raised.update(|count| count + 1);
         self.note(Severity::Error, span, what.into());
+    }
+
+    /// For a mistake that each heir would word in its own way.
+    pub fn error_once(&self, span: Span, what: Complaint) {
+        let told = self.found.borrow()[Severity::Error as usize].iter().any(|(at, _)| *at == span);
+        if told { self.raised.update(|count| count + 1) } else { self.error(span, what) }
     }
 
     pub fn warn(&self, span: Span, what: impl Into<Complaint>) {
@@ -50,7 +59,7 @@ impl Reader {
     }
 
     pub fn error_count(&self) -> usize {
-        self.found.borrow()[Severity::Error as usize].len()
+        self.raised.get()
     }
 
     pub fn problems(&self, sources: &Sources) -> Problems {
@@ -92,6 +101,8 @@ pub struct Params<'a> {
     pub(crate) quantities: Quantities,
     table: &'a Table,
     asked: Vec<&'static str>,
+    /// What the table lacks, each with the keys that would supply it.
+    lacking: Vec<(Vec<&'static str>, Complaint)>,
     /// Set once the other keys cannot be judged, or are the user's own names.
     open: bool,
     /// Each key's schema, when describing.
@@ -102,7 +113,16 @@ impl<'a> Params<'a> {
     fn new(reader: &'a Reader, table: &'a Table, span: Span, describing: bool) -> Params<'a> {
         let properties = describing.then(Default::default);
         let quantities = Quantities::new();
-        Params { reader, span, quantities, table, asked: Vec::new(), open: false, properties }
+        Params {
+            reader,
+            span,
+            quantities,
+            table,
+            asked: Vec::new(),
+            lacking: Vec::new(),
+            open: false,
+            properties,
+        }
     }
 
     /// The value of `key`, or else `default`, which is written as in a file: `1.8`, `"0.3s"`, `true`.
@@ -138,7 +158,7 @@ impl<'a> Params<'a> {
     /// The value of `key`. It is an error if there is none.
     pub fn need<K: Kind>(&mut self, key: &'static str, kind: K, doc: &str) -> Option<K::Value> {
         if !self.has(key) {
-            self.reader.error(self.span, Complaint::new(format!("`{key}` is missing")).help(doc));
+            self.lack(&[key, "extends"], Complaint::new(format!("`{key}` is missing")).help(doc));
         }
         self.read(key, &kind, doc)
     }
@@ -146,6 +166,22 @@ impl<'a> Params<'a> {
     /// Reports an error at the value of `key`.
     pub fn refuse(&self, key: &str, cause: &str) {
         self.reader.error(self.span_of(key), cause);
+    }
+
+    /// Reports that something is missing, unless the cause is that one of `keys` is misspelt. With
+    /// no keys, any misspelling is the cause.
+    pub(crate) fn lack(&mut self, keys: &[&'static str], what: Complaint) {
+        self.reader.raised.update(|count| count + 1);
+        self.lacking.push((keys.into(), what));
+    }
+
+    /// The keys that were written, whether or not they are known.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &'a Located<String>> + use<'a> {
+        self.table.0.iter().map(|entry| &entry.key)
+    }
+
+    pub(crate) fn to_json(&self) -> Json {
+        Value::Table(self.table.clone()).to_json()
     }
 
     pub(crate) fn has(&self, key: &str) -> bool {
@@ -317,7 +353,7 @@ impl<'a> Params<'a> {
             .accept(node.span, node.value.as_table().ok_or_else(|| node.value.is_not("a table")))
     }
 
-    fn items(&self, key: &str, node: Option<&'a Node>, max: usize) -> &'a [Node] {
+    pub(crate) fn items(&self, key: &str, node: Option<&'a Node>, max: usize) -> &'a [Node] {
         let Some(node) = node else { return &[] };
         let Value::List(items) = &node.value else {
             let mut complaint = node.value.is_not("a list");
@@ -365,12 +401,17 @@ impl<'a> Params<'a> {
         }
     }
 
-    fn finish(self) {
-        let unknown = self.table.0.iter().filter(|entry| !self.asked.contains(&&*entry.key.value));
-        for Entry { key, .. } in unknown.filter(|_| !self.open).take(MAX_PROBLEMS) {
-            self.reader
-                .error(key.span, Complaint::unknown("key", &key.value, self.asked.iter().copied()));
+    fn finish(mut self) {
+        let unknown = self.keys().filter(|key| !self.open && !self.asked.contains(&&*key.value));
+        for key in unknown.take(MAX_PROBLEMS) {
+            let known = || self.asked.iter().copied();
+            let meant = nearest(&key.value, known());
+            self.lacking.retain(|(keys, _)| {
+                !keys.is_empty() && !meant.is_some_and(|meant| keys.contains(&meant))
+            });
+            self.reader.error(key.span, Complaint::unknown("key", &key.value, known()));
         }
+        self.lacking.into_iter().for_each(|(_, what)| self.reader.error(self.span, what));
     }
 
     fn schema(self) -> Json {

@@ -129,21 +129,10 @@ impl Complaint {
     ) -> Complaint {
         const LISTED: usize = 24;
         let known: Vec<&str> = known.into_iter().collect();
-        let typed: String =
-            name.chars().take(MAX_NAME_BYTES).flat_map(char::to_lowercase).collect();
-        let distance = |candidate: &str| {
-            let last = candidate.rsplit('/').next().unwrap_or(candidate);
-            let edits =
-                strsim::osa_distance(&typed, candidate).min(strsim::osa_distance(&typed, last));
-            if candidate.starts_with(&typed) && typed.len() > 2 { edits.min(1) } else { edits }
-        };
-        let nearest = known.iter().copied().min_by_key(|candidate| distance(candidate));
-        let help = match nearest {
-            None => format!("no {what} is defined"),
-            Some(near) if distance(near) <= (typed.chars().count() / 3).max(1) => {
-                format!("did you mean {}?", quoted(near))
-            }
-            Some(_) => {
+        let help = match nearest(name, known.iter().copied()) {
+            Some(near) => format!("did you mean {}?", quoted(near)),
+            None if known.is_empty() => format!("no {what} is defined"),
+            None => {
                 let listed: Vec<_> = known.iter().take(LISTED).map(|name| quoted(name)).collect();
                 let more = if known.len() > LISTED { ", …" } else { "" };
                 format!("expected one of {}{more}", listed.join(", "))
@@ -151,6 +140,18 @@ impl Complaint {
         };
         Complaint::new(format!("unknown {what} {}", quoted(name))).help(help)
     }
+}
+
+/// The known name of which `name` is most likely a misspelling, if it is near any.
+pub(crate) fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed: String = name.chars().take(MAX_NAME_BYTES).flat_map(char::to_lowercase).collect();
+    let distance = |candidate: &str| {
+        let last = candidate.rsplit('/').next().unwrap_or(candidate);
+        let edits = strsim::osa_distance(&typed, candidate).min(strsim::osa_distance(&typed, last));
+        if candidate.starts_with(&typed) && typed.len() > 2 { edits.min(1) } else { edits }
+    };
+    let near = known.min_by_key(|candidate| distance(candidate));
+    near.filter(|near| distance(near) <= (typed.chars().count() / 3).max(1))
 }
 
 impl<T: Into<String>> From<T> for Complaint {

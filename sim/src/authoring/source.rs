@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 /// Fetches the files that a world names. The sim reads nothing in any other way.
@@ -107,6 +107,13 @@ impl Sources {
         Ok(self.add(path.to_string_lossy(), &read_text(loader, path, max_mib)?))
     }
 
+    /// The path that a value names. It is relative to the file in which it is written, and may have
+    /// either kind of slash.
+    pub fn resolve(&self, written: &Located<String>) -> PathBuf {
+        let folder = Path::new(&self.get(written.span.file).path).parent().unwrap_or(Path::new(""));
+        tidy(&folder.join(written.value.replace('\\', "/")))
+    }
+
     pub fn get(&self, file: usize) -> &Source {
         &self.0[&file]
     }
@@ -131,7 +138,9 @@ pub fn read_text(loader: &dyn Loader, path: &Path, max_mib: u64) -> Result<Strin
     }
     let mut text = decode(bytes)?;
     text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    Ok(text)
+    // Lines that end in a lone carriage return, as some old Mac programs write them.
+    let lone = text.matches('\r').count() > text.matches("\r\n").count();
+    Ok(if lone { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
 /// UTF-8, or the UTF-16 with a byte-order mark that Windows tools write.
@@ -151,4 +160,17 @@ fn decode(bytes: Vec<u8>) -> Result<String, String> {
     let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
     let text = String::from_utf16(&units).ok().filter(|_| rest.is_empty());
     text.ok_or_else(|| "it is not valid UTF-16 text; save the file as UTF-8".into())
+}
+
+/// Drops `.` and folds `..`, so that one file has one path.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match (part, tidy.components().next_back()) {
+            (Component::CurDir, _) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => _ = tidy.pop(),
+            _ => tidy.push(part),
+        }
+    }
+    tidy
 }

@@ -7,7 +7,7 @@ use super::value::number;
 use super::{Blame, Checked, Checker, Sort, take_room};
 use crate::authoring::kind::{AMOUNT, MAX_DISTANCE, MAX_SECONDS, Unit};
 use crate::authoring::{Complaint, check_name, quoted};
-use crate::config::MAX_WAYPOINTS;
+use crate::config::{MAX_WAYPOINTS, needs_a_place};
 use crate::hazard::{Props, Wards};
 use crate::machine::Fact;
 
@@ -128,29 +128,37 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// The verdict on each field that can be judged alone.
+    pub(super) fn spawn_fields(&self, spawn: &Spawn) -> [Checked; 5] {
+        let place = match (spawn.at, spawn.area) {
+            (Some(_), Some(_)) => Err("give `at` or `area`, not both").blame("area"),
+            (Some(at), None) => self.position(at).blame("at"),
+            (None, Some(area)) => self.area(area).blame("area"),
+            (None, None) => spawn.count.map(drop).ok_or_else(needs_a_place).blame("at"),
+        };
+        let route = match spawn.route.as_deref().unwrap_or_default() {
+            long if long.len() > MAX_WAYPOINTS => {
+                Err(format!("a route has at most {MAX_WAYPOINTS} waypoints").into())
+            }
+            route => route.iter().try_for_each(|&stop| self.position(stop)),
+        };
+        [
+            self.rules.archetype(&spawn.archetype).map(drop).blame("archetype"),
+            place,
+            facing("facing_deg", spawn.facing_deg),
+            route.blame("route"),
+            self.faction(&spawn.faction),
+        ]
+    }
+
     fn spawn(&mut self, spawn: &'a Spawn) -> Checked {
+        self.spawn_fields(spawn).into_iter().collect::<Checked>()?;
         let rules = self.rules.clone();
         let traits = &rules.traits[rules.archetype(&spawn.archetype).blame("archetype")?.index()];
         let count = spawn.count.map_or(1, |Count(count)| count);
-        let near = match (spawn.at, spawn.area) {
-            (Some(_), Some(_)) => Err("give `at` or `area`, not both").blame("area"),
-            (Some(at), None) => self.position(at).map(|()| at.xy).blame("at"),
-            (None, Some(area)) => self.area(area).map(|()| area.centre()).blame("area"),
-            (None, None) if spawn.count.is_some() => {
-                Ok(self.map.map(|map| map.size() / 2.0).unwrap_or_default())
-            }
-            (None, None) => {
-                Err(Complaint::new("a spawn needs a place").help("give `at`, `area` or `count`"))
-                    .blame("at")
-            }
-        }?;
-        facing("facing_deg", spawn.facing_deg)?;
-        let route = spawn.route.as_deref().unwrap_or_default();
-        if route.len() > MAX_WAYPOINTS {
-            return Err(format!("a route has at most {MAX_WAYPOINTS} waypoints")).blame("route");
-        }
-        route.iter().try_for_each(|&stop| self.position(stop)).blame("route")?;
-        self.faction(&spawn.faction)?;
+        let middle = self.map.map(|map| map.size() / 2.0).unwrap_or_default();
+        let near =
+            spawn.at.map(|at| at.xy).or(spawn.area.map(|area| area.centre())).unwrap_or(middle);
         take_room(&mut self.room.enemies, count as usize, "enemies").blame("count")?;
         if self.spawned.insert(traits.name) {
             self.habitat(&rules, traits, near).blame("archetype")?;

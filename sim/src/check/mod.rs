@@ -8,11 +8,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use throng_protocol::command::Reload;
-use throng_protocol::{EntityId, NameId, Who};
+use throng_protocol::{Command, EntityId, NameId, Who};
 
 use crate::action::Registry;
 use crate::authoring::{Complaint, Reader, check_name, quoted};
-use crate::config::{Draft, Roamers, Setup};
+use crate::config::{Draft, Roamers, Setup, SetupEntry};
 use crate::enemy::{ArchetypeId, Body, Enemies, Life};
 use crate::hazard::{Fires, Props, Wards};
 use crate::map::Map;
@@ -147,7 +147,19 @@ impl<'a> Checker<'a> {
         Checker { running: Some(running), room, ..Checker::for_new_world(Some(&stage.map), rules) }
     }
 
-    pub fn check_setup(&mut self, setup: &'a Setup) -> Checked {
+    /// Reports each mistake of an entry in a file, where a batch would stop at the first. Says
+    /// whether it has none.
+    pub fn check_entry(&mut self, entry: &'a SetupEntry, reader: &Reader) -> bool {
+        let report = |fault: Fault| reader.error(entry.span_of(fault.field), fault.cause);
+        let Err(first) = self.check_setup(&entry.setup) else { return true };
+        report(first);
+        if let Setup::Command(Command::Spawn(spawn)) = &entry.setup {
+            self.spawn_fields(spawn).into_iter().filter_map(Result::err).for_each(report);
+        }
+        false
+    }
+
+    fn check_setup(&mut self, setup: &'a Setup) -> Checked {
         let (Roamers { count, area, .. }, room, what) = match setup {
             Setup::Command(command) => return self.check(command),
             Setup::Fires { like, size, roamers } => {
@@ -198,12 +210,12 @@ impl<'a> Checker<'a> {
             return Err("only a running world can reload".into());
         };
         let path = Path::new(&reload.world);
-        let draft = Draft::read(path, &reload.files, running.registry, Some(&self.rules));
-        let Draft { config, sources, reader, .. } =
-            draft.map_err(|problems| format!("\n{problems}"))?;
-        self.check_territories(&config.rules, &reader);
-        if reader.error_count() > 0 {
-            return Err(format!("\n{}", reader.problems(&sources)).into());
+        let mut draft =
+            Draft::open(path, &reload.files).map_err(|problems| format!("\n{problems}"))?;
+        let (config, ()) = draft.read(running.registry, Some(&self.rules), |_, _| {});
+        self.check_territories(&config.rules, &draft.reader);
+        if draft.reader.error_count() > 0 {
+            return Err(format!("\n{}", draft.problems()).into());
         }
         if config.settings.rate != running.stage.rate {
             return Err("`tick_rate` cannot change in a running world".into());

@@ -9,7 +9,7 @@ use throng_protocol::internal::direction_of;
 use super::machine::read_action;
 use crate::action::{Configured, Registry};
 use crate::authoring::kind::*;
-use crate::authoring::{Located, Params, Quantities, Reader, Value};
+use crate::authoring::{Entry, Located, Params, Quantities, Reader, Value};
 use crate::enemy::{Cone, Gradual, Leash, Sight, Temper, Threat, Traits};
 use crate::faction::{Faction, Factions};
 use crate::map::Medium;
@@ -27,6 +27,8 @@ pub(super) struct Breed {
     pub slots: BTreeMap<String, Option<Configured>>,
     /// All that its machine's guards may name.
     pub values: Quantities,
+    /// The names of those of its own `values` that could not be read.
+    pub spoilt: Vec<String>,
 }
 
 impl Breed {
@@ -43,18 +45,23 @@ impl Breed {
         );
         let machine = params.need("machine", At(Text), "The machine that drives it.");
         let mut speeds = BTreeMap::from([("run".to_owned(), 4.0)]);
-        let named = params.named(
-            "speed",
-            SPEED,
-            MAX_SPEEDS,
-            "Metres a second, under names that states use. `run` is the default.",
-        );
-        speeds.extend(named.into_iter().map(|(name, speed)| (name.value, speed)));
+        let doc = "Metres a second, under names that states use. `run` is the default.";
+        for Entry { key, node } in params.entries("speed", MAX_SPEEDS, doc, || SPEED.schema()) {
+            let speed = params.reader.accept(node.span, SPEED.read(node, params.reader.rate.per_s));
+            speeds.insert(key.value.clone(), speed.unwrap_or_default());
+        }
 
         let traits = read_traits(params, name, speeds["run"], factions);
         let slots = read_slots(params, registry);
-        read_values(params);
-        Breed { machine, traits, speeds, slots, values: std::mem::take(&mut params.quantities) }
+        let spoilt = read_values(params);
+        Breed {
+            machine,
+            traits,
+            speeds,
+            slots,
+            spoilt,
+            values: std::mem::take(&mut params.quantities),
+        }
     }
 }
 
@@ -293,8 +300,9 @@ fn read_slots(params: &mut Params, registry: &Registry) -> BTreeMap<String, Opti
     slots
 }
 
-/// The unit of each is in how it is written.
-fn read_values(params: &mut Params) {
+/// The unit of each is in how it is written. Gives the names of those that could not be read.
+fn read_values(params: &mut Params) -> Vec<String> {
+    let mut spoilt = Vec::new();
     let doc = "Numbers of your own, which guards name as `values.NAME`: \"6m\", \"3s\", \"20%\" or a plain count.";
     for entry in
         params.entries("values", MAX_VALUES, doc, || json!({ "type": ["number", "string"] }))
@@ -313,11 +321,11 @@ fn read_values(params: &mut Params) {
                 .read(node, rate)
                 .map(|ticks| (Unit::Duration, params.reader.rate.seconds(ticks))),
         };
-        params.quantities.extend(
-            params
-                .reader
-                .accept(node.span, value)
-                .map(|value| (format!("values.{}", entry.key.value), value)),
-        );
+        let name = format!("values.{}", entry.key.value);
+        match params.reader.accept(node.span, value) {
+            Some(value) => _ = params.quantities.insert(name, value),
+            None => spoilt.push(name),
+        }
     }
+    spoilt
 }

@@ -31,9 +31,16 @@ impl Binder<'_> {
         let mut compile = |condition: &_| {
             Guard::new(condition, &mut |operand, unit| {
                 let threshold = operand.resolve(unit, &self.breed.values);
-                threshold
-                    .map_err(|(span, complaint)| self.complain(span, complaint))
-                    .unwrap_or_default()
+                threshold.unwrap_or_else(|(span, complaint)| {
+                    if !operand
+                        .value
+                        .as_ref()
+                        .is_some_and(|name| self.is_told_elsewhere(&name.value))
+                    {
+                        self.complain(span, complaint);
+                    }
+                    0.0
+                })
             })
         };
         let machine = Machine::new(self.chart, &mut compile, intern);
@@ -47,6 +54,20 @@ impl Binder<'_> {
         traits.attack_range = slotted.or(attacks.reduce(f32::min)).unwrap_or(traits.radius + ARM);
         traits.leash.watched = machine.reads(Fact::Leashed);
         (traits, Brain { machine, duties, facts: facts.clone(), reasons: Reasons::new(intern) })
+    }
+
+    /// Whether a value is missing only because of a mistake that has an error of its own.
+    fn is_told_elsewhere(&self, value: &str) -> bool {
+        let slot = value.split('.').next().unwrap_or_default();
+        let names_it =
+            |doing: &Doing<_>| matches!(doing, Doing::Slot(named) if named.value == slot);
+        match self.breed.slots.get(slot) {
+            Some(filled) => filled.is_none(),
+            None => {
+                self.breed.spoilt.iter().any(|spoilt| spoilt == value)
+                    || self.chart.states.iter().flat_map(|state| &state.doing).any(names_it)
+            }
+        }
     }
 
     fn duty(&self, id: StateId, intern: &mut dyn FnMut(&str) -> NameId) -> Duty {
@@ -106,7 +127,8 @@ impl Binder<'_> {
         if span.is_built_in() {
             complaint.message +=
                 &format!(", whose machine {} uses it", quoted(&self.chart.name.value));
+            return self.reader.error(self.name.span, complaint);
         }
-        self.reader.error(if span.is_built_in() { self.name.span } else { span }, complaint);
+        self.reader.error_once(span, complaint);
     }
 }

@@ -1,10 +1,11 @@
 //! Gathers a world file and all that it includes into one table.
 
-use std::path::{Component, Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use crate::authoring::kind::{At, Text};
 use crate::authoring::{
-    Complaint, Entry, Loader, Located, Params, Reader, Sources, Span, Table, Value, quoted,
+    Complaint, Entry, Loader, Located, Params, Reader, Sources, Span, Table, Value, quoted, tidy,
 };
 
 const MAX_FILE_MIB: u64 = 16;
@@ -25,6 +26,12 @@ const SHARED: [&str; 11] = [
     "prop",
     "ward",
 ];
+
+/// What stands at a place on the map.
+const PLACED: [&str; 6] = ["spawn", "fire", "target", "prop", "ward", "territory"];
+/// What a running world takes from a reload.
+const RELOADED: [&str; 7] =
+    ["include", "archetype", "machine", "faction", "territory", "fact", "signals"];
 
 macro_rules! bestiary {
     ($($name:literal),*) => {
@@ -71,6 +78,7 @@ impl Document {
     /// `None` if any file is missing or is not TOML, since all else would then be guesswork.
     pub fn gather(
         path: &Path,
+        named_at: Option<Span>,
         loader: &dyn Loader,
         sources: &mut Sources,
         reader: &Reader,
@@ -83,7 +91,7 @@ impl Document {
             open: Vec::new(),
             whole: true,
         };
-        gatherer.file(&tidy(path), None);
+        gatherer.file(&tidy(path), named_at);
         let Gatherer { mut document, whole, .. } = gatherer;
         for (name, text) in BESTIARY {
             let table = Table::parse(sources.add_built_in(name, text), text).unwrap_or_default();
@@ -93,6 +101,52 @@ impl Document {
                 .for_each(|entry| merge(&mut document.bestiary, entry, sources, reader));
         }
         whole.then_some(document)
+    }
+
+    /// As [`Document::gather`], for the world file that another file names.
+    pub fn gather_named(
+        name: &Located<String>,
+        loader: &dyn Loader,
+        sources: &mut Sources,
+        reader: &Reader,
+    ) -> Option<Document> {
+        Document::gather(&sources.resolve(name), Some(name.span), loader, sources, reader)
+    }
+
+    /// This world with a scenario's keys laid over it. Lists grow, tables merge and a definition is
+    /// replaced whole. A new map starts empty, since what stood on the old one has no place on it.
+    pub fn under(mut self, layer: &Table, span: Span) -> Document {
+        let root = &mut self.root.0;
+        if layer.get("map").is_some() && root.iter().any(|entry| entry.key.value == "map") {
+            root.retain(|entry| !PLACED.contains(&&*entry.key.value));
+            for entry in root.iter_mut().filter(|entry| entry.key.value == "player") {
+                if let Value::Table(player) = &mut entry.node.value {
+                    player.0.retain(|entry| entry.key.value != "spawn");
+                }
+            }
+        }
+        let mut layer = layer.clone();
+        for entry in &mut layer.0 {
+            let before = self.root.get(&entry.key.value).map(|node| &node.value);
+            if let (Some(Value::List(before)), Value::List(more)) = (before, &mut entry.node.value)
+            {
+                more.splice(..0, before.iter().cloned());
+            }
+        }
+        self.root.overlay(&layer, &|key| match key {
+            "map" => 0,
+            _ if SHARED.contains(&key) => 1,
+            _ => usize::MAX,
+        });
+        Document { span, ..self }
+    }
+
+    /// A hash of each key that a reload does not apply.
+    pub fn fixed_keys(&self) -> BTreeMap<String, u64> {
+        let fixed = self.root.0.iter().filter(|entry| !RELOADED.contains(&&*entry.key.value));
+        let hash =
+            |value: &Value| xxhash_rust::xxh3::xxh3_64(value.to_json().to_string().as_bytes());
+        fixed.map(|entry| (entry.key.value.clone(), hash(&entry.node.value))).collect()
     }
 }
 
@@ -117,13 +171,13 @@ impl Gatherer<'_> {
             params.leave_open();
             describe_includes(params)
         });
-        if named_at.is_none() {
+        if self.open.is_empty() {
             (self.document.root, self.document.span) = (table, span);
         } else {
             table.0.into_iter().for_each(|entry| self.adopt(entry));
         }
         self.open.push(path.into());
-        includes.iter().for_each(|include| self.include(path, include));
+        includes.iter().for_each(|include| self.include(include));
         self.open.pop();
     }
 
@@ -141,8 +195,8 @@ impl Gatherer<'_> {
         Some((file, table.ok()?))
     }
 
-    fn include(&mut self, from: &Path, include: &Located<String>) {
-        let path = beside(from.parent().unwrap_or(Path::new("")), &include.value);
+    fn include(&mut self, include: &Located<String>) {
+        let path = self.sources.resolve(include);
         if let Some(first) = self.open.iter().position(|open| *open == path) {
             let cycle: Vec<_> =
                 self.open[first..].iter().chain([&path]).map(|path| quoted_path(path)).collect();
@@ -179,7 +233,7 @@ fn merge(into: &mut Table, entry: Entry, sources: &Sources, reader: &Reader) {
     match (&mut known.node.value, entry.node.value) {
         (Value::List(items), Value::List(more)) => items.extend(more),
         (Value::Table(table), Value::Table(more)) => {
-            let files: std::collections::BTreeMap<_, _> = table
+            let files: BTreeMap<_, _> = table
                 .0
                 .iter()
                 .map(|first| (first.key.value.clone(), first.key.span.file))
@@ -201,24 +255,6 @@ fn merge(into: &mut Table, entry: Entry, sources: &Sources, reader: &Reader) {
         (_, other) => reader
             .error(entry.node.span, other.is_not("the same form as in the world's other files")),
     }
-}
-
-/// A path that a file in `folder` wrote, with either kind of slash.
-pub(super) fn beside(folder: &Path, written: &str) -> PathBuf {
-    tidy(&folder.join(written.replace('\\', "/")))
-}
-
-/// Drops `.` and folds `..`, so that one file has one path.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        match (part, tidy.components().next_back()) {
-            (Component::CurDir, _) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => _ = tidy.pop(),
-            _ => tidy.push(part),
-        }
-    }
-    tidy
 }
 
 /// The end of a long path is what tells it from others.

@@ -1,15 +1,14 @@
-//! A world's files, read but not yet checked against a map.
+//! A world's files, gathered but not yet read.
 
 use std::path::Path;
 
 use super::{Config, Document, Settings};
 use crate::action::Registry;
-use crate::authoring::{Loader, Problems, Reader, Sources};
+use crate::authoring::{Loader, Params, Problems, Reader, Sources};
 use crate::rules::Rules;
 use crate::time::Rate;
 
 pub(crate) struct Draft {
-    pub config: Config,
     pub document: Document,
     pub sources: Sources,
     /// It holds what has been found so far, which may include errors.
@@ -18,23 +17,35 @@ pub(crate) struct Draft {
 
 impl Draft {
     /// Fails only if a file is missing or is not TOML.
-    pub fn read(
-        path: &Path,
-        loader: &dyn Loader,
+    pub fn open(path: &Path, loader: &dyn Loader) -> Result<Draft, Problems> {
+        let (mut sources, reader) = (Sources::default(), Reader::new(Rate::new(1)));
+        match Document::gather(path, None, loader, &mut sources, &reader) {
+            Some(document) => Ok(Draft { document, sources, reader }),
+            None => Err(reader.problems(&sources)),
+        }
+    }
+
+    /// Reads the world's keys, and with `more` any that stand beside them. `before` is what a
+    /// reload replaces.
+    pub fn read<T>(
+        &mut self,
         registry: &Registry,
         before: Option<&Rules>,
-    ) -> Result<Draft, Problems> {
-        let (mut sources, mut reader) = (Sources::default(), Reader::new(Rate::new(1)));
-        let Some(document) = Document::gather(path, loader, &mut sources, &reader) else {
-            return Err(reader.problems(&sources));
-        };
+        more: impl FnOnce(&mut Params, &Config) -> T,
+    ) -> (Config, T) {
+        let Draft { document, reader, .. } = self;
         reader.rate = reader.table(&document.root, document.span, |params| {
             params.leave_open();
             Settings::read_rate(params)
         });
-        let config = reader.table(&document.root, document.span, |params| {
-            Config::read(params, &document, registry, before)
-        });
-        Ok(Draft { config, document, sources, reader })
+        reader.table(&document.root, document.span, |params| {
+            let config = Config::read(params, document, registry, before);
+            let more = more(params, &config);
+            (config, more)
+        })
+    }
+
+    pub fn problems(&self) -> Problems {
+        self.reader.problems(&self.sources)
     }
 }

@@ -49,8 +49,15 @@ impl<'a> Family<'a> {
                 .value
                 .as_text()
                 .ok_or_else(|| extends.value.is_not("the name of one parent"));
-            let parent = name.and_then(|name| self.parent(entry, name, &line));
-            entry = reader.accept(extends.span, parent)?;
+            entry = reader.accept(extends.span, name.and_then(|name| self.parent(entry, name)))?;
+            if let Some(first) = line.iter().position(|(heir, _)| std::ptr::eq(*heir, entry)) {
+                report_cycle(&mut line[first..], reader);
+                return None;
+            }
+            if line.len() > MAX_ANCESTORS {
+                reader.error(extends.span, format!("`extends` goes at most {MAX_ANCESTORS} deep"));
+                return None;
+            }
         }
         let mut flat = Table::default();
         for (_, table) in line.iter().rev() {
@@ -60,44 +67,23 @@ impl<'a> Family<'a> {
     }
 
     /// A built-in's parent is always built in, and so is that of one that extends its own name.
-    fn parent(
-        &self,
-        heir: &Entry,
-        name: &str,
-        line: &[(&Entry, &Table)],
-    ) -> Result<&'a Entry, Complaint> {
+    fn parent(&self, heir: &Entry, name: &str) -> Result<&'a Entry, Complaint> {
         let named = |entry: &&Entry| entry.key.value == name;
         let (own, original) =
             (self.own.iter().copied().find(named), self.built_in.iter().find(named));
-        let found = match (own, original) {
-            (Some(own), _)
-                if !heir.key.span.is_built_in()
-                    && (heir.key.value != name || original.is_none()) =>
-            {
-                own
-            }
-            (_, Some(original)) => original,
-            _ => {
-                let known = self.built_in.iter().chain(self.own.iter().copied());
-                return Err(Complaint::unknown(
-                    self.what,
-                    name,
-                    known.map(|entry| &*entry.key.value),
-                ));
-            }
-        };
-        if let Some(first) = line.iter().position(|(entry, _)| std::ptr::eq(*entry, found)) {
-            let cycle: Vec<_> = line[first..]
-                .iter()
-                .map(|(entry, _)| &*entry.key.value)
-                .chain([name])
-                .map(quoted)
-                .collect();
-            return Err(Complaint::new("`extends` makes a cycle").help(cycle.join(" → ")));
-        }
-        if line.len() > MAX_ANCESTORS {
-            return Err(format!("`extends` goes at most {MAX_ANCESTORS} deep").into());
-        }
-        Ok(found)
+        let is_own = !heir.key.span.is_built_in() && (heir.key.value != name || original.is_none());
+        own.filter(|_| is_own).or(original).ok_or_else(|| {
+            let known = self.built_in.iter().chain(self.own.iter().copied());
+            Complaint::unknown(self.what, name, known.map(|entry| &*entry.key.value))
+        })
     }
+}
+
+/// Every member of a cycle finds it. Each starts from the one written first, so it is told once.
+fn report_cycle(cycle: &mut [(&Entry, &Table)], reader: &Reader) {
+    cycle.rotate_left((0..cycle.len()).min_by_key(|&place| cycle[place].0.key.span).unwrap_or(0));
+    let names: Vec<_> =
+        cycle.iter().chain(&cycle[..1]).map(|(entry, _)| quoted(&entry.key.value)).collect();
+    let span = cycle[0].1.get("extends").map_or(cycle[0].0.key.span, |extends| extends.span);
+    reader.error(span, Complaint::new("`extends` makes a cycle").help(names.join(" → ")));
 }

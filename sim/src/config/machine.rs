@@ -3,13 +3,19 @@
 use serde_json::json;
 
 use crate::action::{Configured, Registry};
-use crate::authoring::kind::{At, Duration, Flag, Kind, SPEED, Text};
+use crate::authoring::kind::{At, Duration, Flag, Kind, OneOf, SPEED, Text};
 use crate::authoring::{Complaint, Entry, Located, Params, Reader, Value, quoted};
 use crate::machine::{Chart, ChartRule, ChartState, Condition, Doing, Exit, MAX_DEPTH, MAX_STATES};
-use crate::machine::{Signals, Speed, StateId, Vocabulary};
+use crate::machine::{Quirk, Signals, Speed, StateId, Vocabulary, is_inside};
 
 /// In one `go`.
 const MAX_RULES: usize = 64;
+
+const QUIRKS: [(&str, Quirk); 3] = [
+    ("unreachable", Quirk::Unreachable),
+    ("dead_end", Quirk::DeadEnd),
+    ("flapping", Quirk::Flapping),
+];
 
 /// Reads `do`, and that action's keys from beside it.
 pub(super) fn read_action(
@@ -18,11 +24,22 @@ pub(super) fn read_action(
     needed: bool,
 ) -> Option<Configured> {
     let doc = "The action. Its own keys stand beside this one.";
+    // Without its action, none of a table's other keys can be judged.
+    let is_slip =
+        |key: &&Located<String>| ["action", "doo", "od", "Do", "DO"].contains(&&*key.value);
+    if let Some(slip) = params.keys().find(is_slip).filter(|_| !params.has("do")) {
+        params.reader.error(
+            slip.span,
+            Complaint::unknown("key", &slip.value, []).help("did you mean `do`?"),
+        );
+        params.leave_open();
+        return None;
+    }
     let name =
         if needed { params.need("do", At(Text), doc) } else { params.maybe("do", At(Text), doc) };
     let action = name
         .and_then(|name| params.reader.accept(name.span, registry.configure(&name.value, params)));
-    if action.is_none() && params.has("do") {
+    if action.is_none() && (needed || params.has("do")) {
         params.leave_open();
     }
     action
@@ -34,6 +51,8 @@ pub(super) struct Scope<'a> {
     pub vocabulary: &'a Vocabulary,
     /// The path of each state, by id.
     pub paths: Vec<&'a str>,
+    /// Those that were refused. Whatever names one is not blamed as well.
+    pub refused: Vec<&'a str>,
 }
 
 pub(super) fn read_chart(
@@ -60,7 +79,12 @@ pub(super) fn read_chart(
     });
 
     let paths = StateId::BUILT_IN.into_iter().chain(entries.iter().map(|entry| &*entry.key.value));
-    let scope = Scope { registry, vocabulary, paths: paths.collect() };
+    let paths: Vec<_> = paths.collect();
+    let refused = written
+        .into_iter()
+        .filter(|path| !paths[StateId::BUILT_IN.len()..].contains(path))
+        .collect();
+    let scope = Scope { registry, vocabulary, paths, refused };
     let mut chart = Chart::empty(name.clone());
     let own = entries.iter().map(|Entry { key, node }| {
         let read =
@@ -80,10 +104,6 @@ pub(super) fn read_chart(
 
 fn parent_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(parent, _)| parent)
-}
-
-fn is_inside(path: &str, ancestor: &str) -> bool {
-    path.strip_prefix(ancestor).is_some_and(|rest| rest.starts_with('/'))
 }
 
 fn check_path(path: &str, all: &[&str]) -> Result<(), Complaint> {
@@ -111,8 +131,15 @@ impl Scope<'_> {
         self.paths.iter().position(|known| *known == path).map(|index| StateId(index as u8))
     }
 
+    fn was_refused(&self, name: &str) -> bool {
+        self.refused.iter().any(|path| path.rsplit('/').next() == name.rsplit('/').next())
+    }
+
     /// A child of `parent`, or else a full path.
     fn resolve(&self, reader: &Reader, parent: &str, name: &Located<String>) -> Option<Exit> {
+        if self.was_refused(&name.value) {
+            return None;
+        }
         let found =
             match self.find(&format!("{parent}/{}", name.value)).or_else(|| self.find(&name.value))
             {
@@ -185,6 +212,12 @@ impl Scope<'_> {
                 "failed",
                 "Where it goes when the action fails; as `done` by default.",
             ),
+            allowed: params.list(
+                "allow",
+                OneOf(&QUIRKS),
+                QUIRKS.len(),
+                "Warnings that do not apply to it, because it is meant so.",
+            ),
         };
 
         let has_children = self.paths.iter().any(|other| is_inside(other, &path.value));
@@ -216,6 +249,9 @@ impl Scope<'_> {
             Some(_) => params.need("initial", At(Text), doc)?,
             None => params.maybe("initial", At(Text), doc)?,
         };
+        if self.was_refused(&name.value) {
+            return None;
+        }
         let child =
             children().find(|child| *child == name.value || child[path.len() + 1..] == name.value);
         let child = child.ok_or_else(|| Complaint::unknown("child state", &name.value, children()));
@@ -263,14 +299,12 @@ impl Scope<'_> {
         let condition =
             guard.map_or(Condition::Constant(true), |guard| self.parse(params.reader, &guard));
         let to = self.resolve(params.reader, parent, &to?)?.value;
-        Some(ChartRule { text, on, condition, cooldown, to })
+        Some(ChartRule { text, span: params.span, on, condition, cooldown, to })
     }
 
     fn parse(&self, reader: &Reader, text: &Located<String>) -> Condition {
-        Condition::parse(text, self.vocabulary).unwrap_or_else(|mistakes| {
-            mistakes.into_iter().for_each(|(span, complaint)| reader.error(span, complaint));
-            Condition::Constant(false)
-        })
+        Condition::parse_or_report(text, self.vocabulary, reader)
+            .unwrap_or(Condition::Constant(false))
     }
 }
 

@@ -1,10 +1,8 @@
 //! `[map]`.
 
-use std::path::Path;
+use throng_protocol::{Ground, Terrain, Tile};
 
-use throng_protocol::Terrain;
-
-use super::document::{beside, quoted_path};
+use super::document::quoted_path;
 use crate::authoring::kind::*;
 use crate::authoring::{Complaint, Loader, Located, Params, Reader, Sources};
 use crate::map::{Map, MapError, generate};
@@ -28,17 +26,16 @@ enum Source {
 
 impl Plan {
     pub fn read(params: &mut Params) -> Plan {
-        let mut plan = params.table(
+        let plan = params.maybe_table(
             "map",
             "The ground. It has one of `file`, `rows` and `generate`.",
             Plan::read_keys,
         );
         if !params.has("map") {
             let mend = "add `[map]` with `file`, `rows` or `generate`";
-            params.reader.error(params.span, Complaint::new("the world has no map").help(mend));
-            plan.source = None;
+            params.lack(&["map"], Complaint::new("the world has no map").help(mend));
         }
-        plan
+        plan.unwrap_or(Plan { cell_size: 1.0, source: None })
     }
 
     fn read_keys(map: &mut Params) -> Plan {
@@ -55,8 +52,8 @@ impl Plan {
         let rows =
             (map.has("rows") && errors == map.reader.error_count()).then_some(Source::Rows(rows));
         let generated = map.maybe_table("generate", "A map made from a seed.", |generate| {
-            let kinds: [(_, Generator); 2] =
-                [("city", generate::city), ("dungeon", generate::dungeon)];
+            let kinds: [(_, Generator); 3] =
+                [("city", generate::city), ("dungeon", generate::dungeon), ("field", field)];
             let side = || Whole(1..=Terrain::MAX_SIDE);
             let width = generate.or("width", side(), 256, "In cells.");
             Source::Generated {
@@ -64,7 +61,7 @@ impl Plan {
                     "kind",
                     OneOf(&kinds),
                     "city",
-                    "Streets and parks, or rooms and corridors.",
+                    "Streets and parks, rooms and corridors, or open floor.",
                 ),
                 width,
                 height: generate
@@ -77,9 +74,10 @@ impl Plan {
                 ),
             }
         });
-        let given = ["file", "rows", "generate"].iter().filter(|key| map.has(key)).count();
-        if given != 1 && map.span.start != map.span.end {
-            map.reader.error(map.span, "a map has exactly one of `file`, `rows` and `generate`");
+        const SOURCES: [&str; 3] = ["file", "rows", "generate"];
+        let given = SOURCES.iter().filter(|key| map.has(key)).count();
+        if given != 1 {
+            map.lack(&SOURCES, "a map has exactly one of `file`, `rows` and `generate`".into());
         }
         Plan {
             cell_size,
@@ -90,7 +88,7 @@ impl Plan {
     pub fn build(
         &self,
         world_seed: u64,
-        folder: &Path,
+
         loader: &dyn Loader,
         sources: &mut Sources,
         reader: &Reader,
@@ -113,7 +111,7 @@ impl Plan {
                 (rows.value.get(line.saturating_sub(1)).map_or(rows.span, place), message)
             }
             Source::File(name) => {
-                let path = beside(folder, &name.value);
+                let path = sources.resolve(name);
                 let unreadable =
                     |cause| format!("cannot read {}: {cause}", quoted_path(&path)).into();
                 let file = reader.accept(
@@ -131,4 +129,9 @@ impl Plan {
         reader.error(span, message);
         None
     }
+}
+
+fn field(width: u32, height: u32, cell_size: f32, _seed: u64) -> Map {
+    let tiles = vec![Tile::new(Ground::Floor); width as usize * height as usize];
+    Map::from_tiles(width, height, cell_size, tiles)
 }

@@ -13,25 +13,26 @@ mod schema;
 mod settings;
 mod setup;
 
-use document::Document;
+pub(crate) use document::Document;
 pub(crate) use draft::Draft;
 pub(crate) use schema::world_schema;
 pub use settings::NetSettings;
 pub(crate) use settings::Settings;
-pub(crate) use setup::{MAX_WAYPOINTS, Roamers, Setup, SetupEntry};
-
-use std::path::Path;
+pub(crate) use setup::{MAX_WAYPOINTS, Roamers, Setup, SetupEntry, needs_a_place};
 
 use crate::action::Registry;
-use crate::authoring::{Loader, Params, Reader, Sources};
+use crate::authoring::{Loader, Params, Reader, Sources, Span, Table};
 use crate::map::Map;
 use crate::rules::Rules;
+use crate::time::Rate;
 
 /// All that a world file says, apart from its map.
 pub(crate) struct Config {
     pub settings: Settings,
     pub rules: Rules,
     pub setup: Vec<SetupEntry>,
+    /// Whether every entry of the setup could be read.
+    pub setup_is_whole: bool,
     map: map::Plan,
 }
 
@@ -47,18 +48,30 @@ impl Config {
         let rules = rules::read(params, &document.bestiary, registry, before);
         let settings = Settings::read(params, &rules.factions);
         let map = map::Plan::read(params);
-        Config { settings, rules, setup: setup::read(params), map }
+        let errors = params.reader.error_count();
+        let setup = setup::read(params);
+        Config {
+            settings,
+            rules,
+            setup,
+            setup_is_whole: errors == params.reader.error_count(),
+            map,
+        }
     }
 
-    /// `folder` is that of the world file.
+    /// That of a file with nothing in it, for describing the keys that are read after a world's.
+    pub fn blank(registry: &Registry) -> Config {
+        let read = |params: &mut Params| Config::read(params, &Document::default(), registry, None);
+        Reader::new(Rate::new(30)).table(Table::EMPTY, Span::default(), read)
+    }
+
     pub fn build_map(
         &self,
-        folder: &Path,
         loader: &dyn Loader,
         sources: &mut Sources,
         reader: &Reader,
     ) -> Option<Map> {
-        let mut map = self.map.build(self.settings.seed, folder, loader, sources, reader)?;
+        let mut map = self.map.build(self.settings.seed, loader, sources, reader)?;
         self.settings
             .ground_costs
             .iter()

@@ -15,6 +15,7 @@ use crate::authoring::{Complaint, Located, Params, Reader, Span, Table, quoted};
 use crate::decide::{DeclaredFact, Facts};
 use crate::enemy::Enemies;
 use crate::faction::{Factions, Relation};
+use crate::lint::{Budget, lint_rules, lint_states};
 use crate::machine::{Chart, Fact, Signals};
 use crate::rules::{Looks, Rules, Territory};
 
@@ -24,6 +25,19 @@ const MAX_FACTS: usize = 128;
 const MAX_TERRITORIES: usize = 4096;
 
 type Charts = BTreeMap<String, Arc<Chart<Configured>>>;
+
+/// What archetypes need to know of how the machines were read.
+#[derive(Default)]
+struct Machines {
+    /// The built-in ones, even where the world has reused a name.
+    originals: Charts,
+    /// Those whose ancestry is broken.
+    broken: Vec<String>,
+    /// The world's own that have no error. A lint of any other would only echo its error.
+    sound: Vec<String>,
+    /// `None` when nothing is linted.
+    budget: Option<Budget>,
+}
 
 pub(super) fn read(
     params: &mut Params,
@@ -43,8 +57,9 @@ pub(super) fn read(
     let facts = Arc::new(read_facts(params, registry, &mut names));
     let factions =
         read_factions(params, before.map(|rules| rules.factions.reset()).unwrap_or_default());
-    let (traits, brains, charts, territories) = Default::default();
-    let mut rules = Rules { names, looks, factions, facts, traits, brains, charts, territories };
+    let (traits, brains, drivers, charts, territories) = Default::default();
+    let mut rules =
+        Rules { names, looks, factions, facts, traits, brains, drivers, charts, territories };
 
     let schema = || {
         Reader::describe(|chart| {
@@ -52,17 +67,25 @@ pub(super) fn read(
         })
     };
     let own = params.entries("machine", MAX_DEFINITIONS, "State machines, by name.", schema);
-    let (mut originals, mut broken) = (Charts::new(), Vec::new());
+    // A reload is read on the tick, and has been linted already.
+    let mut machines =
+        Machines { budget: before.is_none().then(Budget::default), ..Machines::default() };
     for Member { name, table } in Family::new("machine", "state", bestiary, own).members(reader) {
         let Some(table) = table else {
-            broken.push(name.value);
+            machines.broken.push(name.value);
             continue;
         };
+        let errors = reader.error_count();
         let chart = reader.table(&table, name.span, |chart| {
             read_chart(chart, &name, registry, &rules.facts.vocabulary)
         });
         let chart = Arc::new(chart);
-        originals.extend(name.span.is_built_in().then(|| (name.value.clone(), chart.clone())));
+        if name.span.is_built_in() {
+            machines.originals.insert(name.value.clone(), chart.clone());
+        } else if errors == reader.error_count() && machines.budget.is_some() {
+            lint_states(&chart, reader);
+            machines.sound.push(name.value.clone());
+        }
         rules.charts.insert(name.value, chart);
     }
 
@@ -73,7 +96,7 @@ pub(super) fn read(
     let replaced: Vec<&str> = own.iter().map(|entry| &*entry.key.value).collect();
     for member in Family::new("archetype", "slots", bestiary, own).members(reader) {
         if !(member.name.span.is_built_in() && replaced.contains(&&*member.name.value)) {
-            add_archetype(&mut rules, &member, &originals, &broken, registry, reader);
+            add_archetype(&mut rules, &member, &machines, registry, reader);
         }
     }
 
@@ -100,12 +123,12 @@ fn intern(names: &mut Names, text: &str, span: Span, reader: &Reader) -> NameId 
 fn add_archetype(
     rules: &mut Rules,
     member: &Member,
-    originals: &Charts,
-    broken: &[String],
+    machines: &Machines,
     registry: &Registry,
     reader: &Reader,
 ) {
-    let Member { name, table } = member;
+    let (Member { name, table }, Machines { originals, broken, .. }) = (member, machines);
+    let errors = reader.error_count();
     let aside = Reader::new(reader.rate);
     let id = intern(&mut rules.names, &name.value, name.span, reader);
     let read = |breed: &mut Params| Breed::read(breed, id, registry, &rules.factions);
@@ -143,6 +166,13 @@ fn add_archetype(
         }
     }
     let (traits, brain) = bind(&chart, reader);
+    let sound = errors == reader.error_count()
+        && !chart.name.span.is_built_in()
+        && machines.sound.contains(&chart.name.value);
+    if let Some(budget) = machines.budget.as_ref().filter(|_| sound) {
+        lint_rules(&chart, &brain.machine, &rules.facts.vocabulary, budget, reader);
+    }
+    rules.drivers.push(chart);
     rules.traits.push(traits);
     rules.brains.push(brain);
 }
@@ -252,11 +282,13 @@ fn read_territory(territory: &mut Params, rules: &Rules) -> Option<Territory> {
 
     let sum: f32 = shares.iter().map(|(_, percent)| percent).sum();
     if (sum - 100.0).abs() > 0.11 && errors == territory.reader.error_count() {
-        let complaint = Complaint::new(format!("the spawn table adds up to {sum}%, not 100%"));
-        territory.reader.error(
-            territory.span_of("table"),
-            complaint.help("write `table = { goblin = \"70%\", spider = \"30%\" }`"),
-        );
+        let mend = "write `table = { goblin = \"70%\", spider = \"30%\" }`";
+        if territory.has("table") {
+            let cause = format!("the spawn table adds up to {sum}%, not 100%");
+            territory.reader.error(territory.span_of("table"), Complaint::new(cause).help(mend));
+        } else {
+            territory.lack(&["table"], Complaint::new("`table` is missing").help(mend));
+        }
     }
     let entry = |(name, percent): (Located<String>, f32)| {
         Some((territory.reader.accept(name.span, rules.archetype(&name.value))?, percent))

@@ -9,7 +9,12 @@ use crate::authoring::{Located, Reader};
 
 /// Draft 7, which editors' TOML plug-ins understand.
 pub(crate) fn world_schema(registry: &Registry) -> Value {
-    let scope = Scope { registry, vocabulary: &registry.vocabulary, paths: Vec::new() };
+    let scope = Scope {
+        registry,
+        vocabulary: &registry.vocabulary,
+        paths: Vec::new(),
+        refused: Vec::new(),
+    };
     let state = with_actions(
         Reader::describe(|state| scope.read_state(state, &Located::default())),
         registry,

@@ -4,7 +4,7 @@ use throng_protocol::command::{Count, PutFire, PutProp, PutTarget, PutWard, Seco
 use throng_protocol::{Area, Command, Position};
 
 use crate::authoring::kind::*;
-use crate::authoring::{Params, Span};
+use crate::authoring::{Complaint, Params, Span};
 use crate::hazard::{Fires, Props, Wards};
 use crate::pilot::MAX_PILOTS;
 
@@ -47,6 +47,11 @@ pub(crate) struct SetupEntry {
 }
 
 impl SetupEntry {
+    /// `table` is where it is written.
+    pub fn new(setup: Setup, table: &Params) -> SetupEntry {
+        SetupEntry { setup, span: table.span, keys: table.spans() }
+    }
+
     /// The place of a key's value, or else of the entry.
     pub fn span_of(&self, key: &str) -> Span {
         self.keys.iter().find(|(known, _)| known == key).map_or(self.span, |&(_, span)| span)
@@ -91,7 +96,7 @@ pub(super) fn read(params: &mut Params) -> Vec<SetupEntry> {
             let errors = entry.reader.error_count();
             let setup = read(entry, format!("{key} {number}"))
                 .filter(|_| errors == entry.reader.error_count())?;
-            Some(SetupEntry { setup, span: entry.span, keys: entry.spans() })
+            Some(SetupEntry::new(setup, entry))
         });
         entries.extend(read_all.into_iter().flatten());
     }
@@ -111,6 +116,10 @@ fn read_facing(entry: &mut Params) -> Option<f32> {
     entry.maybe("facing_deg", Number(-1e6..=1e6), "Where it faces: 0 is +x and 90 is +y.")
 }
 
+pub(crate) fn needs_a_place() -> Complaint {
+    Complaint::new("a spawn needs a place").help("give `at`, `area` or `count`")
+}
+
 fn read_spawn(entry: &mut Params, _: String) -> Option<Setup> {
     let mut spawn = Spawn::new(entry.need("archetype", Text, "What they are.").unwrap_or_default());
     spawn.name = read_name(entry);
@@ -121,6 +130,9 @@ fn read_spawn(entry: &mut Params, _: String) -> Option<Setup> {
     spawn.route =
         Some(entry.list("route", Place, MAX_WAYPOINTS, "The waypoints that they patrol."));
     spawn.faction = entry.maybe("faction", Text, "Their side, in place of the archetype's.");
+    if !["at", "area", "count"].iter().any(|key| entry.has(key)) {
+        entry.lack(&["at", "area", "count"], needs_a_place());
+    }
     Some(Setup::Command(spawn.into()))
 }
 

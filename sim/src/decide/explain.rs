@@ -8,7 +8,7 @@ use super::facts::Witness;
 use crate::actor::Actor;
 use crate::authoring::kind::Unit;
 use crate::enemy::Run;
-use crate::machine::{Fact, Judge, Rule, Signals, Verdict};
+use crate::machine::{Fact, Guard, Judge, Rule, Signals, Verdict};
 
 /// One rule that applies to an enemy, and how it stands.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -95,4 +95,15 @@ pub(crate) fn explain(me: &Actor, brain: &Brain, names: &Names) -> Vec<RuleReadi
         }
     });
     readings.collect()
+}
+
+/// Whether a guard that is not in its machine holds for the enemy, and each fact's value in words.
+pub(crate) fn judge(me: &Actor, brain: &Brain, guard: &Guard) -> (bool, String) {
+    let depth = brain.machine.state(me.mind.state).lineage.len() - 1;
+    let read = |fact| Witness::new(me, brain).fact(fact, depth);
+    let words = guard.thresholds().map(|(fact, _)| match brain.facts.vocabulary.describe(fact) {
+        (name, Unit::Boolean) => format!("{name} is {}", read(fact) != 0.0),
+        (name, _) => format!("{name} is {:.2}", read(fact)),
+    });
+    (guard.holds(read), words.collect::<Vec<_>>().join(", "))
 }

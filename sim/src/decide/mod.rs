@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use throng_protocol::NameId;
 
-pub(crate) use explain::explain;
 pub use explain::{FactReading, RuleReading};
+pub(crate) use explain::{explain, judge};
 pub(crate) use facts::{DeclaredFact, Facts};
 pub(crate) use transition::{leave_all, stop_action};
 

@@ -9,5 +9,5 @@ mod ward;
 pub(crate) use fire::{Fire, FireRules, Fires, Heat};
 pub(crate) use patch::Patch;
 pub(crate) use projectile::Projectile;
-pub(crate) use prop::{Prop, Props};
+pub(crate) use prop::{Prop, Props, decimetres};
 pub(crate) use ward::{Ward, Wards};

@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
+use throng_protocol::command::PutProp;
 use throng_protocol::{Area, Cell, EntityId};
 
 use super::Patch;
@@ -17,6 +18,26 @@ pub(crate) struct Prop {
 }
 
 impl Prop {
+    /// In metres, of one that does not say.
+    const HEIGHT: f32 = 2.0;
+
+    /// What a command makes of the prop that had its name `before`, if there was one.
+    pub fn new(put: &PutProp, before: Option<&Prop>, cell_size: f32) -> Prop {
+        let plain = Prop {
+            at: put.at.xy,
+            size: cell_size,
+            height_dm: decimetres(Prop::HEIGHT),
+            flammable: true,
+        };
+        let before = before.unwrap_or(&plain);
+        Prop {
+            at: put.at.xy,
+            size: put.size.unwrap_or(before.size),
+            height_dm: put.height.map_or(before.height_dm, decimetres),
+            flammable: put.flammable.unwrap_or(before.flammable),
+        }
+    }
+
     /// The cells whose centres it covers, or else the one that it stands in.
     pub fn patch(&self, map: &Map) -> Patch {
         // Shy on one side, so that a prop of one cell on a border takes one cell and not two.
@@ -79,4 +100,9 @@ impl Props {
                 .for_each(|cell| map.set_prop(cell, map.tile(cell).prop_dm.max(prop.height_dm)));
         }
     }
+}
+
+/// A height or a depth as a tile holds it.
+pub(crate) fn decimetres(metres: f32) -> u8 {
+    (metres * 10.0 + 0.5) as u8
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Condition, Signals};
-use crate::authoring::Located;
+use crate::authoring::{Located, Span};
 use crate::time::Ticks;
 
 /// How deep states nest.
@@ -62,6 +62,20 @@ pub(crate) struct ChartState<A> {
     pub rules: Vec<ChartRule>,
     pub done: Option<Exit>,
     pub failed: Option<Exit>,
+    pub allowed: Vec<Quirk>,
+}
+
+/// What a state can be excused for, when the designer means it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Quirk {
+    Unreachable,
+    DeadEnd,
+    Flapping,
+}
+
+/// Whether a path is that of a state somewhere inside another.
+pub(crate) fn is_inside(path: &str, ancestor: &str) -> bool {
+    path.strip_prefix(ancestor).is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// Where `done` or `failed` leads.
@@ -86,6 +100,7 @@ pub(crate) enum Doing<A> {
 pub(crate) struct ChartRule {
     /// The rule in words: the reason of its transitions.
     pub text: String,
+    pub span: Span,
     pub on: Signals,
     pub condition: Condition,
     pub cooldown: Ticks,
@@ -111,6 +126,7 @@ impl<A> ChartState<A> {
             rules: Vec::new(),
             done: None,
             failed: None,
+            allowed: Vec::new(),
         }
     }
 }

@@ -11,7 +11,8 @@ mod table;
 mod vocabulary;
 
 pub(crate) use chart::{
-    Chart, ChartRule, ChartState, Doing, Exit, MAX_DEPTH, MAX_STATES, Speed, StateId,
+    Chart, ChartRule, ChartState, Doing, Exit, MAX_DEPTH, MAX_STATES, Quirk, Speed, StateId,
+    is_inside,
 };
 pub(crate) use guard::{Comparison, Condition, Guard, Operand};
 pub use table::Verdict;

@@ -13,7 +13,7 @@ use throng_protocol::command::Seconds;
 
 use super::{Comparison, Condition, Operand, Vocabulary};
 use crate::authoring::kind::Unit;
-use crate::authoring::{Complaint, Located, Span, quoted};
+use crate::authoring::{Complaint, Located, Reader, Span, quoted};
 
 const MAX_BYTES: usize = 1024;
 const MAX_NESTING: usize = 16;
@@ -41,11 +41,19 @@ pub(super) fn is_fact_name(name: &str) -> bool {
 }
 
 impl Condition {
-    /// Gives every unknown fact and wrong unit, up to the first mistake of syntax.
-    pub fn parse(
+    /// Reports every unknown fact and wrong unit, up to the first mistake of syntax.
+    pub fn parse_or_report(
         text: &Located<String>,
         vocabulary: &Vocabulary,
-    ) -> Result<Condition, Vec<Mistake>> {
+        reader: &Reader,
+    ) -> Option<Condition> {
+        let report = |mistakes: Vec<Mistake>| {
+            mistakes.into_iter().for_each(|(span, what)| reader.error(span, what))
+        };
+        Condition::parse(text, vocabulary).map_err(report).ok()
+    }
+
+    fn parse(text: &Located<String>, vocabulary: &Vocabulary) -> Result<Condition, Vec<Mistake>> {
         if text.value.len() > MAX_BYTES {
             return Err(vec![(text.span, format!("a guard has at most {MAX_BYTES} bytes").into())]);
         }

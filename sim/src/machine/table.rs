@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use throng_protocol::NameId;
 
 use super::{Chart, ChartRule, Condition, Fact, Guard, MAX_DEPTH, Signals, StateId};
+use crate::authoring::Span;
 use crate::time::Ticks;
 
 #[derive(Clone, Debug)]
@@ -42,6 +43,7 @@ pub(crate) struct Rule {
     pub why: NameId,
     /// The state whose list it is in; `None` for an any-state rule.
     pub owner: Option<StateId>,
+    pub span: Span,
 }
 
 /// One rule, as it applies in one leaf.
@@ -115,6 +117,7 @@ impl Machine {
                     to: rule.to,
                     why: intern(&rule.text),
                     owner,
+                    span: rule.span,
                 });
             }
             rules.len() - list.len()..rules.len()
@@ -169,11 +172,19 @@ impl Machine {
         trials.map(|trial| (&self.rules[usize::from(trial.rule)], trial.depth.into()))
     }
 
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// Each fact that a guard names, with what it is compared with.
+    pub fn thresholds(&self) -> impl Iterator<Item = (Fact, f32)> {
+        let entries = self.states.iter().filter_map(|state| state.enter_if.as_ref());
+        self.rules.iter().map(|rule| &rule.guard).chain(entries).flat_map(Guard::thresholds)
+    }
+
     /// Whether any guard names this fact.
     pub fn reads(&self, fact: Fact) -> bool {
-        let entries = self.states.iter().filter_map(|state| state.enter_if.as_ref());
-        let mut guards = self.rules.iter().map(|rule| &rule.guard).chain(entries);
-        guards.any(|guard| guard.thresholds().any(|(named, _)| named == fact))
+        self.thresholds().any(|(named, _)| named == fact)
     }
 
     /// The first rule that fires: any-state rules, then each active state's from the outside in.

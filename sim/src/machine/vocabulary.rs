@@ -83,6 +83,12 @@ impl Signals {
         self.0 == 0
     }
 
+    /// Each of them alone, or else the empty set.
+    pub fn each_or_none(self) -> impl Iterator<Item = Signals> {
+        let each = (0..u64::BITS).map(|bit| Signals(1 << bit)).filter(move |one| self.meets(*one));
+        each.chain(self.is_empty().then_some(self))
+    }
+
     pub fn meets(self, other: Signals) -> bool {
         self.0 & other.0 != 0
     }

@@ -11,15 +11,14 @@ use super::{Sim, State};
 use crate::check::{Checker, Running};
 use crate::combat::Culprit;
 use crate::enemy::{Columns, Summons};
-use crate::hazard::{Patch, Projectile, Prop, Ward};
+use crate::hazard::{Patch, Projectile, Prop, Ward, decimetres};
 use crate::machine::{Fact, Signals};
 use crate::motion::depths;
 use crate::pilot::Driver;
 use crate::rules::Rules;
 use crate::stage::Stimulus;
 
-/// Of a prop and a taunt that do not say.
-const PROP_HEIGHT: f32 = 2.0;
+/// Of a taunt that does not say.
 const TAUNT_S: f32 = 5.0;
 
 /// What one command did.
@@ -226,17 +225,7 @@ impl Sim {
 
     fn put_prop(&mut self, prop: &PutProp) -> EntityId {
         let (id, stage) = (self.named(&prop.name), &mut self.state.stage);
-        let before = stage.props.get(id).copied();
-        let prop = Prop {
-            at: prop.at.xy,
-            size: prop.size.or(before.map(|prop| prop.size)).unwrap_or(stage.map.cell_size()),
-            height_dm: prop
-                .height
-                .map(decimetres)
-                .or(before.map(|prop| prop.height_dm))
-                .unwrap_or(decimetres(PROP_HEIGHT)),
-            flammable: prop.flammable.or(before.map(|prop| prop.flammable)).unwrap_or(true),
-        };
+        let prop = Prop::new(prop, stage.props.get(id), stage.map.cell_size());
         if let Some(left) = stage.props.put(&mut stage.map, id, prop) {
             stage.fires.renew(&mut stage.map, left);
         }
@@ -312,8 +301,4 @@ impl Sim {
         });
         Some(())
     }
-}
-
-fn decimetres(metres: f32) -> u8 {
-    (metres * 10.0 + 0.5) as u8
 }

@@ -9,9 +9,11 @@ use throng_protocol::{Area, Cell, EntityId, Name, Position, Tick, Who};
 
 use super::frame::pitch_deg;
 use super::{Sim, State};
-use crate::decide::{RuleReading, explain};
+use crate::decide::{RuleReading, explain, judge};
 use crate::enemy::{Body, Life, Mind, Temper};
+use crate::machine::Guard;
 use crate::nav::{NavSettings, NavStats};
+use crate::rules::Rules;
 use crate::sense::{Sighting, look, temper};
 use crate::stage::Scene;
 
@@ -185,6 +187,27 @@ impl Sim {
             path: me.route.points(&stage.nav, &stage.map, body.at),
             rules: explain(&me, brain, &rules.names),
         })
+    }
+
+    /// Whether a guard holds for an enemy, and each fact's value in words.
+    pub(crate) fn judge(&self, id: EntityId, guard: &Guard) -> Option<(bool, String)> {
+        let (State { stage, enemies, .. }, Rules { traits, factions, brains, .. }) =
+            (&self.state, &*self.rules);
+        let row = enemies.roster.row(id)?;
+        let (mut enemy, mut deeds) = (enemies.copies(row..row + 1).next()?, Vec::new());
+        let scene = Scene {
+            stage,
+            bodies: &enemies.column::<Body>(),
+            roster: &enemies.roster,
+            traits,
+            factions,
+        };
+        let me = scene.actor(row, &mut enemy, &mut deeds);
+        Some(judge(&me, &brains[me.body.archetype.index()], guard))
+    }
+
+    pub(crate) fn name_of(&self, id: EntityId) -> Option<&str> {
+        self.state.stage.directory.name(id).map(|name| &**name)
     }
 
     /// The first cell that stops a ray, if any does. Outside the map is wall.

@@ -1,0 +1,208 @@
+//! Scenario files: a world, commands, and what is expected to come of them.
+
+mod bounds;
+mod cast;
+mod claim;
+mod judge;
+mod run;
+mod step;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Value as Json, json};
+
+use crate::action::Registry;
+use crate::authoring::kind::{At, Name, Text, Whole};
+use crate::authoring::{Complaint, Loader, Located, Params, Problem, Problems, Reader, Sources};
+use crate::authoring::{Span, Table};
+use crate::config::{Config, Document, Draft};
+use crate::world::World;
+use cast::Cast;
+use claim::Claim;
+use step::Step;
+
+/// In one file.
+const MAX_SCENARIOS: usize = 256;
+/// In one scenario, of steps and of each other list.
+const MAX_STEPS: usize = 1024;
+
+/// One test of a world, as `throng test` runs it.
+///
+/// ```
+/// use std::collections::BTreeMap;
+/// use throng_sim::{Registry, Scenario};
+///
+/// let text = r#"
+///     [[scenario]]
+///     name = "a guard chases what it sees"
+///     map.generate = { kind = "field", width = 20 }
+///     spawn = [{ archetype = "guard", name = "gate", at = [2, 2] }]
+///     steps = [
+///       { cmd = "put_target", name = "hero", at = [10, 2] },
+///       { within = "1s", who = "gate", state = "alert/chase" },
+///     ]
+/// "#;
+/// let files = BTreeMap::from([("gate.test.toml".to_owned(), text.to_owned())]);
+/// for scenario in Scenario::load("gate.test.toml".as_ref(), &files, &Registry::default())? {
+///     scenario.run()?;
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Scenario {
+    world: World,
+    plot: Plot,
+    sources: Arc<Sources>,
+}
+
+/// The keys that a scenario has beyond those of a world.
+struct Plot {
+    name: String,
+    runs: u32,
+    steps: Vec<Step>,
+    always: Vec<Claim>,
+    never: Vec<Claim>,
+}
+
+/// An expectation that was not met. It displays with the source, and with what the enemy did.
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// Where the expectation is written, and what was found instead.
+    pub problem: Problem,
+    story: String,
+}
+
+impl Scenario {
+    /// Reads every scenario of a file. The error holds every problem found.
+    pub fn load(
+        path: &Path,
+        loader: &dyn Loader,
+        registry: &Registry,
+    ) -> Result<Vec<Scenario>, Problems> {
+        let mut draft = Draft::open(path, loader)?;
+        let mut file = draft.document.clone();
+        let (named, tables) = draft.reader.table(&file.root, file.span, |params| {
+            params.leave_open();
+            (read_world_key(params), read_tables(params))
+        });
+        file.root.0.retain(|entry| !["world", "scenario"].contains(&&*entry.key.value));
+        if let Some(named) = named {
+            let world = Document::gather_named(&named, loader, &mut draft.sources, &draft.reader);
+            file = world.ok_or_else(|| draft.problems())?.under(&file.root, file.span);
+        }
+
+        let mut loaded = Vec::new();
+        for (table, span) in tables {
+            draft.document = file.clone().under(&table, span);
+            let (config, plot) = draft.read(registry, None, Plot::read);
+            let commands = plot.steps.iter().filter_map(Step::command);
+            let world = World::build(&mut draft, config, commands, loader, registry);
+            loaded.extend(world.map(|world| (world, plot)));
+        }
+        if draft.reader.error_count() > 0 {
+            return Err(draft.problems());
+        }
+        let sources = Arc::new(draft.sources);
+        let scenario = |(world, plot)| Scenario { world, plot, sources: sources.clone() };
+        Ok(loaded.into_iter().map(scenario).collect())
+    }
+
+    /// The JSON Schema of a scenario file that may use a registry's actions.
+    pub fn schema(registry: &Registry) -> Json {
+        let mut schema = World::schema(registry);
+        let own = Reader::describe(|params| Plot::read(params, &Config::blank(registry)));
+        let file = Reader::describe(|params| (read_world_key(params), read_tables(params)));
+        let mut add = |part: Json| {
+            for (key, property) in part["properties"].as_object().into_iter().flatten() {
+                schema["properties"][key] = property.clone();
+            }
+        };
+        add(own);
+        add(file);
+        let step = &mut schema["properties"]["steps"]["items"];
+        *step = json!({ "if": { "required": ["cmd"] }, "then": { "type": "object" }, "else": step.take() });
+        schema["title"] = "Throng scenarios".into();
+        schema
+    }
+
+    /// What it says that it tests.
+    pub fn name(&self) -> &str {
+        &self.plot.name
+    }
+
+    /// Plays it once for each of its `runs`, on the current rayon pool, and stops at the first
+    /// expectation that is not met.
+    pub fn run(&self) -> Result<(), Box<Failure>> {
+        let seeds =
+            (0..self.plot.runs).map(|run| self.world.settings.seed.wrapping_add(run.into()));
+        { seeds }.try_for_each(|seed| run::play(self, seed))
+    }
+}
+
+fn read_world_key(params: &mut Params) -> Option<Located<String>> {
+    params.maybe(
+        "world",
+        At(Text),
+        "A world file to start from. The path is relative to this file.",
+    )
+}
+
+fn read_tables(params: &mut Params) -> Vec<(Table, Span)> {
+    if !params.has("scenario") {
+        let complaint = Complaint::new("this file has no scenario").help("add `[[scenario]]`");
+        params.reader.error(params.span, complaint);
+    }
+    let doc = "The scenarios. Each may also have any key of a world, and inherits this file's.";
+    let schema = || json!({ "type": "array", "items": { "$ref": "#" } });
+    let node = params.raw("scenario", doc, schema);
+    let items = params.items("scenario", node, MAX_SCENARIOS).iter();
+    items.filter_map(|item| Some((params.as_table(item)?.clone(), item.span))).collect()
+}
+
+impl Plot {
+    fn read(params: &mut Params, config: &Config) -> Plot {
+        let name = params.need("name", Name, "What it shows, in a few words.").unwrap_or_default();
+        let runs = params.or(
+            "runs",
+            Whole(1..=1000),
+            1,
+            "How often it is played, each time with the next seed.",
+        );
+        let mut cast = Cast::new(config);
+        let doc = "Commands and expectations. Each starts when the one before has ended.";
+        let errors = params.reader.error_count();
+        let steps = params.tables("steps", MAX_STEPS, doc, |step| Step::read(step, &mut cast));
+        let steps: Vec<Step> = steps.into_iter().flatten().collect();
+        let mut claims = |key, doc| -> Vec<Claim> {
+            let claims = params.tables(key, MAX_STEPS, doc, |claim| Claim::read(claim, &cast));
+            claims.into_iter().flatten().collect()
+        };
+        let always = claims("always", "Claims that must hold after every tick.");
+        let never = claims("never", "Claims that must not hold after any tick.");
+
+        let watches = always.len() + never.len() > 0 && steps.iter().any(Step::takes_time);
+        if !watches && !steps.iter().any(Step::expects) && errors == params.reader.error_count() {
+            let mend =
+                "add a step such as `{ within = \"2s\", who = \"gate\", state = \"alert\" }`";
+            params.lack(&["steps"], Complaint::new("this scenario could never fail").help(mend));
+        }
+        Plot { name, runs, steps, always, never }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.problem, self.story)
+    }
+}
+
+/// As `Display`, so that `unwrap` shows the source and the story.
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}\n")
+    }
+}
+
+impl std::error::Error for Failure {}
