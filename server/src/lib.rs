@@ -25,6 +25,7 @@ mod http;
 mod options;
 mod quic;
 mod rate;
+mod reload;
 mod server;
 mod session;
 mod threads;

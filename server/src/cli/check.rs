@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
-use throng_sim::{Disk, Problems, Severity, World};
+use throng_sim::{Disk, Problems, Registry, Severity, World};
 
 use super::console::{print, report};
 
@@ -19,8 +19,8 @@ pub struct Args {
 }
 
 /// Runs the command.
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let loaded = World::load(&args.world, &Disk);
+pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
+    let loaded = World::load_with(&args.world, &Disk, registry);
     let problems = loaded.as_ref().map_or_else(Problems::clone, World::warnings);
     if !problems.is_empty() {
         report(format_args!("{problems}\n"));
@@ -58,6 +58,6 @@ fn listed(problems: &Problems, severity: Severity) -> Vec<Value> {
     with_place.collect()
 }
 
-fn counted(count: usize, what: &str) -> String {
+pub(super) fn counted(count: usize, what: &str) -> String {
     format!("{count} {what}{}", if count == 1 { "" } else { "s" })
 }

@@ -3,15 +3,21 @@
 mod check;
 #[doc(hidden)]
 pub mod console;
+mod graph;
+mod init;
+mod junit;
 mod path;
 mod run;
+mod schema;
 mod script;
 pub(crate) mod serve;
+mod test;
 mod token;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use throng_sim::Registry;
 
 /// A headless, authoritative server for a game's enemies.
 #[derive(Parser)]
@@ -25,17 +31,30 @@ struct Cli {
 enum Command {
     Serve(Box<serve::Args>),
     Run(run::Args),
+    Init(init::Args),
     Check(check::Args),
+    Test(test::Args),
+    Graph(graph::Args),
+    Schema(schema::Args),
     Path(path::Args),
     Token(token::Args),
 }
 
 /// Runs the `throng` command with this process's arguments.
 pub fn main() -> ExitCode {
+    main_with(&Registry::default())
+}
+
+/// As [`main`], for worlds that use a program's own actions and facts.
+pub fn main_with(registry: &Registry) -> ExitCode {
     console::run("info", |cli: Cli| match cli.command {
-        Command::Serve(args) => serve::run(*args),
-        Command::Run(args) => run::run(args),
-        Command::Check(args) => check::run(args),
+        Command::Serve(args) => serve::run(*args, registry),
+        Command::Run(args) => run::run(args, registry),
+        Command::Init(args) => init::run(args, registry),
+        Command::Check(args) => check::run(args, registry),
+        Command::Test(args) => test::run(args, registry),
+        Command::Graph(args) => graph::run(args, registry),
+        Command::Schema(args) => schema::run(args, registry),
         Command::Path(args) => path::run(args),
         Command::Token(args) => token::run(args),
     })

@@ -12,7 +12,7 @@ use hdrhistogram::Histogram;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
-use throng_sim::{Disk, Sim, World};
+use throng_sim::{Disk, Registry, Sim, World};
 
 use super::console::{print, report};
 use super::script::Script;
@@ -49,15 +49,15 @@ pub struct Args {
 }
 
 /// Runs the command.
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(args.threads.map_or(0, NonZeroUsize::get));
-    pool.build()?.install(|| run_on_pool(&args))?;
+    pool.build()?.install(|| run_on_pool(&args, registry))?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn run_on_pool(args: &Args) -> anyhow::Result<()> {
-    let mut world = World::load(&args.world, &Disk)?;
+fn run_on_pool(args: &Args, registry: &Registry) -> anyhow::Result<()> {
+    let mut world = World::load_with(&args.world, &Disk, registry)?;
     if !world.warnings().is_empty() {
         report(format_args!("{}\n", world.warnings()));
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::bail;
-use throng_sim::{Disk, World};
+use throng_sim::{Disk, Registry, World};
 
 use super::console::{self, thread_count};
 use crate::{Key, Limits, Options, PemFiles, Server};
@@ -45,6 +45,9 @@ pub struct Args {
     /// The origin of a web page that may use the server, such as https://game.example. Repeatable.
     #[arg(long, value_name = "ORIGIN", value_parser = origin)]
     allow_origin: Vec<String>,
+    /// Do not apply edits of the world's files as they are saved.
+    #[arg(long)]
+    no_reload: bool,
     #[command(flatten)]
     limits: Limits,
 }
@@ -74,7 +77,12 @@ fn origin(text: &str) -> Result<String, &'static str> {
 
 /// The world in a file, or the demo. Its warnings go to the log.
 pub fn load_world(path: Option<&Path>) -> anyhow::Result<World> {
-    let world = path.map_or_else(|| World::from_toml(DEMO), |path| World::load(path, &Disk))?;
+    load_world_with(path, &Registry::default())
+}
+
+fn load_world_with(path: Option<&Path>, registry: &Registry) -> anyhow::Result<World> {
+    let world = path
+        .map_or_else(|| World::from_toml(DEMO), |path| World::load_with(path, &Disk, registry))?;
     let warnings = world.warnings();
     if warnings.iter().next().is_some() {
         tracing::warn!("the world has warnings:\n{warnings}");
@@ -82,8 +90,9 @@ pub fn load_world(path: Option<&Path>) -> anyhow::Result<World> {
     Ok(world)
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let world = load_world(args.world.as_deref())?;
+pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
+    let world = load_world_with(args.world.as_deref(), registry)?;
+    let watched = args.world.is_some() && !args.no_reload;
     let options = Options {
         listen: args.listen,
         http: args.http,
@@ -102,6 +111,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         announce(&server, &world);
         tokio::select! {
             () = stop => tracing::info!("stopping"),
+            () = crate::reload::follow_files(&server, &world), if watched => {}
             () = server.failed() => bail!("the world stopped after a panic"),
         }
         server.stop().await;

@@ -1,5 +1,6 @@
 //! Real servers and real clients on loopback. Most worlds are paused, and stepped by the test.
 
+mod authoring;
 mod certificates;
 mod command_line;
 mod host;

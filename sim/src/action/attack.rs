@@ -1,12 +1,12 @@
 //! `melee`, `shoot` and `cast`: the three ways to hurt a target.
 
-use super::{Action, Status};
-use crate::actor::Actor;
-use crate::authoring::Params;
 use throng_protocol::command::DamageKind;
 use throng_protocol::internal::direction_of;
 
 use super::swing::Swing;
+use super::{Action, Status};
+use crate::actor::Actor;
+use crate::authoring::Params;
 use crate::authoring::kind::{AMOUNT, Distance, Length, Number};
 use crate::stage::{Blow, Effect};
 

@@ -3,13 +3,13 @@
 //! A marker is a walkable cell beside a prop, a low obstacle or the corner of a wall. Markers are
 //! read from the map whenever they are wanted, so they follow every change to it.
 
-use super::{Action, Status};
-use crate::actor::Actor;
-use crate::authoring::Params;
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use throng_protocol::{Area, Cell, Ground};
 
+use super::{Action, Status};
+use crate::actor::Actor;
 use crate::actor::Walk;
+use crate::authoring::Params;
 use crate::authoring::kind::{Between, Distance, Duration};
 use crate::hazard::Patch;
 use crate::map::Map;
@@ -27,6 +27,8 @@ const CROUCH: f32 = 0.5;
 const CHECK_S: f32 = 0.2;
 /// Seconds for which a marker stays reserved after it has stepped out.
 const LEASE_S: f32 = 5.0;
+/// Seconds for which it tries to reach a spot that is close by.
+const JOSTLE_S: f32 = 3.0;
 /// It looks no further than this many cells.
 const MAX_CELLS: f32 = 48.0;
 const SIDES: [(i32, i32); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
@@ -77,19 +79,21 @@ impl Action for TakeCover {
                 me.character.extras().cover = Some(cover);
                 me.set_out(place.extend(0.0), Priority::Chase, 0.0, me.speed());
                 me.stop_within(me.map().cell_size() / 10.0);
-                me.mind.progress.step = GOING;
+                (me.mind.progress.step, me.mind.progress.timer) = (GOING, Ticks::ZERO);
             }
             me.face(threat);
         }
-        match (me.mind.progress.step, me.walk()) {
-            (GOING, Walk::Underway) => Status::Running,
-            (GOING, Walk::Failed) => Status::Failed,
-            (GOING, Walk::Arrived) => {
+        if me.mind.progress.step == HIDING {
+            return Status::done_if(me.timer_ends());
+        }
+        match walk_to_the_spot(me) {
+            Walk::Underway => Status::Running,
+            Walk::Failed => Status::Failed,
+            Walk::Arrived => {
                 me.stand();
                 (me.mind.progress.step, me.mind.progress.timer) = (HIDING, me.draw(self.hide));
                 Status::Running
             }
-            _ => Status::done_if(me.timer_ends()),
         }
     }
 }
@@ -131,6 +135,24 @@ impl TakeCover {
                 .holders(Claim::Cover(marker), stage.tick)
                 .all(|holder| holder == me.id())
             && me.can_reach(place)
+    }
+}
+
+/// How a walk to an exact spot is going. Neighbours can jostle it off that spot for ever, so after a
+/// while the right cell will do. It counts up the progress's `timer`.
+pub(super) fn walk_to_the_spot(me: &mut Actor) -> Walk {
+    let (walk, map, elapsed) = (me.walk(), me.map(), me.elapsed());
+    let near = |spot: &Vec2| spot.distance(me.body.at) < map.cell_size() + 2.0 * me.traits.radius;
+    let Some(spot) = me.route.goal().filter(near).filter(|_| walk == Walk::Underway) else {
+        return walk;
+    };
+    me.mind.progress.timer.count_up(elapsed);
+    if me.mind.progress.timer < me.ticks(JOSTLE_S) {
+        Walk::Underway
+    } else if map.cell_at(spot) == map.cell_at(me.body.at) {
+        Walk::Arrived
+    } else {
+        Walk::Failed
     }
 }
 

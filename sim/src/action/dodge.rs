@@ -1,10 +1,10 @@
 //! `dodge`: rolls aside from a shot, or else away from the target; never into a wall or a fire.
 
+use glam::Vec2;
+
 use super::{Action, Status};
 use crate::actor::Actor;
 use crate::authoring::Params;
-use glam::Vec2;
-
 use crate::authoring::kind::Distance;
 
 pub(super) struct Dodge {

@@ -1,10 +1,10 @@
 //! `flee`: runs to a far point, away from the threat.
 
+use throng_protocol::internal::direction_of;
+
 use super::{Action, Status};
 use crate::actor::Actor;
 use crate::authoring::Params;
-use throng_protocol::internal::direction_of;
-
 use crate::authoring::kind::{Distance, Number};
 use crate::nav::Priority;
 

@@ -1,12 +1,12 @@
 //! `flock`: boids, with separation, alignment, cohesion and wander. Fires and walls repel them.
 
-use super::{Action, Status};
-use crate::actor::Actor;
-use crate::authoring::Params;
 use glam::{Vec2, Vec3};
 use throng_protocol::internal::direction_of;
 
 use super::lasting::Lasting;
+use super::{Action, Status};
+use crate::actor::Actor;
+use crate::authoring::Params;
 use crate::authoring::kind::{Length, Number};
 use crate::enemy::Drive;
 
@@ -16,6 +16,9 @@ const NEIGHBOURS: u32 = 12;
 const STEER_EVERY: u32 = 3;
 /// The turns that it tries when the way ahead is shut, least first.
 const SWERVES_DEG: [f32; 5] = [25.0, 50.0, 80.0, 120.0, 170.0];
+
+/// It keeps this many metres from flames, so that a jostle does not push it in.
+const BERTH: f32 = 1.0;
 
 pub(super) struct Flock {
     radius: f32,
@@ -60,7 +63,8 @@ impl Action for Flock {
             let course = me.velocity().truncate().try_normalize().unwrap_or(me.body.facing);
             let seconds = me.seconds(me.elapsed().max(crate::time::Ticks(STEER_EVERY))).min(0.3);
             let urge = self.urge(me) + me.dice().in_disc() * self.wander;
-            let course = self.avoid(me, (course + urge * 2.0 * seconds).normalize_or(course));
+            let wanted = (course + urge * 2.0 * seconds + heat(me)).normalize_or(course);
+            let course = self.avoid(me, wanted);
             me.move_at(course.map_or(Vec3::ZERO, |course| course.extend(0.0) * me.speed()));
         }
         self.lasting.status(me)
@@ -98,4 +102,12 @@ impl Flock {
         }
         [0.5, 1.0, 2.0, 4.0].into_iter().find_map(escape).or(Some(course))
     }
+}
+
+/// A push away from the flames beside it.
+fn heat(me: &Actor) -> Vec2 {
+    let map = me.map();
+    let around = (-1..=1).flat_map(|x| (-1..=1).map(move |y| Vec2::new(x as f32, y as f32)));
+    let hot = around.filter(|&way| map.mark(map.cell_at(me.body.at + way * BERTH)).is_burning());
+    -hot.sum::<Vec2>().normalize_or_zero() * me.traits.fire_fear.min(1.0) * 0.6
 }

@@ -1,12 +1,12 @@
 //! `keep_behind`: stays on the far side of its allies from the threat. Fails with no ally near.
 
-use super::{Action, Status};
-use crate::actor::Actor;
-use crate::authoring::Params;
 use glam::Vec2;
 
 use super::lasting::Lasting;
+use super::{Action, Status};
+use crate::actor::Actor;
 use crate::actor::Walk;
+use crate::authoring::Params;
 use crate::authoring::kind::Distance;
 use crate::nav::Priority;
 

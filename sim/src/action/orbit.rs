@@ -1,11 +1,11 @@
 //! `orbit`: circles the target. It reverses when the arc ahead is shut, and fails if both are.
 
-use super::{Action, Status};
-use crate::actor::Actor;
-use crate::authoring::Params;
 use glam::Vec2;
 
 use super::lasting::Lasting;
+use super::{Action, Status};
+use crate::actor::Actor;
+use crate::authoring::Params;
 use crate::authoring::kind::Distance;
 
 /// How far ahead the arc must be clear, in metres.

@@ -1,13 +1,13 @@
 //! `retreat`: moves straight away from a ward, a fire or the threat, and then calms down.
 
-use super::{Action, Status};
-use crate::actor::Actor;
-use crate::authoring::Params;
 use glam::Vec2;
 use throng_protocol::Area;
 use throng_protocol::internal::direction_of;
 
+use super::{Action, Status};
+use crate::actor::Actor;
 use crate::actor::Walk;
+use crate::authoring::Params;
 use crate::authoring::kind::{Between, Distance, Duration};
 use crate::nav::Priority;
 use crate::time::Ticks;

@@ -1,11 +1,11 @@
 //! `search`: runs to where the target was, sweeps around that spot for a while, and forgets.
 
-use super::{Action, Status};
-use crate::actor::Actor;
-use crate::authoring::Params;
 use glam::Vec3;
 
+use super::{Action, Status};
+use crate::actor::Actor;
 use crate::actor::Walk;
+use crate::authoring::Params;
 use crate::authoring::kind::{Between, Distance, Duration};
 use crate::nav::Priority;
 use crate::time::Ticks;

@@ -1,11 +1,11 @@
 //! `seek` and `arrive`: steering with a clamped force, in three dimensions for a swimmer.
 
-use super::{Action, Status};
-use crate::actor::Actor;
-use crate::authoring::Params;
 use glam::{Vec2, Vec3};
 use throng_protocol::internal::direction_of;
 
+use super::{Action, Status};
+use crate::actor::Actor;
+use crate::authoring::Params;
 use crate::authoring::kind::{Distance, Number};
 
 const STEERING: u8 = 0;

@@ -1,12 +1,12 @@
 //! `step_out`: goes to the nearest place with a clear ray to where the target was, and faces that way.
 
-use super::{Action, Status};
-use crate::actor::Actor;
-use crate::authoring::Params;
 use throng_protocol::Area;
 
-use super::cover::aim_of_threat;
+use super::cover::{aim_of_threat, walk_to_the_spot};
+use super::{Action, Status};
+use crate::actor::Actor;
 use crate::actor::Walk;
+use crate::authoring::Params;
 use crate::authoring::kind::Distance;
 use crate::hazard::Patch;
 use crate::nav::Priority;
@@ -49,7 +49,7 @@ impl Action for StepOut {
 
     fn tick(&self, me: &mut Actor) -> Status {
         if me.mind.progress.step == 0 {
-            match me.walk() {
+            match walk_to_the_spot(me) {
                 Walk::Arrived => me.mind.progress.step = 1,
                 other => return other.into(),
             }

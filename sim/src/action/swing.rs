@@ -14,6 +14,9 @@ const WINDING_UP: u8 = 1;
 /// A blow lands this many times further than its range, so that a step back does not cheat it.
 const LEEWAY: f32 = 1.2;
 
+/// The chance, in each tick, that one who waits asks for a turn that is free.
+const ASKING: f32 = 0.2;
+
 pub(super) struct Swing {
     pub range: f32,
     pub cone: Cone,
@@ -112,8 +115,8 @@ impl Swing {
         self.cone.holds(me.heading(), me.traits.bearing(me.body, target.at))
     }
 
-    /// A turn lasts for one windup and cooldown, and lapses just before its holder is ready again,
-    /// so that those who waited go first.
+    /// A turn lasts for one windup and cooldown. Claims are granted in id order, so each asks for a
+    /// free turn only now and then, or the same few would always get it.
     fn has_turn(&self, me: &mut Actor, target: Target, room: u32) -> bool {
         let (claims, claim) = (&me.scene.stage.claims, Claim::Turn(target.id, me.traits.name));
         let held = claims.holders(claim, me.tick()).any(|holder| holder == me.id());
@@ -121,7 +124,11 @@ impl Swing {
         let fresh = held && me.mind.progress.pause == Ticks(1);
         let wanted = me.is_ready() && target.in_sight && self.faces(me, target);
         me.mind.progress.pause = Ticks::ZERO;
-        if !held && wanted && claims.holders(claim, me.tick()).count() < room as usize {
+        if !held
+            && wanted
+            && claims.holders(claim, me.tick()).count() < room as usize
+            && me.dice().chance(ASKING)
+        {
             me.cause(Effect::Claim { claim, room, lasting });
             me.mind.progress.pause = Ticks(1);
         }

@@ -79,14 +79,19 @@ impl<'a, A> Linter<'a, A> {
     fn check_for_flapping(&self, leaf: StateId) {
         let mut judge = WhatIf::new(&self.samples);
         judge.fresh = true;
-        let found = judge.search(self.budget, |judge| {
+        let at_once = judge.search(self.budget, |judge| {
             let (first, next) = self.step(leaf, judge)?;
-            self.way_back(first, next, leaf, judge).map(|rules| (rules, None)).or_else(|| {
+            Some((self.way_back(first, next, leaf, judge)?, None))
+        });
+        let on_the_edge = || {
+            let found = judge.search(self.budget, |judge| {
+                let (first, next) = self.step(leaf, judge)?;
                 let (back, fact) = self.way_back_for_a_hair(first, next, leaf, judge)?;
                 Some((vec![first, back], Some(fact)))
-            })
-        });
-        let Ok(Some((mut rules, fact))) = found else { return };
+            });
+            found.ok()?
+        };
+        let Some((mut rules, fact)) = at_once.ok().flatten().or_else(on_the_edge) else { return };
 
         // Every state of the loop finds it, and all must tell it alike for it to be told once.
         let start = (0..rules.len()).min_by_key(|&place| rules[place].span).unwrap_or(0);

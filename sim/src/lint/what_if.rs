@@ -94,7 +94,7 @@ impl<'a> WhatIf<'a> {
         self.trail.clear();
         for _ in 0..MAX_SITUATIONS {
             budget.0.set(budget.0.get().checked_sub(1).ok_or(())?);
-            if let Some(found) = found(self) {
+            if let Some(found) = found(self).filter(|_| self.is_possible()) {
                 return Ok(Some(found));
             }
             let samples = self.samples;
@@ -107,6 +107,17 @@ impl<'a> WhatIf<'a> {
             *place += 1;
         }
         Err(())
+    }
+
+    /// Some facts bind others: what it sees or can reach it remembers, and sight ends suspicion.
+    fn is_possible(&self) -> bool {
+        let is = |fact, truth: bool| {
+            let asked = self.trail.iter().find(|asked| asked.0 == fact);
+            asked.is_some_and(|asked| (self.samples.of(fact)[asked.2] != 0.0) == truth)
+        };
+        let forgotten =
+            is(Fact::Remembers, false) && (is(Fact::Sees, true) || is(Fact::Reachable, true));
+        !(forgotten || (is(Fact::Sees, true) && is(Fact::Suspicious, true)))
     }
 }
 

@@ -1,0 +1,113 @@
+use std::fs;
+
+use throng_sim::{Disk, World};
+
+use crate::{FIELD, files, in_brief, in_field};
+
+/// Of a machine with the states `a` and `b`, and these rules in them.
+fn warnings(a: &str, b: &str, more: &str) -> Vec<String> {
+    let text = format!(
+        "archetype.x = {{ extends = 'guard', machine = 'm' }}
+        [machine.m]\ninitial = 'a'\nstate.a.go = [{a}]\nstate.b.go = [{b}]\n{more}"
+    );
+    in_brief(&in_field(&text).unwrap().warnings())
+}
+
+#[track_caller]
+fn assert_one(found: Vec<String>, part: &str) {
+    assert!(found.len() == 1 && found[0].contains(part), "{found:#?}");
+}
+
+const THERE: &str = "{ if = 'sees', to = 'b' }";
+const BACK: &str = "{ if = 'not sees', to = 'a' }";
+
+#[test]
+fn states_with_no_way_in_or_out_are_found_unless_allowed() {
+    assert_one(
+        warnings(THERE, BACK, "state.c.done = 'a'"),
+        "7: state `c` of machine `m` is unreachable",
+    );
+    assert_one(warnings(THERE, "", ""), "`b` of machine `m` is a dead end");
+    assert_eq!(
+        warnings(
+            THERE,
+            "",
+            "state.b.allow = 'dead_end'\nstate.c = { allow = 'unreachable', done = 'a' }"
+        ),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_rule_that_never_fires_is_found() {
+    let and = |rule| warnings(&format!("{THERE}, {rule}"), BACK, "");
+    assert_one(and("{ if = 'sees and distance < 3', to = 'b' }"), "`sees → b` is tried first");
+    assert_one(and("{ if = 'health < 20% and health > 30%', to = 'b' }"), "can never be true");
+    assert_one(
+        warnings(
+            THERE,
+            BACK,
+            "go = [{ if = 'sees or in_fire', to = 'b' }]\nstate.b.allow = 'flapping'",
+        ),
+        "shadowed",
+    );
+    assert_eq!(
+        warnings(&format!("{{ if = 'sees', cooldown = 1, to = 'b' }}, {THERE}"), BACK, ""),
+        [""; 0]
+    );
+}
+
+#[test]
+fn rules_that_undo_one_another_are_found() {
+    let near = "{ if = 'distance <= attack.range', to = 'b' }";
+    let back = |guard| warnings(near, &format!("{{ if = '{guard}', to = 'a' }}"), "");
+    assert_one(warnings("{ to = 'b' }", "{ to = 'a' }", ""), "flaps every tick");
+    assert_one(
+        warnings("{ to = 'b' }", "{ to = 'c' }", "state.c.go = [{ to = 'a' }]"),
+        "every tick",
+    );
+    assert_one(back("distance > 1"), "flaps every tick");
+    assert_one(back("distance > 1.8"), "the same `distance`");
+    assert_eq!(back("distance > attack.range * 1.2"), [""; 0]);
+    assert_eq!(back("distance > 1.8 and time_in_state > 1s"), [""; 0]);
+}
+
+#[test]
+fn spawns_in_walls_and_routes_that_cannot_be_walked_are_found() {
+    let spawn = |keys: &str| {
+        let text = format!(
+            "map.rows = ['....#..', '....#..']\nprop = [{{ at = [2.5, 0.5] }}]\nspawn = [{{ archetype = 'guard', {keys} }}]"
+        );
+        in_brief(&World::from_toml(&text).unwrap().warnings())
+    };
+    assert_one(spawn("at = [4.5, 0.5]"), "3: `guard` spawns in a wall");
+    assert_one(spawn("at = [2.5, 0.5]"), "in a prop");
+    assert_one(spawn("area = [4, 0, 5, 2]"), "all wall");
+    assert_one(
+        spawn("at = [1, 1], route = [[1, 1], [4.5, 1]]"),
+        "waypoint 2, [4.5, 1.0], is in a wall",
+    );
+    assert_one(spawn("at = [1, 1], route = [[6, 1]]"), "has no path");
+    assert_eq!(spawn("at = [1, 1], route = [[3.5, 0.5], [1, 1]]"), [""; 0]);
+}
+
+#[test]
+fn the_bestiary_has_no_warning_when_it_is_read_as_a_worlds_own() {
+    let read =
+        |entry: std::io::Result<fs::DirEntry>| fs::read_to_string(entry.unwrap().path()).unwrap();
+    let bestiary: String = fs::read_dir("bestiary").unwrap().map(read).collect();
+    assert!(in_field(&bestiary).unwrap().warnings().is_empty());
+    let spoilt = bestiary.replace("attack.range * 1.2", "attack.range");
+    assert!(in_field(&spoilt).unwrap().warnings().iter().count() >= 4);
+}
+
+#[test]
+fn the_example_and_the_scenarios_world_have_no_warning() {
+    let (world, example) =
+        (format!("{FIELD}include = 'g.toml'"), include_str!("../../examples/guard.toml"));
+    let including =
+        World::load("w.toml".as_ref(), &files([("w.toml", &world), ("g.toml", example)]));
+    for world in [including, World::load("scenarios/field.toml".as_ref(), &Disk)] {
+        assert_eq!(in_brief(&world.unwrap().warnings()), [""; 0]);
+    }
+}
