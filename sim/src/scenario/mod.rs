@@ -14,7 +14,7 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 
 use crate::action::Registry;
-use crate::authoring::kind::{At, Name, Text, Whole};
+use crate::authoring::kind::{At, Text, Whole};
 use crate::authoring::{Complaint, Loader, Located, Params, Problem, Problems, Reader, Sources};
 use crate::authoring::{Span, Table};
 use crate::config::{Config, Document, Draft};
@@ -95,6 +95,12 @@ impl Scenario {
 
         let mut loaded = Vec::new();
         for (table, span) in tables {
+            if let Some(include) = table.entry("include") {
+                let complaint = Complaint::new("one scenario cannot have its own `include`");
+                draft
+                    .reader
+                    .error(include.key.span, complaint.help("move it to the top of the file"));
+            }
             draft.document = file.clone().under(&table, span);
             let (config, plot) = draft.read(registry, None, Plot::read);
             let commands = plot.steps.iter().filter_map(Step::command);
@@ -163,7 +169,8 @@ fn read_tables(params: &mut Params) -> Vec<(Table, Span)> {
 
 impl Plot {
     fn read(params: &mut Params, config: &Config) -> Plot {
-        let name = params.need("name", Name, "What it shows, in a few words.").unwrap_or_default();
+        let name = params.need("name", Text, "What it shows, in a few words.").unwrap_or_default();
+        let name = name.replace(char::is_control, " ");
         let runs = params.or(
             "runs",
             Whole(1..=1000),

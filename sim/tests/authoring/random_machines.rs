@@ -194,8 +194,21 @@ fn play(seed: u64) {
     }
 }
 
+/// `PROPTEST_CASES` asks for more. A smaller seed is no simpler, so nothing is shrunk.
+fn config() -> ProptestConfig {
+    let cases = std::env::var("PROPTEST_CASES").map_or(96, |cases| cases.parse().unwrap());
+    let rng_seed = RngSeed::Fixed(1);
+    ProptestConfig {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Default::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
+    #![proptest_config(config())]
 
     #[test]
     fn hooks_pair_up_and_nobody_is_in_a_wall_or_stuck(seed: u64) {
