@@ -13,6 +13,8 @@ const PLANNING: u8 = 1;
 
 /// Seconds between two looks at the way ahead.
 const REFRESH_S: f32 = 0.2;
+/// Seconds without headway, as behind another in a narrow place, after which it gives up.
+const PATIENCE_S: f32 = 5.0;
 /// The rays that it casts to each side of an obstacle, and their length in metres.
 const FEELERS_DEG: [f32; 4] = [25.0, -25.0, 50.0, -50.0];
 const FEELER: f32 = 3.0;
@@ -39,7 +41,8 @@ impl Action for Seek {
 impl Seek {
     /// Steers straight or along a feeler, and follows a path when neither leads to the target.
     fn steer(&self, me: &mut Actor, speed: f32) -> Status {
-        let Some(target) = me.target() else { return Status::Failed };
+        let stuck = me.steering.stalled_s > PATIENCE_S;
+        let Some(target) = me.target().filter(|_| !stuck) else { return Status::Failed };
         if me.pause_ends() {
             me.mind.progress.pause = me.ticks(REFRESH_S);
             if let Some(swerve) = swerve(me, target.at.truncate()) {

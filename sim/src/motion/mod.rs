@@ -201,6 +201,10 @@ impl Mover<'_> {
         if end.length_squared() >= gap * gap || offset.z.abs() >= gap || !self.memory.in_sight() {
             return step;
         }
+        // An order waits out any jam, so a target in a doorway would hold it up for ever.
+        if self.steering.under_orders {
+            return step;
+        }
         end.try_normalize().unwrap_or(-self.body.facing) * gap - offset.truncate()
     }
 }
