@@ -1,5 +1,6 @@
 //! Bot swarms and benchmarks for Throng.
 
+mod bench;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]

@@ -26,10 +26,17 @@ impl Cell {
     /// The cell that holds a point which is measured in cells.
     #[inline]
     pub fn containing(point: Vec2) -> Cell {
-        // `f32::floor` is a library call on baseline x86-64.
+        // `floor` is a library call on baseline x86-64, and `as` is slow. Adding this rounds a float
+        // to a whole number, which its low bits then hold. A NaN ends up far off the map.
+        const ROUNDER: f32 = 12_582_912.0;
+        const FAR: f32 = 4_000_000.0;
         let floor = |value: f32| {
-            let whole = value as i32;
-            whole.saturating_sub(i32::from(value < whole as f32))
+            let value = if value > -FAR { value } else { -FAR };
+            let value = if value < FAR { value } else { FAR };
+            let rounded = value + ROUNDER;
+            rounded.to_bits() as i32
+                - ROUNDER.to_bits() as i32
+                - i32::from(rounded - ROUNDER > value)
         };
         Cell::new(floor(point.x), floor(point.y))
     }
@@ -167,9 +174,46 @@ pub fn direction_of(degrees: f32) -> Vec2 {
     Vec2::new(cos, sin)
 }
 
-/// The facing of a vector, from 0 up to but not including 360.
+/// The facing of a vector, from 0 up to but not including 360, and right to 0.0001°.
+///
+/// A frame needs one for each enemy, so this is a polynomial with no branch, and not `atan2`.
+#[inline]
 pub fn degrees_of(direction: Vec2) -> f32 {
-    let degrees = libm::atan2f(direction.y, direction.x).to_degrees();
-    let turned = if degrees < 0.0 { degrees + 360.0 } else { degrees.abs() };
-    if turned < 360.0 { turned } else { 0.0 }
+    /// A least-squares fit of atan(t) / t on 0..=1, in degrees, in powers of t², highest first.
+    const ATAN: [f32; 8] =
+        [-0.2333834, 1.257448, -3.212183, 5.532627, -7.973167, 11.42965, -19.09674, 57.29575];
+    let size = direction.abs();
+    let slope = size.min_element() / (size.max_element() + f32::MIN_POSITIVE);
+    let octant = slope * ATAN.iter().fold(0.0, |sum, term| sum * (slope * slope) + term);
+    let mirror = |degrees: f32, about: f32, flip: bool| {
+        std::hint::select_unpredictable(flip, 2.0 * about - degrees, degrees)
+    };
+    let half = mirror(mirror(octant, 45.0, size.y > size.x), 90.0, direction.x < 0.0);
+    let whole = mirror(half, 180.0, direction.y < 0.0);
+    if whole < 360.0 { whole } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_point_is_in_the_cell_below_it() {
+        for value in [-1.5, -1.0, -1e-9, 0.0, 0.5, 0.999_999_9, 1.0, 2.5, 8191.999_f32] {
+            assert_eq!(Cell::containing(Vec2::splat(value)).x, value.floor() as i32);
+        }
+        assert_eq!(
+            Cell::containing(Vec2::new(f32::NAN, f32::INFINITY)),
+            Cell::new(-4_000_000, 4_000_000)
+        );
+    }
+
+    #[test]
+    fn a_facing_comes_back_from_its_direction() {
+        for degrees in (0..36_000).map(|step| step as f32 / 100.0) {
+            assert!((degrees_of(direction_of(degrees) * 3.0) - degrees).abs() < 1e-4, "{degrees}");
+        }
+        let exact = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(degrees_of);
+        assert_eq!(exact, [0.0, 0.0, 90.0, 180.0, 270.0]);
+    }
 }

@@ -124,9 +124,9 @@ impl Factions {
         self.allies[usize::from(faction.0)]
     }
 
-    /// Whether any two of these are hostile.
-    pub fn feud_among(&self, present: FactionSet) -> bool {
+    /// Whether any of some factions is hostile to any of some others.
+    pub fn feud(&self, some: FactionSet, others: FactionSet) -> bool {
         let mut all = (0..self.names.len() as u8).map(Faction);
-        all.any(|faction| present.contains(faction) && self.foes(faction).meets(present))
+        all.any(|faction| some.contains(faction) && self.foes(faction).meets(others))
     }
 }

@@ -1,5 +1,6 @@
 //! The `throng-loadtest` command line. Each subcommand is one file, with its `Args` and its `run`.
 
+mod bench;
 mod swarm;
 
 use std::process::ExitCode;
@@ -18,11 +19,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Swarm(swarm::Args),
+    Bench(bench::Args),
 }
 
 /// Runs the `throng-loadtest` command with this process's arguments.
 pub fn main() -> ExitCode {
     console::run("warn", |cli: Cli| match cli.command {
         Command::Swarm(args) => swarm::run(args),
+        Command::Bench(args) => bench::run(args),
     })
 }

@@ -4,11 +4,10 @@ use super::{Action, Status};
 use crate::actor::Actor;
 use crate::authoring::Params;
 use crate::authoring::kind::Duration;
-use crate::enemy::Drive;
 use crate::time::Ticks;
 
-/// A target that has moved less than this, in metres, is not worth a fresh goal.
-const SAME_PLACE: f32 = 0.05;
+/// A target that has moved less than this share of its distance is not worth a fresh goal.
+const DRIFT: f32 = 0.15;
 
 pub(super) struct Chase {
     refresh: Ticks,
@@ -35,13 +34,16 @@ impl Action for Chase {
         }
         if me.timer_ends() {
             me.mind.progress.timer = self.refresh;
-            let range = me.level_attack_range(target.at).filter(|_| me.target_is_reachable());
-            let Some(range) = range else { return Status::Failed };
-            let underway = me.steering.drive != Drive::Stand && !me.route.has_failed();
-            if !underway || me.mind.progress.point.distance(target.at) > SAME_PLACE {
+            let Some(range) = me.level_attack_range(target.at) else { return Status::Failed };
+            let (underway, moved) =
+                (me.steering.follows_route(), me.mind.progress.point.distance(target.at));
+            let enough =
+                if me.steering.arrived || !target.in_sight { 0.0 } else { me.distance() * DRIFT };
+            if !underway || moved > enough {
                 me.mind.progress.point = target.at;
                 me.pursue(target.id, target.at, range);
-            } else if me.steering.arrived && !me.traits.swims() {
+            }
+            if me.route.has_failed() || (me.steering.arrived && !me.traits.swims()) {
                 return Status::Failed;
             }
         }

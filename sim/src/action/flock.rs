@@ -75,7 +75,7 @@ impl Flock {
     fn urge(&self, me: &Actor) -> Vec2 {
         let (mut apart, mut along, mut toward, mut count) = (Vec2::ZERO, Vec2::ZERO, Vec2::ZERO, 0);
         let elbow_room = 4.0 * me.traits.radius;
-        me.for_each_neighbour(me.body.at, self.radius, NEIGHBOURS, |_, other| {
+        me.for_each_neighbour(me.body.at, self.radius, NEIGHBOURS, |other| {
             if other.archetype == me.body.archetype {
                 let offset = other.at - me.body.at;
                 let distance = offset.length().max(1e-3);

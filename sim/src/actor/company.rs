@@ -5,25 +5,26 @@ use std::ops::ControlFlow;
 use glam::Vec2;
 
 use super::Actor;
+use crate::crowd::Spot;
 use crate::enemy::{Body, Life};
 
 /// A look at the neighbours stops after this many, which keeps a pile-up linear.
 const MAX_LOOKED_AT: u32 = 256;
 
 impl<'a> Actor<'a> {
-    /// Visits the other living enemies within `radius`, up to a limit.
+    /// Visits the others within `radius` as they were at the start of the tick, up to a limit.
     #[inline]
     pub(crate) fn for_each_neighbour(
         &self,
         centre: Vec2,
         radius: f32,
         most: u32,
-        mut visit: impl FnMut(usize, &'a Body),
+        mut visit: impl FnMut(&Spot),
     ) {
-        let (bodies, mut left) = (self.scene.bodies, most);
-        self.scene.stage.grid.search(centre, radius, |row, _| {
-            if row != self.row as usize && bodies[row].is_alive() {
-                visit(row, &bodies[row]);
+        let mut left = most;
+        self.scene.stage.grid.search(centre, radius, |spot| {
+            if spot.row != self.row {
+                visit(spot);
                 left -= 1;
             }
             if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -31,11 +32,11 @@ impl<'a> Actor<'a> {
     }
 
     #[inline]
-    pub(crate) fn for_each_ally(&self, radius: f32, mut visit: impl FnMut(&'a Body)) {
+    pub(crate) fn for_each_ally(&self, radius: f32, mut visit: impl FnMut(&Spot)) {
         let allies = self.scene.factions.allies(self.body.faction);
-        self.for_each_neighbour(self.body.at, radius, MAX_LOOKED_AT, |_, body| {
-            if allies.contains(body.faction) {
-                visit(body);
+        self.for_each_neighbour(self.body.at, radius, MAX_LOOKED_AT, |spot| {
+            if allies.contains(spot.faction) {
+                visit(spot);
             }
         });
     }
@@ -51,11 +52,20 @@ impl<'a> Actor<'a> {
     /// in percent.
     pub(crate) fn most_hurt_ally(&self) -> Option<(&'a Body, f32)> {
         let mut worst: Option<(&Body, f32)> = None;
-        self.for_each_ally(self.traits.sight.range, |ally| {
+        if !self.scene.stage.grid.has_wounded(self.body.at, self.traits.sight.range) {
+            return None;
+        }
+        self.for_each_ally(self.traits.sight.range, |spot| {
+            let Some(ally) = self
+                .scene
+                .bodies
+                .get(spot.row as usize)
+                .filter(|ally| spot.wounded && ally.is_alive())
+            else {
+                return;
+            };
             let percent = ally.health * 100.0 / self.scene.traits_of(ally).max_health;
-            let worse = worst
-                .map_or(percent < 100.0, |(other, least)| (percent, ally.id) < (least, other.id));
-            if worse && ally.health < self.scene.traits_of(ally).max_health {
+            if worst.is_none_or(|(other, least)| (percent, ally.id) < (least, other.id)) {
                 worst = Some((ally, percent));
             }
         });
@@ -73,8 +83,8 @@ impl<'a> Actor<'a> {
             && (1..=strides).all(|count| {
                 let mut settled = false;
                 let place = self.body.at.move_towards(goal, count as f32 * stride);
-                self.for_each_neighbour(place, stride, 8, |_, body| {
-                    settled |= body.life == Life::Free
+                self.for_each_neighbour(place, stride, 8, |spot| {
+                    settled |= self.scene.bodies[spot.row as usize].life == Life::Free
                 });
                 settled
             })

@@ -164,7 +164,13 @@ impl<'a> Actor<'a> {
     pub fn forget(&mut self) {
         self.memory.forget();
         self.memory.suspicious_for = Ticks::ZERO;
-        self.character.extras.iter_mut().for_each(|extras| extras.ledger.forgive());
+        self.forgive();
+    }
+
+    pub(crate) fn forgive(&mut self) {
+        if std::mem::take(&mut self.memory.aggrieved) {
+            self.character.extras().ledger.forgive();
+        }
     }
 
     /// Strikes a creature at the end of the tick, if it is then within `reach` and the ray is clear.
@@ -199,7 +205,7 @@ impl<'a> Actor<'a> {
 
     #[inline]
     pub(crate) fn in_fire(&self) -> bool {
-        self.map().tile(self.map().cell_at(self.body.at)).burning
+        self.map().mark(self.map().cell_at(self.body.at)).is_burning()
     }
 
     /// Whether one of its pack has just given up.
@@ -253,11 +259,12 @@ impl Troupe<'_> {
             columns.steerings.par_chunks_mut(BLOCK),
             columns.routes.par_chunks_mut(BLOCK),
             columns.characters.par_chunks_mut(BLOCK),
+            &stage.grid.stepping,
             outboxes,
         );
         blocks.into_par_iter().enumerate().with_max_len(2).for_each(|(block, columns)| {
-            let (paces, memories, minds, steerings, routes, characters, deeds) = columns;
-            for (index, &pace) in paces.iter().enumerate().filter(|(_, pace)| pace.steps > 0) {
+            let (paces, memories, minds, steerings, routes, characters, stepping, deeds) = columns;
+            for index in stepping.iter().copied().map(usize::from) {
                 let row = block * BLOCK + index;
                 let body = &scene.bodies[row];
                 act(
@@ -265,7 +272,7 @@ impl Troupe<'_> {
                         scene,
                         body,
                         traits: scene.traits_of(body),
-                        pace,
+                        pace: paces[index],
                         row: row as u32,
                         role: &Role::NONE,
                         memory: &mut memories[index],

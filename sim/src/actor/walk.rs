@@ -36,7 +36,9 @@ impl Actor<'_> {
         let steering = &*self.steering;
         if !steering.follows_route() || self.route.has_failed() {
             Walk::Failed
-        } else if steering.arrived || (steering.stalled_s > 0.4 && self.is_as_near_as_can_be()) {
+        } else if steering.arrived
+            || (steering.stalled_s > 0.4 && self.is_due(8) && self.is_as_near_as_can_be())
+        {
             Walk::Arrived
         } else if steering.stalled_s > STUCK_S {
             Walk::Failed
@@ -178,7 +180,7 @@ impl Actor<'_> {
     pub(crate) fn is_safe(&self, place: Vec2) -> bool {
         let (map, traits) = (self.map(), self.traits);
         let cell = map.cell_at(place);
-        let feared = map.tile(cell).burning && traits.fire_fear > 0.0;
+        let feared = map.mark(cell).is_burning() && traits.fire_fear > 0.0;
         map.contains(place)
             && map.fits(traits.medium, place, traits.radius)
             && !feared

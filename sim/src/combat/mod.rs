@@ -93,12 +93,7 @@ impl Battle<'_> {
             let points = self.rules.traits[self.columns.bodies[row].archetype.index()]
                 .temper
                 .aggression_per_hit;
-            stir(
-                &mut self.columns.memories[row],
-                &mut self.columns.characters[row],
-                Temper::AGGRESSION,
-                points,
-            );
+            stir(&mut self.columns.memories[row], Temper::AGGRESSION, points);
         }
         if !self.host_decides {
             self.hurt(victim, amount, Some(by), Some(kind));
@@ -138,9 +133,10 @@ impl Battle<'_> {
             _ => {}
         }
         let fright = amount * 100.0 / traits.max_health * traits.temper.fear_per_damage_percent;
-        stir(memory, character, Temper::FEAR, fright);
+        stir(memory, Temper::FEAR, fright);
         if let Some(by) = by {
             character.extras().ledger.add(by.id, amount, !body.is_alive());
+            memory.aggrieved = true;
             if kind != Some(DamageKind::Fire) && by.id != victim {
                 memory.suspect(by.at, traits.suspicion);
             }

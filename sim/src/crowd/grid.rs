@@ -1,31 +1,35 @@
 //! Finds an enemy's neighbours. It is rebuilt every tick by a counting sort.
 //!
 //! Each row of tiles is a band with arrays of its own, so bands are sorted in parallel. A band is
-//! cut into strips about 2 m high, and a strip into as many buckets as its crowd deserves. The
+//! cut into strips about 1 m high, and a strip into as many buckets as its crowd deserves. The
 //! neighbours in one strip then lie side by side in memory.
 
 use std::ops::ControlFlow;
 
 use glam::Vec2;
 use rayon::prelude::*;
+use throng_protocol::Area;
 
-use super::Tiling;
-use crate::enemy::{Body, Pace, Traits};
+use super::{Lod, Tiling};
+use crate::enemy::{ArchetypeId, BLOCK, Body, Pace, Traits, pick};
+use crate::faction::Faction;
 
-/// How many neighbours are read at once. Every array has this much padding.
-pub(crate) const LANES: usize = 4;
-const STRIPS_IN_BAND: usize = 8;
-/// Rows in one unit of parallel work.
-const SHARD: usize = 8192;
+const STRIPS_IN_BAND: usize = 16;
+/// Blocks in one unit of parallel work.
+const SHARD: usize = 8;
+/// Buckets for each enemy in a band, and the most in a metre.
+const BUCKETS_EACH: usize = 3;
 const MAX_BUCKETS_PER_METRE: f32 = 2.0;
 
 /// The living enemies that step in this tick, where they stood at its start.
 #[derive(Clone)]
 pub(crate) struct Grid {
+    tiling: Tiling,
     strips_per_metre: f32,
-    width: f32,
     bands: Vec<Band>,
     shards: Vec<Shard>,
+    /// For each block of rows, the places in it of all who step, living or not.
+    pub stepping: Vec<Vec<u16>>,
     /// The radius of the widest.
     pub widest: f32,
 }
@@ -36,10 +40,9 @@ struct Band {
     columns_per_metre: f32,
     /// Where each bucket starts, and then where the last one ends.
     starts: Vec<u32>,
-    xs: Vec<f32>,
-    ys: Vec<f32>,
-    radii: Vec<f32>,
-    rows: Vec<u32>,
+    spots: Vec<Spot>,
+    /// For each tile, whether anyone in it has lost health.
+    wounded: Vec<bool>,
 }
 
 #[derive(Default)]
@@ -55,77 +58,106 @@ impl Clone for Shard {
     }
 }
 
+/// One enemy in the grid.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot {
+    pub at: Vec2,
+    pub facing: Vec2,
+    pub radius: f32,
+    pub row: u32,
+    pub archetype: ArchetypeId,
+    pub faction: Faction,
+    /// Whether it has lost any health.
+    pub wounded: bool,
+}
+
 #[derive(Clone, Copy)]
 struct Entry {
-    at: Vec2,
-    radius: f32,
-    row: u32,
-    strip: u32,
-}
-
-/// Enemies that lie side by side in one strip.
-pub(crate) struct Span<'a> {
-    band: &'a Band,
-    pub start: usize,
-    pub end: usize,
-}
-
-impl Span<'_> {
-    /// The x, y and radius of [`LANES`] enemies from `index` on. Those past the end mean nothing.
-    #[inline(always)]
-    pub fn lanes(&self, index: usize) -> [&[f32]; 3] {
-        [&self.band.xs, &self.band.ys, &self.band.radii].map(|column| &column[index..index + LANES])
-    }
+    spot: Spot,
+    strip: u16,
 }
 
 impl Grid {
     pub fn new(tiling: Tiling) -> Grid {
         let mut band = Band::default();
-        band.sort(0, &[], 1.0);
+        band.sort(0, &[], tiling);
+        let (shards, stepping) = Default::default();
+        let strips_per_metre = tiling.per_metre * STRIPS_IN_BAND as f32;
         Grid {
-            strips_per_metre: tiling.per_metre * STRIPS_IN_BAND as f32,
-            width: tiling.side * f32::from(tiling.columns),
+            tiling,
+            strips_per_metre,
             bands: vec![band; tiling.rows.into()],
-            shards: Vec::new(),
+            shards,
+            stepping,
             widest: 0.0,
         }
     }
 
-    /// `set_pace` first decides whether each enemy steps.
+    /// With no `lod`, everyone steps.
     pub fn rebuild(
         &mut self,
         bodies: &[Body],
         paces: &mut [Pace],
         traits: &[Traits],
-        set_pace: impl Fn(&Body, &mut Pace) + Sync,
+        lod: Option<&Lod>,
     ) {
-        let mut shards = std::mem::take(&mut self.shards);
-        shards.resize_with(bodies.len().div_ceil(SHARD), Shard::default);
-        let work = (bodies.par_chunks(SHARD), paces.par_chunks_mut(SHARD), &mut shards);
-        work.into_par_iter().enumerate().for_each(|(index, (bodies, paces, shard))| {
-            shard.by_band.resize_with(self.bands.len(), Vec::new);
-            shard.by_band.iter_mut().for_each(Vec::clear);
-            let mut widest = 0.0;
-            for ((body, pace), row) in bodies.iter().zip(paces).zip((index * SHARD) as u32..) {
-                set_pace(body, pace);
-                if pace.steps > 0 && body.is_alive() {
-                    let (strip, radius) =
-                        (self.strip(body.at.y), traits[body.archetype.index()].radius);
-                    let entry =
-                        Entry { at: body.at, radius, row, strip: (strip % STRIPS_IN_BAND) as u32 };
-                    shard.by_band[strip / STRIPS_IN_BAND].push(entry);
-                    widest = if radius > widest { radius } else { widest };
+        let (mut shards, mut stepping) =
+            (std::mem::take(&mut self.shards), std::mem::take(&mut self.stepping));
+        stepping.resize_with(bodies.len().div_ceil(BLOCK), Vec::new);
+        shards.resize_with(stepping.len().div_ceil(SHARD), Shard::default);
+        let work =
+            (paces.par_chunks_mut(SHARD * BLOCK), stepping.par_chunks_mut(SHARD), &mut shards);
+        work.into_par_iter().enumerate().with_max_len(1).for_each(
+            |(index, (paces, stepping, shard))| {
+                shard.by_band.resize_with(self.bands.len(), Vec::new);
+                shard.by_band.iter_mut().for_each(Vec::clear);
+                shard.widest = 0.0;
+                for ((paces, stepping), block) in
+                    paces.chunks_mut(BLOCK).zip(stepping).zip(index * SHARD..)
+                {
+                    let bodies = &bodies[block * BLOCK..][..paces.len()];
+                    list_stepping(paces, lod, stepping);
+                    self.file(shard, bodies, stepping, (block * BLOCK) as u32, traits);
                 }
-            }
-            shard.widest = widest;
-        });
+            },
+        );
         self.widest = shards.iter().map(|shard| shard.widest).fold(0.0, f32::max);
 
         // A small crowd is not worth waking another thread.
         let least = if shards.len() > 1 { 1 } else { usize::MAX };
         let bands = self.bands.par_iter_mut().enumerate().with_min_len(least);
-        bands.for_each(|(index, band)| band.sort(index, &shards, self.width));
-        self.shards = shards;
+        bands.for_each(|(index, band)| band.sort(index, &shards, self.tiling));
+        (self.shards, self.stepping) = (shards, stepping);
+    }
+
+    /// Hands each living enemy of one block to its band.
+    fn file(
+        &self,
+        shard: &mut Shard,
+        bodies: &[Body],
+        stepping: &[u16],
+        first_row: u32,
+        traits: &[Traits],
+    ) {
+        let mut widest = shard.widest;
+        for (&place, body) in stepping.iter().map(|place| (place, &bodies[usize::from(*place)])) {
+            if body.is_alive() {
+                let (strip, traits) = (self.strip(body.at.y), &traits[body.archetype.index()]);
+                let spot = Spot {
+                    at: body.at,
+                    facing: body.facing,
+                    radius: traits.radius,
+                    row: first_row + u32::from(place),
+                    archetype: body.archetype,
+                    faction: body.faction,
+                    wounded: body.health < traits.max_health,
+                };
+                let entry = Entry { spot, strip: (strip % STRIPS_IN_BAND) as u16 };
+                shard.by_band[strip / STRIPS_IN_BAND].push(entry);
+                widest = if traits.radius > widest { traits.radius } else { widest };
+            }
+        }
+        shard.widest = widest;
     }
 
     #[inline(always)]
@@ -133,41 +165,49 @@ impl Grid {
         ((y * self.strips_per_metre) as u32 as usize).min(self.bands.len() * STRIPS_IN_BAND - 1)
     }
 
-    /// Spans that hold everyone within `reach` along each axis, and a few more.
+    /// The enemies of each strip, roughly from left to right.
+    pub fn strips(&self) -> impl IndexedParallelIterator<Item = &[Spot]> {
+        (0..self.bands.len() * STRIPS_IN_BAND)
+            .into_par_iter()
+            .map(|strip| self.span(strip, f32::MIN, f32::MAX))
+    }
+
+    /// Everyone in an area, and a few more: a slice for each strip.
     #[inline(always)]
-    pub fn spans(&self, centre: Vec2, reach: f32) -> impl Iterator<Item = Span<'_>> {
-        let strips = self.strip(centre.y - reach)..self.strip(centre.y + reach) + 1;
-        strips.map(move |strip| self.span(strip, centre.x, reach))
+    pub fn spans(&self, Area { min, max }: Area) -> impl Iterator<Item = &[Spot]> {
+        (self.strip(min.y)..self.strip(max.y) + 1).map(move |strip| self.span(strip, min.x, max.x))
     }
 
     #[inline(always)]
-    fn span(&self, strip: usize, x: f32, reach: f32) -> Span<'_> {
+    fn span(&self, strip: usize, left: f32, right: f32) -> &[Spot] {
         let band = &self.bands[strip / STRIPS_IN_BAND];
         let first = strip % STRIPS_IN_BAND * band.columns;
-        let (left, right) = (band.column(x - reach), band.column(x + reach));
-        let (start, end) = (band.starts[first + left], band.starts[first + right + 1]);
-        Span { band, start: start as usize, end: end as usize }
+        let (start, end) =
+            (band.starts[first + band.column(left)], band.starts[first + band.column(right) + 1]);
+        &band.spots[start as usize..end as usize]
     }
 
-    /// Visits the row and place of each enemy within `radius`, until `visit` breaks. The nearest
+    /// False only if nobody within `radius` had lost health at the start of the tick.
+    pub fn has_wounded(&self, centre: Vec2, radius: f32) -> bool {
+        let mut tiles = self.tiling.under(Area::around(centre, radius));
+        tiles.any(|[column, row]| self.bands[usize::from(row)].wounded[usize::from(column)])
+    }
+
+    /// Visits each enemy within `radius`, until `visit` breaks. The nearest
     /// strips come first, so that a search that gives up early is not lopsided.
     #[inline]
     pub fn search(
         &self,
         centre: Vec2,
         radius: f32,
-        mut visit: impl FnMut(usize, Vec2) -> ControlFlow<()>,
+        mut visit: impl FnMut(&Spot) -> ControlFlow<()>,
     ) {
         let [top, middle, bottom] = [-radius, 0.0, radius].map(|dy| self.strip(centre.y + dy));
         let (mut above, mut below) = ((top..middle).rev(), middle..bottom + 1);
         while above.len() + below.len() > 0 {
             for strip in [below.next(), above.next()].into_iter().flatten() {
-                let Span { band, start, end } = self.span(strip, centre.x, radius);
-                let places = band.xs[start..end].iter().zip(&band.ys[start..end]);
-                for ((&x, &y), &row) in places.zip(&band.rows[start..end]) {
-                    let at = Vec2::new(x, y);
-                    if at.distance_squared(centre) <= radius * radius
-                        && visit(row as usize, at).is_break()
+                for spot in self.span(strip, centre.x - radius, centre.x + radius) {
+                    if spot.at.distance_squared(centre) <= radius * radius && visit(spot).is_break()
                     {
                         return;
                     }
@@ -179,11 +219,22 @@ impl Grid {
     /// Visits the row and place of every enemy within `radius`.
     #[inline]
     pub fn for_each(&self, centre: Vec2, radius: f32, mut visit: impl FnMut(usize, Vec2)) {
-        self.search(centre, radius, |row, at| {
-            visit(row, at);
+        self.search(centre, radius, |spot| {
+            visit(spot.row as usize, spot.at);
             ControlFlow::Continue(())
         });
     }
+}
+
+fn list_stepping(paces: &mut [Pace], lod: Option<&Lod>, stepping: &mut Vec<u16>) {
+    let Some(lod) = lod else {
+        paces.iter_mut().for_each(|pace| pace.roused = 0);
+        stepping.truncate(paces.len());
+        return stepping.extend(stepping.len() as u16..paces.len() as u16);
+    };
+    stepping.clear();
+    pick(paces, |pace| lod.steps(*pace), stepping);
+    stepping.iter().for_each(|&place| lod.set_pace(&mut paces[usize::from(place)]));
 }
 
 impl Band {
@@ -192,19 +243,22 @@ impl Band {
         ((x * self.columns_per_metre) as u32 as usize).min(self.columns - 1)
     }
 
-    fn sort(&mut self, index: usize, shards: &[Shard], width: f32) {
+    fn sort(&mut self, index: usize, shards: &[Shard], tiling: Tiling) {
         let lists = || shards.iter().map(|shard| &shard.by_band[index]);
-        let count: usize = lists().map(Vec::len).sum();
+        let (count, width) =
+            (lists().map(Vec::len).sum::<usize>(), tiling.side * f32::from(tiling.columns));
         let finest = (width * MAX_BUCKETS_PER_METRE) as usize;
-        self.columns = (4 * count / STRIPS_IN_BAND).min(finest).max(1);
+        self.columns = (BUCKETS_EACH * count / STRIPS_IN_BAND).min(finest).max(1);
         self.columns_per_metre = self.columns as f32 / width;
+        self.wounded.clear();
+        self.wounded.resize(tiling.columns.into(), false);
 
         // Counts go two places on, so that placing the entries leaves each start where it belongs.
         let mut starts = std::mem::take(&mut self.starts);
         starts.clear();
         starts.resize(self.columns * STRIPS_IN_BAND + 2, 0);
         let bucket = |band: &Band, entry: &Entry| {
-            entry.strip as usize * band.columns + band.column(entry.at.x)
+            usize::from(entry.strip) * band.columns + band.column(entry.spot.at.x)
         };
         lists().flatten().for_each(|entry| starts[bucket(self, entry) + 2] += 1);
         let mut total = 0;
@@ -212,17 +266,16 @@ impl Band {
             total += *start;
             *start = total;
         }
-        for column in [&mut self.xs, &mut self.ys, &mut self.radii] {
-            column.truncate(count);
-            column.resize(count + LANES, 0.0);
+        if let Some(any) = lists().flatten().next() {
+            self.spots.resize(count, any.spot);
         }
-        self.rows.resize(count, 0);
         lists().flatten().for_each(|entry| {
             let next = &mut starts[bucket(self, entry) + 1];
-            let place = *next as usize;
+            self.spots[*next as usize] = entry.spot;
             *next += 1;
-            (self.xs[place], self.ys[place]) = (entry.at.x, entry.at.y);
-            (self.radii[place], self.rows[place]) = (entry.radius, entry.row);
+            if entry.spot.wounded {
+                self.wounded[usize::from(tiling.tile(entry.spot.at)[0])] = true;
+            }
         });
         self.starts = starts;
     }

@@ -2,54 +2,59 @@
 
 use throng_protocol::Tick;
 
-use super::{Muster, TileMap, Tiling};
+use super::{Tiling, Zones};
 use crate::enemy::{Body, Life, Pace};
-use crate::faction::Factions;
 
 /// A dozing enemy steps once in this many ticks.
 const PERIOD: u8 = 32;
 
 #[derive(Clone)]
 pub(crate) struct Lod {
-    /// The tiles in which nobody dozes during this tick.
-    pub awake: TileMap<bool>,
+    /// Where nobody dozes during this tick.
+    pub awake: Zones,
+    /// That, and where those who doze are due to step.
+    stepping: Zones,
+    /// The low bits of the tick.
+    now: u8,
 }
 
 impl Lod {
     /// Metres added to the farthest that anyone can see.
-    pub const MARGIN: f32 = 4.0;
+    pub const MARGIN: f32 = 2.0;
 
     pub fn new(tiling: Tiling) -> Lod {
-        Lod { awake: TileMap::new(tiling) }
+        Lod { awake: Zones::new(tiling), stepping: Zones::new(tiling), now: 0 }
     }
 
-    #[inline(always)]
-    pub fn set_pace(
-        &self,
-        tick: Tick,
-        muster: &Muster,
-        factions: &Factions,
-        body: &Body,
-        pace: &mut Pace,
-    ) {
-        // The body of one that has not moved is left out of the cache.
-        let mut awake = pace.roused > 0;
-        if pace.steps > 0 || awake {
-            pace.tile = self.awake.tiling.tile(body.at);
-            pace.roused = pace.roused.saturating_sub(1);
-            awake |= body.life == Life::Ordered;
-        }
-        awake |= self.awake[pace.tile];
-        awake |= muster.feuding && muster.near[pace.tile].meets(factions.foes(body.faction));
+    /// Call it once `awake` is marked. A whole row of tiles steps together, so that dozing
+    /// neighbours still keep apart.
+    pub fn schedule(&mut self, tick: Tick) {
+        self.now = tick.0 as u8;
+        self.stepping.copy_with_rows(&self.awake, |row| {
+            self.now.wrapping_add(row as u8).is_multiple_of(PERIOD)
+        });
+    }
 
-        // A whole row of tiles steps together, so that neighbours still keep apart. One that wakes
-        // drops the ticks that it missed, rather than leap while it is watched.
-        let due = tick.0.wrapping_add(pace.tile[1].into()).is_multiple_of(PERIOD.into());
-        (pace.steps, pace.missed) = match awake {
-            true => (1, 0),
-            false if due || pace.missed >= 2 * PERIOD => (pace.missed + 1, 0),
-            false => (0, pace.missed + 1),
-        };
-        pace.dozing = !awake;
+    /// This is all that most enemies cost in most ticks.
+    #[inline(always)]
+    pub fn steps(&self, pace: Pace) -> bool {
+        self.stepping.contains(pace.zone) | (pace.roused > 0)
+    }
+
+    /// For one that steps. One that wakes drops the ticks that it missed, rather than leap while it
+    /// is watched.
+    #[inline(always)]
+    pub fn set_pace(&self, pace: &mut Pace) {
+        pace.dozing = !self.awake.contains(pace.zone) & (pace.roused == 0);
+        let missed = self.now.wrapping_sub(pace.stepped).clamp(1, 2 * PERIOD);
+        pace.steps = if pace.dozing { missed } else { 1 };
+        (pace.stepped, pace.roused) = (self.now, pace.roused.saturating_sub(1));
+    }
+
+    /// Notes where one that has stepped now is.
+    #[inline(always)]
+    pub fn track(&self, body: &Body, pace: &mut Pace) {
+        pace.zone = self.awake.zone(body.at);
+        pace.roused |= u8::from(body.life == Life::Ordered && pace.roused == 0);
     }
 }

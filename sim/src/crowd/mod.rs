@@ -4,8 +4,10 @@ mod grid;
 mod lod;
 mod order;
 mod tiles;
+mod zones;
 
-pub(crate) use grid::{Grid, LANES};
+pub(crate) use grid::{Grid, Spot};
 pub(crate) use lod::Lod;
 pub(crate) use order::RowOrder;
 pub(crate) use tiles::{Muster, TileMap, Tiling};
+pub(crate) use zones::Zones;

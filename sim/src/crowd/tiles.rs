@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use throng_protocol::Area;
 
 use crate::enemy::Body;
-use crate::faction::FactionSet;
+use crate::faction::{FactionSet, Factions};
 
 /// In metres. A map of more than [`MAX_ACROSS`] of these gets larger ones.
 const SIDE: f32 = 16.0;
@@ -47,14 +47,6 @@ impl Tiling {
         let ([left, top], [right, bottom]) = (self.tile(area.min), self.tile(area.max));
         (top..bottom + 1).flat_map(move |row| (left..right + 1).map(move |column| [column, row]))
     }
-
-    /// The tiles that a disc touches.
-    pub fn within(self, centre: Vec2, radius: f32) -> impl Iterator<Item = [u16; 2]> {
-        self.under(Area::around(centre, radius)).filter(move |&tile| {
-            let Area { min, max } = self.area(tile);
-            centre.distance_squared(centre.max(min).min(max)) <= radius * radius
-        })
-    }
 }
 
 /// A value for each tile.
@@ -80,13 +72,6 @@ impl<T: Default> TileMap<T> {
     }
 }
 
-impl TileMap<bool> {
-    /// Sets the tiles that a disc touches.
-    pub fn mark(&mut self, centre: Vec2, radius: f32) {
-        self.tiling.within(centre, radius).for_each(|tile| self[tile] = true);
-    }
-}
-
 impl<T: Default> Index<[u16; 2]> for TileMap<T> {
     type Output = T;
 
@@ -109,6 +94,7 @@ impl<T: Default> IndexMut<[u16; 2]> for TileMap<T> {
 pub(crate) struct Muster {
     pub feuding: bool,
     here: TileMap<FactionSet>,
+    along_rows: Vec<FactionSet>,
     /// Those within the reach given to [`Muster::count`].
     pub near: TileMap<FactionSet>,
     found: Vec<Vec<([u16; 2], FactionSet)>>,
@@ -119,7 +105,26 @@ impl Muster {
 
     pub fn new(tiling: Tiling) -> Muster {
         let empty = TileMap::new(tiling);
-        Muster { feuding: false, here: empty.clone(), near: empty, found: Vec::new() }
+        Muster {
+            feuding: false,
+            along_rows: empty.values.clone(),
+            here: empty.clone(),
+            near: empty,
+            found: Vec::new(),
+        }
+    }
+
+    /// The tiles in which someone has a foe within that reach.
+    pub fn fronts(&self, factions: &Factions) -> impl Iterator<Item = Area> {
+        let tiling = self.here.tiling;
+        let tiles = self
+            .feuding
+            .then(|| tiling.under(Area::new(Vec2::ZERO, Vec2::MAX)))
+            .into_iter()
+            .flatten();
+        tiles
+            .filter(|&tile| factions.feud(self.here[tile], self.near[tile]))
+            .map(move |tile| tiling.area(tile))
     }
 
     pub fn count(&mut self, bodies: &[Body], reach: f32) {
@@ -146,16 +151,16 @@ impl Muster {
                 all
             })
         };
-        let (here, near) = (&mut self.here.values, &mut self.near.values);
-        near.par_chunks_mut(columns).zip(here.par_chunks(columns)).for_each(|(wide, row)| {
+        let (here, along_rows, near) =
+            (&self.here.values, &mut self.along_rows, &mut self.near.values);
+        along_rows.par_chunks_mut(columns).zip(here.par_chunks(columns)).for_each(|(wide, row)| {
             for (x, set) in wide.iter_mut().enumerate() {
                 *set = union(&mut row.iter().take(x + span + 1).skip(x.saturating_sub(span)));
             }
         });
-        std::mem::swap(here, near);
         near.par_chunks_mut(columns).enumerate().for_each(|(y, wide)| {
             wide.fill(FactionSet::default());
-            for row in here.chunks(columns).take(y + span + 1).skip(y.saturating_sub(span)) {
+            for row in along_rows.chunks(columns).take(y + span + 1).skip(y.saturating_sub(span)) {
                 wide.iter_mut().zip(row).for_each(|(all, &set)| all.add(set));
             }
         });

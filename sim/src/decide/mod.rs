@@ -78,20 +78,28 @@ impl Reasons {
 #[inline(always)]
 pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
     me.mind.pass_time(me.elapsed());
+    let undisturbed =
+        (me.mind.run == Run::Running) & me.mind.summons.is_none() & me.body.is_alive();
+    if !(undisturbed && brain.machine.is_quiet(me.mind.state, &mut Witness::new(me, brain))) {
+        reconsider(me, brain);
+    }
+    act(me, brain);
+}
+
+#[inline(never)]
+fn reconsider<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
     if let Run::Unborn(lost) = me.mind.run {
         transition::begin(me, brain, lost);
         // A spawn is not the tick's one transition, but the loss of a state is.
         if lost.is_some() {
-            return act(me, brain);
+            return;
         }
     }
     if let Some(choice) = choose(me, brain) {
         transition::take(me, brain, choice);
     }
-    act(me, brain);
 }
 
-#[inline(always)]
 fn choose(me: &mut Actor, brain: &Brain) -> Option<Choice> {
     let (machine, state) = (&brain.machine, me.mind.state);
     if !me.body.is_alive() || me.mind.summons.is_some() || state.is_built_in() {

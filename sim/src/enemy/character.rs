@@ -46,8 +46,6 @@ pub(crate) struct Extras {
     pub wards: Vec<EntityId>,
     /// The cover marker that it last chose, and the cell that shelters it.
     pub cover: Option<(Cell, Cell)>,
-    /// How far events have moved its aggression and fear, in points.
-    pub mood: [f32; 2],
     pub taunted_for: Ticks,
     /// The direction of the last shot that it was warned of, and how long that matters.
     pub incoming: Vec2,

@@ -26,7 +26,14 @@ pub(crate) struct Memory {
     pub suspicious_for: Ticks,
     /// Those raised since it last decided.
     pub signals: Signals,
+    /// How far events have moved its aggression and fear, in points.
+    pub mood: [f32; 2],
+    /// Where its target was among the pilots: only a guess at where to look first.
+    #[serde(skip)]
+    pub pilot_hint: u16,
     pub in_ward: bool,
+    /// Whether the ledger among its extras holds any grudge.
+    pub aggrieved: bool,
     /// Whether a timer among its extras is running.
     pub stirred: bool,
 }

@@ -4,15 +4,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::time::Ticks;
 
+/// A small square of the map, as the number of its bit in a set of them.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Zone(pub u32);
+
 /// Small, because it is all that a tick reads of a dozing enemy.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Pace {
-    /// The column and row of its tile when it last stirred.
-    pub tile: [u16; 2],
-    /// How many ticks it lives through in this one: 1 when awake, and 0 or many when dozing.
+    /// Where its last step ended. Whatever else moves it also rouses it.
+    pub zone: Zone,
+    /// How many ticks it lives through when it steps: 1 when awake, and many when dozing.
     pub steps: u8,
-    /// Ticks that it has missed.
-    pub missed: u8,
+    /// The low bits of the last tick in which it stepped.
+    pub stepped: u8,
     /// Ticks for which it stays awake wherever it is.
     pub roused: u8,
     pub dozing: bool,
@@ -20,7 +24,7 @@ pub(crate) struct Pace {
 
 impl Pace {
     /// A new enemy lives through its first tick at once.
-    pub const NEW: Pace = Pace { tile: [0; 2], steps: 1, missed: 0, roused: 1, dozing: false };
+    pub const NEW: Pace = Pace { zone: Zone(0), steps: 1, stepped: 0, roused: 1, dozing: false };
 
     /// Keeps it awake for the next ticks. Whatever reaches it during a tick finds it awake already.
     #[inline]

@@ -19,6 +19,17 @@ use crate::nav::Route;
 /// Rows in one unit of parallel work.
 pub(crate) const BLOCK: usize = 1024;
 
+/// Lists the places in one block that pass a test, with no branch on any of them.
+#[inline(always)]
+pub(crate) fn pick<T>(block: &[T], test: impl Fn(&T) -> bool, places: &mut Vec<u16>) {
+    let (mut passed, mut count) = ([0; BLOCK], 0);
+    for (item, place) in block.iter().zip(0..) {
+        passed[count % BLOCK] = place;
+        count += usize::from(test(item));
+    }
+    places.extend_from_slice(&passed[..count]);
+}
+
 macro_rules! components {
     ($($field:ident, $column:ident: $component:ty;)*) => {
         /// One whole enemy, apart from the table.
@@ -141,7 +152,9 @@ impl Enemies {
     /// Takes an enemy out of the world. Every row keeps its number until [`Enemies::sweep`].
     pub fn remove(&mut self, row: usize) {
         let id = {
-            let body = &mut self.columns().0.bodies[row];
+            let (mut columns, _) = self.columns();
+            columns.paces[row].rouse();
+            let body = &mut columns.bodies[row];
             (body.life, body.health) = (Life::Gone, 0.0);
             body.id
         };

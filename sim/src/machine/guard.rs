@@ -132,6 +132,32 @@ impl Guard {
         at == TRUE
     }
 
+    /// The cheapest outcomes of tests that make it false, using only facts that have a `cost`.
+    pub(super) fn way_to_false(
+        &self,
+        cost: impl Fn(Fact) -> Option<u32>,
+    ) -> Option<Vec<(Fact, Comparison, f32, bool)>> {
+        // A test leads only to those emitted before it.
+        let mut best: Vec<Option<(u32, bool)>> = Vec::new();
+        let price = |best: &[Option<(u32, bool)>], at: u16| match at {
+            FALSE => Some(0),
+            _ => best.get(usize::from(at)).copied().flatten().map(|(price, _)| price),
+        };
+        for test in &self.tests {
+            let way = |outcome| {
+                Some((cost(test.fact)? + price(&best, test.next[usize::from(outcome)])?, outcome))
+            };
+            best.push([false, true].into_iter().filter_map(way).min());
+        }
+        let (mut way, mut at) = (Vec::new(), self.first);
+        while at != FALSE {
+            let (test, (_, outcome)) = (self.tests.get(usize::from(at))?, best[usize::from(at)]?);
+            way.push((test.fact, test.comparison, test.threshold, outcome));
+            at = test.next[usize::from(outcome)];
+        }
+        Some(way)
+    }
+
     /// Each fact that it names, with what it is compared with, in the order written.
     pub fn thresholds(&self) -> impl Iterator<Item = (Fact, f32)> {
         self.tests.iter().rev().map(|test| (test.fact, test.threshold))

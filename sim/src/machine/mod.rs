@@ -7,6 +7,7 @@
 mod chart;
 mod guard;
 mod parse;
+mod quiet;
 mod table;
 mod vocabulary;
 
@@ -15,6 +16,7 @@ pub(crate) use chart::{
     is_inside,
 };
 pub(crate) use guard::{Comparison, Condition, Guard, Operand};
+use quiet::Quiet;
 pub use table::Verdict;
 pub(crate) use table::{Choice, Judge, Machine, Rule};
 pub(crate) use vocabulary::{Fact, Signals, Vocabulary};

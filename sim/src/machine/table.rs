@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use throng_protocol::NameId;
 
-use super::{Chart, ChartRule, Condition, Fact, Guard, MAX_DEPTH, Signals, StateId};
+use super::{Chart, ChartRule, Condition, Fact, Guard, MAX_DEPTH, Quiet, Signals, StateId};
 use crate::authoring::Span;
 use crate::time::Ticks;
 
@@ -21,6 +21,8 @@ pub(crate) struct State {
     pub path: NameId,
     /// Its ancestors from the outside in, and then itself.
     pub lineage: SmallVec<[StateId; MAX_DEPTH]>,
+    /// How many ancestors it has.
+    depth: u8,
     pub initial: Option<StateId>,
     pub resume: bool,
     pub commit: bool,
@@ -30,6 +32,7 @@ pub(crate) struct State {
     pub failed: Option<StateId>,
     /// In a leaf: every rule that applies, in the order of trial.
     trials: Vec<Trial>,
+    quiet: Quiet,
 }
 
 #[derive(Clone, Debug)]
@@ -143,6 +146,7 @@ impl Machine {
             }
             State {
                 path: intern(&state.path.value),
+                depth: lineage.len() as u8 - 1,
                 lineage: lineage.into(),
                 initial: state.initial,
                 resume: state.resume,
@@ -152,9 +156,39 @@ impl Machine {
                 done: state.done.as_ref().map(|exit| exit.value),
                 failed: state.failed.as_ref().or(state.done.as_ref()).map(|exit| exit.value),
                 trials,
+                quiet: Quiet::ALWAYS,
             }
         });
-        Machine { initial: chart.initial, states: states.collect(), rules }
+        let mut machine = Machine { initial: chart.initial, states: states.collect(), rules };
+        chart.ids().for_each(|id| machine.states[id.index()].quiet = machine.quiet_in(id));
+        machine
+    }
+
+    fn quiet_in(&self, leaf: StateId) -> Quiet {
+        let (state, mut quiet) = (self.state(leaf), Quiet::ALWAYS);
+        for (rule, depth) in self.rules_in(leaf) {
+            if rule.on.is_empty() && !state.lineage.contains(&rule.to) {
+                let entry = self.state(rule.to).enter_if.iter().map(|entry| (entry, true));
+                quiet.exclude(
+                    [(&rule.guard, depth + 1 == state.lineage.len())].into_iter().chain(entry),
+                );
+            }
+        }
+        quiet
+    }
+
+    /// True only if [`Machine::choose`] would find nothing. It is far quicker.
+    #[inline(always)]
+    pub fn is_quiet(&self, leaf: StateId, judge: &mut impl Judge) -> bool {
+        let state = self.state(leaf);
+        let depth = state.depth.into();
+        let quiet = judge.signals().is_empty()
+            & state.quiet.holds(
+                #[inline(always)]
+                |fact| judge.fact(fact, depth),
+            );
+        debug_assert!(!quiet || self.choose(leaf, judge).is_none());
+        quiet
     }
 
     #[inline]

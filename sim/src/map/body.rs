@@ -72,9 +72,7 @@ impl Map {
     /// True only if everything within `reach` of the point along each axis is open.
     #[inline]
     fn has_room(&self, medium: Medium, at: Vec2, reach: f32) -> bool {
-        // Cheaper than `cell_at`. It differs only just off the map, and the edge has no room anyway.
-        let cell = (at * self.cells_per_metre).as_ivec2();
-        let room = f32::from(self.clearance(Cell::new(cell.x, cell.y))) - 1.01;
+        let room = f32::from(self.clearance(self.cell_at(at))) - 1.01;
         medium == Medium::Land && reach * self.cells_per_metre < room
     }
 

@@ -104,12 +104,12 @@ impl Map {
 
     fn edit(&mut self, cell: Cell, tile: Tile, fire_cost: u16, warded: bool) {
         let Some(index) = self.index(cell) else { return };
-        let was = Edit { cell, mark: self.marks[index], detail: self.detail(cell) };
+        let was = Edit { cell, mark: self.cells[index].mark, detail: self.detail(cell) };
         let (mark, detail) = (Mark::new(tile, warded), Detail::new(tile, fire_cost));
         if (mark, detail) == (was.mark, was.detail) {
             return;
         }
-        self.marks[index] = mark;
+        self.cells[index].mark = mark;
         if detail != was.detail {
             self.put_detail(cell, detail);
         }

@@ -11,7 +11,7 @@ impl Map {
     /// All cells fewer than this many king's moves from `cell` are walkable.
     #[inline]
     pub(super) fn clearance(&self, cell: Cell) -> u8 {
-        self.index(cell).map_or(0, |index| self.clearances[index] & self.clearance_mask)
+        self.index(cell).map_or(0, |index| self.cells[index].clearance & self.clearance_mask)
     }
 
     /// Measures again every cell that a change between `low` and `high` can affect.
@@ -27,8 +27,8 @@ impl Map {
         let stride = columns.len() + 2;
         let mut window = vec![0; stride * (rows.len() + 2)];
         for (y, row) in rows.clone().zip(window.chunks_mut(stride).skip(1)) {
-            for (value, mark) in row[1..].iter_mut().zip(&self.marks[y * width..][columns.clone()])
-            {
+            for (value, x) in row[1..].iter_mut().zip(columns.clone()) {
+                let mark = self.cells[self.place(Cell::new(x as i32, y as i32))].mark;
                 *value = if mark.is_open(Medium::Land) { MAX_CLEARANCE } else { 0 };
             }
         }
@@ -40,8 +40,10 @@ impl Map {
         let affected = span(low.x, high.x, MAX_CLEARANCE, width);
         for y in span(low.y, high.y, MAX_CLEARANCE, height) {
             let start = (y - rows.start + 1) * stride + affected.start - columns.start + 1;
-            self.clearances[y * width..][affected.clone()]
-                .copy_from_slice(&window[start..][..affected.len()]);
+            for (x, &clearance) in affected.clone().zip(&window[start..]) {
+                let place = self.place(Cell::new(x as i32, y as i32));
+                self.cells[place].clearance = clearance;
+            }
         }
     }
 }

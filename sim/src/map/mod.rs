@@ -89,6 +89,13 @@ impl Detail {
     }
 }
 
+/// What every moving enemy reads of its cell in every tick, side by side.
+#[derive(Clone, Copy, Debug)]
+struct Square {
+    mark: Mark,
+    clearance: u8,
+}
+
 /// A world's cells. Outside it, all is wall.
 #[derive(Clone, Debug)]
 pub struct Map {
@@ -96,9 +103,9 @@ pub struct Map {
     height: u32,
     cell_size: f32,
     cells_per_metre: f32,
-    marks: Vec<Mark>,
+    /// Chunk by chunk, so that cells which are near on the map are near in memory.
+    cells: Vec<Square>,
     details: Vec<Option<Arc<[Detail; CHUNK_CELLS]>>>,
-    clearances: Vec<u8>,
     /// Masks every clearance to 0, "look closer", while an uncommitted change may have outdated it.
     clearance_mask: u8,
     /// By [`Medium`].
@@ -114,16 +121,17 @@ impl Map {
     pub fn from_tiles(width: u32, height: u32, cell_size: f32, mut tiles: Vec<Tile>) -> Map {
         let terrain = Terrain::new(width, height, cell_size);
         let (stride, width, height) = (width as usize, terrain.width(), terrain.height());
-        let cells = width as usize * height as usize;
         let chunks = |side: u32| (side as usize).div_ceil(CHUNK_SIDE);
         let mut map = Map {
             width,
             height,
             cell_size,
             cells_per_metre: cell_size.recip(),
-            marks: vec![Mark::WALL; cells],
+            cells: vec![
+                Square { mark: Mark::WALL, clearance: 0 };
+                chunks(width) * chunks(height) * CHUNK_CELLS
+            ],
             details: vec![None; chunks(width) * chunks(height)],
-            clearances: vec![0; cells],
             clearance_mask: u8::MAX,
             open_cells: [0; 2],
             ground_costs: [1.0; Ground::ALL.len()],
@@ -134,7 +142,8 @@ impl Map {
             for (x, tile) in (0..width as i32).zip(row) {
                 tile.burning = false;
                 let detail = Detail::new(*tile, 0);
-                map.marks[y as usize * width as usize + x as usize] = Mark::new(*tile, false);
+                let place = map.place(Cell::new(x, y));
+                map.cells[place].mark = Mark::new(*tile, false);
                 if detail != Detail::default() {
                     map.put_detail(Cell::new(x, y), detail);
                 }
@@ -142,7 +151,7 @@ impl Map {
         }
         drop(tiles);
         map.open_cells = [Medium::Land, Medium::Water]
-            .map(|medium| map.marks.iter().filter(|mark| mark.is_open(medium)).count());
+            .map(|medium| map.cells.iter().filter(|square| square.mark.is_open(medium)).count());
         map.measure_clearance(Cell::new(0, 0), map.last_cell());
         map.publish_all();
         map
@@ -260,9 +269,9 @@ impl Map {
             hasher.write(&number.to_le_bytes());
         }
         let mut bytes = Vec::new();
-        for marks in self.marks.chunks(1 << 12) {
+        for squares in self.cells.chunks(1 << 12) {
             bytes.clear();
-            bytes.extend(marks.iter().map(|mark| mark.0));
+            bytes.extend(squares.iter().map(|square| square.mark.0));
             hasher.write(&bytes);
         }
         for (chunk, details) in (0u32..).zip(&self.details) {
@@ -279,13 +288,20 @@ impl Map {
 
     #[inline]
     pub(crate) fn mark(&self, cell: Cell) -> Mark {
-        self.index(cell).map_or(Mark::WALL, |index| self.marks[index])
+        self.index(cell).map_or(Mark::WALL, |index| self.cells[index].mark)
     }
 
     #[inline]
     fn index(&self, cell: Cell) -> Option<usize> {
         let (x, y) = (cell.x as u32, cell.y as u32);
-        (x < self.width && y < self.height).then(|| y as usize * self.width as usize + x as usize)
+        (x < self.width && y < self.height).then(|| self.place(cell))
+    }
+
+    /// The index of a cell that is on the map.
+    #[inline]
+    fn place(&self, cell: Cell) -> usize {
+        let (chunk, slot) = self.chunk_and_slot(cell);
+        chunk * CHUNK_CELLS + slot
     }
 
     fn last_cell(&self) -> Cell {
@@ -295,7 +311,7 @@ impl Map {
     /// The chunk of a cell that is on the map, and its place in that chunk.
     #[inline]
     fn chunk_and_slot(&self, cell: Cell) -> (usize, usize) {
-        let (x, y) = (cell.x as usize, cell.y as usize);
+        let (x, y) = (cell.x as u32 as usize, cell.y as u32 as usize);
         let columns = (self.width as usize).div_ceil(CHUNK_SIDE);
         (y / CHUNK_SIDE * columns + x / CHUNK_SIDE, y % CHUNK_SIDE * CHUNK_SIDE + x % CHUNK_SIDE)
     }

@@ -3,12 +3,15 @@
 mod separation;
 mod swim;
 
+use std::hint::select_unpredictable;
+
 use glam::{Vec2, Vec3};
 
 use crate::enemy::{Body, Drive, Memory, Pace, Steering, Traits};
 use crate::nav::{Heading, Route};
 use crate::stage::Stage;
 use separation::Press;
+pub(crate) use separation::Presses;
 pub(crate) use swim::depths;
 
 /// How many legs of its route a dozing enemy walks in one step.
@@ -22,6 +25,9 @@ const HEADWAY: f32 = 0.25;
 /// After this many seconds without headway it starts to squeeze past, and a second later it is slight.
 const PATIENCE_S: f32 = 0.5;
 
+/// The count of a stall stops here, so that it soon runs down once the way is clear.
+const MAX_STALL_S: f32 = 6.0;
+
 /// The parts of one enemy that motion needs.
 pub(crate) struct Mover<'a> {
     pub body: &'a mut Body,
@@ -34,7 +40,7 @@ pub(crate) struct Mover<'a> {
 
 /// What an enemy would do if it were alone.
 #[derive(Clone, Copy)]
-struct Wish {
+pub(crate) struct Wish {
     /// A unit vector.
     direction: Vec2,
     /// Metres along it.
@@ -43,74 +49,76 @@ struct Wish {
     rise: f32,
     /// Whether it keeps to its place in a queue.
     queues: bool,
+    /// Metres that a dozing one has covered already, on legs before this.
+    walked: f32,
+}
+
+impl Wish {
+    pub const STAY: Wish =
+        Wish { direction: Vec2::ZERO, stride: 0.0, rise: 0.0, queues: false, walked: 0.0 };
+}
+
+/// Clamps to `0..=most` with no branch.
+#[inline(always)]
+fn within(value: f32, most: f32) -> f32 {
+    let value = if value > 0.0 { value } else { 0.0 };
+    if value < most { value } else { most }
 }
 
 impl Mover<'_> {
-    /// One step of a living enemy.
+    /// The first half of a living enemy's step: it turns, and works out where it wants to go.
     #[inline(always)]
-    pub fn advance(&mut self, stage: &Stage) {
+    pub fn wish(&mut self, stage: &Stage) -> Wish {
         let seconds = stage.rate.tick_s * f32::from(self.pace.steps);
-        let start = self.body.position();
-        let press = self.press(stage);
-        let wish = match self.steering.drive {
+        match self.steering.drive {
+            Drive::Route { speed, within, z, queues } => {
+                self.follow(stage, speed * seconds, within, z, queues)
+            }
             Drive::Stand => {
                 self.look(Vec3::ZERO);
-                Wish { direction: self.body.facing, stride: 0.0, rise: 0.0, queues: true }
+                Wish::STAY
             }
             Drive::Velocity(velocity) => {
                 self.look(velocity);
                 let step = velocity * seconds;
                 let (direction, stride) = step.truncate().normalize_and_length();
-                Wish { direction, stride, rise: step.z, queues: false }
+                Wish { direction, stride, rise: step.z, ..Wish::STAY }
             }
-            Drive::Route { speed, within, z, queues } => {
-                self.follow(stage, speed * seconds, within, z, queues)
-            }
-        };
-        let walked = self.body.at.distance(start.truncate());
-        let here = self.body.at;
+        }
+    }
 
-        let push = press.push(self.traits.radius, self.body.id, stage.tick);
-        let step = if wish.stride > 0.0 { self.jostle(wish, &press, push) } else { push };
-        let step = self.keep_off_target(step);
+    /// The second half: it goes as far as its neighbours and the walls let it.
+    #[inline(always)]
+    pub fn advance(&mut self, stage: &Stage, wish: Wish, press: Press) {
+        let (seconds, start) =
+            (stage.rate.tick_s * f32::from(self.pace.steps), self.body.position());
+        let step = self.keep_off_target(self.jostle(wish, press));
         if self.traits.swims() {
             swim::swim(&stage.map, self.body, self.traits, step, wish.rise, seconds);
         } else if step != Vec2::ZERO {
-            self.body.at = stage.map.slide(self.traits.medium, here, step, self.traits.radius);
+            self.body.at =
+                stage.map.slide(self.traits.medium, self.body.at, step, self.traits.radius);
         }
 
-        let headway = (self.body.at - here).dot(wish.direction).clamp(0.0, wish.stride);
-        let climbed =
-            if wish.rise == 0.0 { 0.0 } else { (self.body.z - start.z).abs().min(wish.rise.abs()) };
-        let level = walked + headway;
-        self.body.speed =
-            if climbed > 0.0 { Vec2::new(level, climbed).length() } else { level } / seconds;
-        let stalled = headway + climbed < HEADWAY * wish.stride;
-        let stalled_s = self.steering.stalled_s + if stalled { seconds } else { -seconds };
-        self.steering.stalled_s = if stalled_s > 0.0 { stalled_s } else { 0.0 };
-    }
-
-    #[inline(always)]
-    fn press(&self, stage: &Stage) -> Press {
-        let heading = match self.steering.drive {
-            Drive::Velocity(velocity) => velocity.truncate().normalize_or_zero(),
-            _ => self.body.facing,
-        };
-        Press::on(&stage.grid, self.body.at, self.traits.radius, heading, self.body.id)
+        let mut headway =
+            within((self.body.at - start.truncate()).dot(wish.direction), wish.stride);
+        if wish.rise != 0.0 {
+            headway =
+                Vec2::new(headway, within((self.body.z - start.z).abs(), wish.rise.abs())).length();
+        }
+        let stalled = headway < HEADWAY * wish.stride;
+        self.steering.stalled_s = within(
+            self.steering.stalled_s + select_unpredictable(stalled, seconds, -seconds),
+            MAX_STALL_S,
+        );
+        self.body.speed = (wish.walked + select_unpredictable(stalled, 0.0, headway)) / seconds;
     }
 
     /// Turns toward the next point of the route. It walks the way that it faces, and the less that
     /// is toward the point the slower, so it rounds corners but never circles its goal.
     #[inline(always)]
-    fn follow(
-        &mut self,
-        stage: &Stage,
-        mut budget: f32,
-        within: f32,
-        z: f32,
-        queues: bool,
-    ) -> Wish {
-        let mut wish = Wish { direction: self.body.facing, stride: 0.0, rise: 0.0, queues };
+    fn follow(&mut self, stage: &Stage, mut budget: f32, near: f32, z: f32, queues: bool) -> Wish {
+        let mut wish = Wish::STAY;
         for _ in 0..MAX_LEGS {
             let Heading::Toward { point, last } =
                 self.route.follow(&stage.nav, &stage.map, self.body.at, stage.tick)
@@ -118,7 +126,7 @@ impl Mover<'_> {
                 break;
             };
             let (direction, distance) = (point - self.body.at).normalize_and_length();
-            (self.steering.on_last_leg, self.steering.arrived) = (last, last && distance <= within);
+            (self.steering.on_last_leg, self.steering.arrived) = (last, last && distance <= near);
             if self.traits.swims() {
                 (budget, wish.rise) =
                     swim::split_stride(&stage.map, self.body, self.traits, budget, distance, z);
@@ -135,10 +143,10 @@ impl Mover<'_> {
                     direction * distance,
                     self.traits.radius,
                 );
-                budget -= distance;
+                (budget, wish.walked) = (budget - distance, wish.walked + distance);
                 continue;
             }
-            let stride = budget * self.body.facing.dot(direction).max(0.0);
+            let stride = budget * within(self.body.facing.dot(direction), 1.0);
             wish.stride = if last && stride > distance { distance } else { stride };
             (wish.direction, wish.queues) = (self.body.facing, queues && last);
             break;
@@ -178,18 +186,21 @@ impl Mover<'_> {
     /// Slows for those ahead and edges round them. Braking, rather than pushing, keeps a crowd from
     /// crushing its middle; squeezing keeps two crowds from blocking a door for ever.
     #[inline(always)]
-    fn jostle(&self, wish: Wish, press: &Press, push: Vec2) -> Vec2 {
-        let forward = wish.direction * wish.stride;
-        if press.ahead <= 0.0 {
-            return forward + push;
-        }
+    fn jostle(&self, wish: Wish, Press { push, ahead }: Press) -> Vec2 {
+        // One that strafes does not face those in its way.
+        let ahead = select_unpredictable(
+            wish.direction == self.body.facing,
+            ahead,
+            -2.0 * push.dot(wish.direction),
+        );
+        let patient = wish.queues | (wish.stride == 0.0);
         let squeeze =
-            if wish.queues { 0.0 } else { (self.steering.stalled_s - PATIENCE_S).clamp(0.0, 1.0) };
-        let brake = (press.ahead / (FULL_BRAKE * self.traits.radius)).min(1.0) * (1.0 - squeeze);
-        let aside = wish.direction.perp()
-            * (wish.stride * brake * SIDESTEP).copysign(wish.direction.perp_dot(push));
-        let aside = if wish.queues { aside * (1.0 - brake) } else { aside };
-        forward * (1.0 - brake) + aside + push * (1.0 - 0.9 * squeeze)
+            select_unpredictable(patient, 0.0, within(self.steering.stalled_s - PATIENCE_S, 1.0));
+        let brake = within(ahead / (FULL_BRAKE * self.traits.radius), 1.0) * (1.0 - squeeze);
+        let aside = (brake * SIDESTEP * select_unpredictable(patient, 1.0 - brake, 1.0))
+            .copysign(wish.direction.perp_dot(push));
+        Vec2::new(1.0 - brake, aside).rotate(wish.direction) * wish.stride
+            + push * (1.0 - 0.9 * squeeze)
     }
 
     /// Bends a step so that it does not end inside the target.

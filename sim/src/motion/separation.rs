@@ -1,81 +1,115 @@
 //! How an enemy's neighbours press on it.
 //!
-//! All neighbours in range are summed, four at a time and with no branch, which is both quicker and
-//! truer than picking the nearest few. Only exactly rounded operations are used, in a fixed order,
-//! so vector and scalar builds agree to the bit.
+//! All neighbours in range are summed with no branch, which is both quicker and truer than picking
+//! the nearest few. Four enemies that stand side by side share one look-up, and take a vector lane
+//! each. Only exactly rounded operations are used, in a fixed order, so vector and scalar builds
+//! agree to the bit.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use glam::{Vec2, Vec4};
-use throng_protocol::{EntityId, Tick};
+use rayon::prelude::*;
+use throng_protocol::{Area, Tick};
 
-use crate::crowd::{Grid, LANES};
+use crate::crowd::{Grid, Spot};
+use crate::enemy::BLOCK;
 use crate::random::Dice;
 
+const LANES: usize = 4;
 /// Of one strip's neighbours, this many are felt. It only bites in a pile-up, which it keeps linear.
-const MAX_IN_SPAN: usize = 32;
+const MAX_IN_SPAN: usize = 40;
 /// The share of an overlap that each of the two undoes in a tick.
 const STIFFNESS: f32 = 0.35;
+/// Keeps the weight of a neighbour finite as the distance goes to 0.
+const SOFTENING: f32 = 0.05;
 /// The most that a push moves anyone in a tick, in radii.
 const MAX_PUSH: f32 = 0.5;
+/// Below this many radii a push is dropped: the enemy has come to rest, and costs its clients nothing.
+const LEAST_PUSH: f32 = 1e-3;
 
-pub(super) struct Press {
-    /// Each overlap, as a vector away from that neighbour.
-    overlap: Vec2,
-    /// The overlaps of those in front, each scaled by how squarely in front.
+#[derive(Clone, Copy)]
+pub(crate) struct Press {
+    /// How far the neighbours move it in one step.
+    pub push: Vec2,
+    /// The overlaps of those that it faces, each scaled by how squarely it does.
     pub ahead: f32,
-    /// Whether another stands on the very same point, and so in no direction.
-    twinned: bool,
 }
 
-impl Press {
-    #[inline(always)]
-    pub fn on(grid: &Grid, at: Vec2, radius: f32, heading: Vec2, id: EntityId) -> Press {
-        const LANE: Vec4 = Vec4::new(0.0, 1.0, 2.0, 3.0);
-        let (mut sum_x, mut sum_y, mut ahead, mut twins) =
-            (Vec4::ZERO, Vec4::ZERO, Vec4::ZERO, Vec4::ZERO);
-        let mut crowded = false;
-        for mut span in grid.spans(at, radius + grid.widest) {
-            if let Some(excess @ 1..) = (span.end - span.start).checked_sub(MAX_IN_SPAN) {
-                span.start += id.get() as usize % (excess + 1);
-                (span.end, crowded) = (span.start + MAX_IN_SPAN, true);
-            }
-            let mut left = Vec4::splat((span.end - span.start) as i32 as f32);
-            let mut index = span.start;
-            // The first round runs even on an empty span: a branch would cost more than it saves.
-            loop {
-                let [xs, ys, radii] = span.lanes(index).map(Vec4::from_slice);
-                let (real, dx, dy) = (LANE.cmplt(left), at.x - xs, at.y - ys);
-                let distance = (dx * dx + dy * dy).sqrt();
-                let overlap =
-                    Vec4::select(real, (radii + radius - distance).max(Vec4::ZERO), Vec4::ZERO);
-                let scale = overlap / distance.max(Vec4::splat(1e-6));
-                let (away_x, away_y) = (dx * scale, dy * scale);
-                (sum_x, sum_y) = (sum_x + away_x, sum_y + away_y);
-                ahead -= (away_x * heading.x + away_y * heading.y).min(Vec4::ZERO);
-                twins += Vec4::select(real & distance.cmpeq(Vec4::ZERO), Vec4::ONE, Vec4::ZERO);
-                (index, left) = (index + LANES, left - LANES as f32);
-                if index >= span.end {
-                    break;
+/// The press on the enemy in each row. The atomics only let strips write their scattered rows in
+/// parallel; no two write the same one.
+#[derive(Default)]
+pub(crate) struct Presses(Vec<[AtomicU32; 3]>);
+
+impl Presses {
+    /// Measures the press on everyone in the grid.
+    pub fn measure(&mut self, grid: &Grid, rows: usize, tick: Tick) {
+        self.0.resize_with(rows, Default::default);
+        let least = if rows > BLOCK { 1 } else { usize::MAX };
+        grid.strips().with_max_len(16).with_min_len(least).for_each(|strip| {
+            for group in strip.chunks(LANES) {
+                let [xs, ys, aheads] = press_on(group, grid, tick).map(|lanes| lanes.to_array());
+                for (lane, spot) in group.iter().enumerate() {
+                    let cells =
+                        self.0[spot.row as usize].iter().zip([xs[lane], ys[lane], aheads[lane]]);
+                    cells.for_each(|(cell, value)| cell.store(value.to_bits(), Relaxed));
                 }
             }
-        }
-        // `element_sum` adds in another order with vector instructions than without.
-        let total = |lanes: Vec4| (lanes.x + lanes.y) + (lanes.z + lanes.w);
-        let twinned = total(twins) > if crowded { 0.0 } else { 1.0 };
-        Press { overlap: Vec2::new(total(sum_x), total(sum_y)), ahead: total(ahead), twinned }
+        });
     }
 
-    /// How far the neighbours move it in one step.
     #[inline(always)]
-    pub fn push(&self, radius: f32, id: EntityId, tick: Tick) -> Vec2 {
-        let mut push = self.overlap * STIFFNESS;
-        if self.twinned {
-            push += Dice::new(tick.0, id.get()).in_disc() * radius;
+    pub fn on(&self, row: usize) -> Press {
+        let [x, y, ahead] = self.0[row].each_ref().map(|cell| f32::from_bits(cell.load(Relaxed)));
+        Press { push: Vec2::new(x, y), ahead }
+    }
+}
+
+/// The x and y of each one's push, and its `ahead`.
+#[inline(always)]
+fn press_on(group: &[Spot], grid: &Grid, tick: Tick) -> [Vec4; 3] {
+    let spots: [&Spot; LANES] = std::array::from_fn(|lane| &group[lane.min(group.len() - 1)]);
+    let lanes = |get: fn(&Spot) -> f32| Vec4::from(spots.map(get));
+    let (x, y, radius) =
+        (lanes(|spot| spot.at.x), lanes(|spot| spot.at.y), lanes(|spot| spot.radius));
+    let (facing_x, facing_y) = (lanes(|spot| spot.facing.x), lanes(|spot| spot.facing.y));
+    let reach = radius.max_element() + grid.widest;
+    let (min, max) =
+        (Vec2::new(x.min_element(), y.min_element()), Vec2::new(x.max_element(), y.max_element()));
+    // Four that are far apart have many neighbours without any pile-up.
+    let most = MAX_IN_SPAN * ((max.x - min.x) / reach + 1.0) as u32 as usize;
+
+    let [mut sum_x, mut sum_y, mut ahead, mut weights] = [Vec4::ZERO; 4];
+    for mut span in grid.spans(Area { min: min - reach, max: max + reach }) {
+        if span.len() > most {
+            let first =
+                Dice::new(tick.0, group[0].row.into()).below((span.len() - most + 1) as u32);
+            span = &span[first as usize..][..most];
         }
-        // Below this it has come to rest, and would only cost its clients bytes.
-        if push.length_squared() < 1e-6 * radius * radius {
-            Vec2::ZERO
-        } else {
-            push.clamp_length_max(MAX_PUSH * radius)
+        for other in span {
+            // Twice the overlap over the distance, near enough, and with no square root.
+            let (dx, dy, touch) = (x - other.at.x, y - other.at.y, radius + other.radius);
+            let (apart, touch) = (dx * dx + dy * dy, touch * touch);
+            let weight = (touch - apart).max(Vec4::ZERO) / (apart + touch * SOFTENING);
+            let (away_x, away_y) = (dx * weight, dy * weight);
+            (sum_x, sum_y, weights) = (sum_x + away_x, sum_y + away_y, weights + weight);
+            ahead -= (away_x * facing_x + away_y * facing_y).min(Vec4::ZERO);
         }
     }
+
+    let (mut push_x, mut push_y) = (sum_x * (STIFFNESS / 2.0), sum_y * (STIFFNESS / 2.0));
+    // Each weighs itself as 1 / SOFTENING. Another on the same point doubles that, and lies in no
+    // direction, so chance picks one.
+    let piled = weights.cmpgt(Vec4::splat(1.95 / SOFTENING));
+    if piled.any() {
+        for lane in (0..LANES).filter(|&lane| piled.test(lane)) {
+            let mut dice = Dice::new(tick.0, spots[lane].row.into());
+            push_x[lane] += dice.between(-0.5, 0.5) * radius[lane];
+            push_y[lane] += dice.between(-0.5, 0.5) * radius[lane];
+        }
+    }
+    let length = (push_x * push_x + push_y * push_y).sqrt();
+    let scale = (radius * MAX_PUSH / (length + 1e-9)).min(Vec4::ONE);
+    let scale = Vec4::select(length.cmplt(radius * LEAST_PUSH), Vec4::ZERO, scale);
+    [push_x * scale, push_y * scale, ahead / 2.0]
 }

@@ -65,6 +65,16 @@ impl PilotIndex {
         }
     }
 
+    /// `hint` is where it was found the last time.
+    #[inline]
+    pub fn find(&self, id: EntityId, hint: &mut u16) -> Option<&Creature> {
+        let guess = self.creatures.get(usize::from(*hint)).filter(|creature| creature.id == id);
+        guess.or_else(|| {
+            *hint = self.creatures.binary_search_by_key(&id, |creature| creature.id).ok()? as u16;
+            self.creatures.get(usize::from(*hint))
+        })
+    }
+
     /// In id order: all that are within reach of a point, and some more.
     #[inline]
     pub fn near(&self, point: Vec2) -> impl Iterator<Item = &Creature> + Clone {

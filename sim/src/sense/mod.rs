@@ -20,8 +20,11 @@ pub(crate) fn sense(me: &mut Actor) {
     if !me.body.is_alive() {
         return;
     }
+    mood::settle(me);
     if me.memory.stirred {
-        mood::settle(me);
+        let (elapsed, extras) = (me.elapsed(), me.character.extras());
+        me.memory.stirred =
+            !(extras.taunted_for.count_down(elapsed) & extras.incoming_for.count_down(elapsed));
     }
     target::watch(me);
     if me.memory.in_ward || me.scene.stage.wards.count() > 0 {

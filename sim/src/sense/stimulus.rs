@@ -39,7 +39,7 @@ pub(crate) fn deliver(
                     Signals::HELP_CALLED
                 }
                 Stimulus::Death { faction, .. } if allied(faction) => {
-                    stir(memory, character, Temper::FEAR, traits.temper.fear_per_ally_death);
+                    stir(memory, Temper::FEAR, traits.temper.fear_per_ally_death);
                     Signals::ALLY_DIED
                 }
                 Stimulus::Shot(shot)

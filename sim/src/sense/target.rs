@@ -50,7 +50,7 @@ pub(super) fn watch(me: &mut Actor) {
         me.memory.sees &= me.memory.unseen_for <= me.traits.sight.grace;
         if !me.memory.sees && me.memory.unseen_for > me.traits.memory {
             me.memory.target = None;
-            me.character.extras.iter_mut().for_each(|extras| extras.ledger.forgive());
+            me.forgive();
         }
     }
 }
@@ -60,7 +60,7 @@ pub(super) fn watch(me: &mut Actor) {
 fn track(me: &mut Actor, foes: FactionSet, taunted: bool) -> bool {
     let (scene, sight) = (me.scene, &me.traits.sight);
     let Some(id) = me.memory.target else { return false };
-    let pilot = scene.stage.pilot_index.near(me.body.at).find(|pilot| pilot.id == id).copied();
+    let pilot = scene.stage.pilot_index.find(id, &mut me.memory.pilot_hint).copied();
     let Some(target) = pilot.or_else(|| scene.roster.row(id).map(|row| scene.enemy(row))) else {
         return false;
     };
@@ -88,9 +88,7 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
     });
     let mut best = None;
     let mut weigh = |creature: &Creature| {
-        if creature.at.distance_squared(me.position()) > sight.range * sight.range
-            || !(creature.alive && foes.contains(creature.faction) && Some(creature.id) != held)
-        {
+        if !(creature.alive && foes.contains(creature.faction) && Some(creature.id) != held) {
             return;
         }
         // In a fight it knows where blows come from, even from behind.
@@ -103,7 +101,12 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
             (bar, best) = (threat, Some(*creature));
         }
     };
-    stage.pilot_index.near(me.body.at).for_each(&mut weigh);
+    let (at, range) = (me.body.at, sight.range * sight.range);
+    for pilot in stage.pilot_index.near(at) {
+        if pilot.at.truncate().distance_squared(at) <= range {
+            weigh(pilot);
+        }
+    }
     if stage.muster.feuding
         && stage.muster.near[stage.tiling.tile(me.body.at)].meets(foes)
         && (me.is_due(SCAN_EVERY) || sight.gradual.is_some() || !me.memory.signals.is_empty())
@@ -117,9 +120,9 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
 fn shortlist(me: &Actor, foes: FactionSet) -> SmallVec<[(f32, usize); SHORTLIST + 1]> {
     let (sight, heading) = (&me.traits.sight, me.heading());
     let (mut list, mut found) = (SmallVec::<[(f32, usize); SHORTLIST + 1]>::new(), 0);
-    me.scene.stage.grid.search(me.body.at, sight.range, |row, _| {
-        let other = &me.scene.bodies[row];
-        if foes.contains(other.faction) {
+    me.scene.stage.grid.search(me.body.at, sight.range, |spot| {
+        if foes.contains(spot.faction) {
+            let (row, other) = (spot.row as usize, &me.scene.bodies[spot.row as usize]);
             let grudge = grudge(me, other.id);
             if grudge > 0.0
                 || sight.cone.holds(heading, me.traits.bearing(me.body, other.position()))
@@ -137,7 +140,11 @@ fn shortlist(me: &Actor, foes: FactionSet) -> SmallVec<[(f32, usize); SHORTLIST 
 
 #[inline]
 fn grudge(me: &Actor, against: EntityId) -> f32 {
-    me.character.extra(|extras| extras.ledger.grudge(against))
+    if me.memory.aggrieved {
+        me.character.extra(|extras| extras.ledger.grudge(against))
+    } else {
+        0.0
+    }
 }
 
 #[inline]

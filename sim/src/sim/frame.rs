@@ -5,9 +5,12 @@ use throng_protocol::internal::degrees_of;
 use throng_protocol::{Entity, EntityKind, Frame, Pilot, Tick, Watch};
 
 use super::{Sim, State};
-use crate::crowd::TileMap;
-use crate::enemy::{BLOCK, Body, Life, Memory, Mind, Pace};
+use crate::crowd::Zones;
+use crate::enemy::{BLOCK, Body, Life, Memory, Mind, Pace, pick};
 use crate::hazard::Projectile;
+
+/// Rows in one unit of parallel work.
+const SHARD: usize = 8 * BLOCK;
 
 impl Sim {
     /// What can be seen in some places at the end of the last tick.
@@ -25,18 +28,21 @@ impl Sim {
             seat
         }));
         if !watches.is_empty() {
-            let watched = self.watched_tiles(watches);
+            let watched = self.watched_zones(watches);
             let others = self
                 .other_entities()
-                .filter(|entity| watched[stage.tiling.tile(entity.at.truncate())]);
-            frame.entities = self.enemies_on(&watched, others.collect());
+                .filter(|entity| watched.contains(watched.zone(entity.at.truncate())));
+            let rows = self.rows_in(&watched);
+            frame.entities.reserve(rows.len() + stage.pilots.0.len() + stage.projectiles.len());
+            self.show_enemies(&rows, &mut frame.entities);
+            frame.entities.extend(others);
         }
         frame
     }
 
-    fn watched_tiles(&self, watches: &[Watch]) -> TileMap<bool> {
+    fn watched_zones(&self, watches: &[Watch]) -> Zones {
         let stage = &self.state.stage;
-        let mut watched = TileMap::new(stage.tiling);
+        let mut watched = Zones::new(stage.tiling);
         for watch in watches {
             match *watch {
                 Watch::Around(id, radius) => stage
@@ -51,50 +57,49 @@ impl Sim {
         watched
     }
 
-    /// Counts first, so that each block can then write its own part of one list.
-    fn enemies_on(&self, watched: &TileMap<bool>, mut entities: Vec<Entity>) -> Vec<Entity> {
+    fn rows_in(&self, watched: &Zones) -> Vec<u32> {
         let enemies = &self.state.enemies;
         let (bodies, paces) = (&*enemies.column::<Body>(), &*enemies.column::<Pace>());
-        let (minds, memories) = (&*enemies.column::<Mind>(), &*enemies.column::<Memory>());
-        let shown = |&row: &usize| {
-            // One that has not stirred is still in the tile that its pace names.
-            let pace = paces[row];
-            if pace.steps == 0 && pace.roused == 0 && !watched[pace.tile] {
-                return false;
+        let shards = bodies.par_chunks(SHARD).zip(paces.par_chunks(SHARD)).enumerate();
+        let found = shards.map(|(shard, (bodies, paces))| {
+            let (mut rows, mut places) = (Vec::with_capacity(SHARD), Vec::with_capacity(BLOCK));
+            for ((bodies, paces), first) in
+                bodies.chunks(BLOCK).zip(paces.chunks(BLOCK)).zip((shard * SHARD..).step_by(BLOCK))
+            {
+                // Only one that was roused can have left the zone that its pace names.
+                pick(paces, |pace| watched.contains(pace.zone) | (pace.roused > 0), &mut places);
+                let is_shown = |body: &Body| {
+                    body.life != Life::Gone && watched.contains(watched.zone(body.at))
+                };
+                let shown = places
+                    .drain(..)
+                    .map(usize::from)
+                    .filter(|&place| paces[place].roused == 0 || is_shown(&bodies[place]));
+                rows.extend(shown.map(|place| (first + place) as u32));
             }
-            watched[watched.tiling.tile(bodies[row].at)] && bodies[row].life != Life::Gone
-        };
-        let blocks = (0..bodies.len())
-            .into_par_iter()
-            .step_by(BLOCK)
-            .map(|first| first..bodies.len().min(first + BLOCK));
-        let counts: Vec<usize> = blocks.clone().map(|rows| rows.filter(shown).count()).collect();
-
-        let first = entities.len();
-        let blank =
-            Entity::new(throng_protocol::EntityId::FIRST, EntityKind::Enemy, glam::Vec3::ZERO);
-        entities
-            .par_extend(rayon::iter::repeat_n(blank, counts.iter().sum()).with_min_len(4 * BLOCK));
-        let mut rest = &mut entities[first..];
-        let parts: Vec<_> =
-            counts.iter().map(|&count| rest.split_off_mut(..count).unwrap_or_default()).collect();
-        blocks.zip(parts).filter(|(_, part)| !part.is_empty()).for_each(|(rows, part)| {
-            for (row, entity) in rows.filter(shown).zip(part) {
-                let (body, memory) = (&bodies[row], &memories[row]);
-                let (traits, brain) = (
-                    &self.rules.traits[body.archetype.index()],
-                    &self.rules.brains[body.archetype.index()],
-                );
-                (entity.id, entity.at, entity.speed) = (body.id, body.position(), body.speed);
-                (entity.archetype, entity.state) =
-                    (traits.name, brain.machine.state(minds[row].state).path);
-                (entity.facing_deg, entity.pitch_deg) =
-                    (degrees_of(body.facing), pitch_deg(body.climb));
-                (entity.health, entity.max_health) = (body.health, traits.max_health);
-                (entity.radius, entity.target) = (traits.radius, memory.target);
-            }
+            rows
         });
-        entities
+        found.collect::<Vec<_>>().concat()
+    }
+
+    fn show_enemies(&self, rows: &[u32], entities: &mut Vec<Entity>) {
+        let (enemies, rules) = (&self.state.enemies, &*self.rules);
+        let (bodies, minds, memories) =
+            (&*enemies.column::<Body>(), &*enemies.column::<Mind>(), &*enemies.column::<Memory>());
+        entities.par_extend(rows.par_iter().with_min_len(BLOCK).with_max_len(SHARD).map(|&row| {
+            let (body, row) = (&bodies[row as usize], row as usize);
+            let (traits, brain) =
+                (&rules.traits[body.archetype.index()], &rules.brains[body.archetype.index()]);
+            let mut entity = Entity::new(body.id, EntityKind::Enemy, body.position());
+            (entity.archetype, entity.state) =
+                (traits.name, brain.machine.state(minds[row].state).path);
+            (entity.facing_deg, entity.pitch_deg) =
+                (degrees_of(body.facing), pitch_deg(body.climb));
+            (entity.health, entity.max_health) = (body.health, traits.max_health);
+            (entity.speed, entity.radius, entity.target) =
+                (body.speed, traits.radius, memories[row].target);
+            entity
+        }));
     }
 
     fn other_entities(&self) -> impl Iterator<Item = Entity> {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{Sim, State};
 use crate::crowd::Lod;
-use crate::enemy::{BLOCK, Body, Pace};
+use crate::enemy::{BLOCK, Body};
 use crate::motion::depths;
 use crate::sense::deliver;
 
@@ -49,7 +49,7 @@ impl Sim {
         let sight = present.map(|(traits, _)| traits.sight.range).fold(0.0, f32::max);
         let reach = sight.max(self.settings.net.view_radius) + Lod::MARGIN;
         stage.pilot_index.refresh(&stage.pilots, &stage.map, stage.player.gait.radius, sight);
-        stage.muster.feuding = self.rules.factions.feud_among(*factions);
+        stage.muster.feuding = self.rules.factions.feud(*factions, *factions);
         if stage.muster.feuding {
             stage
                 .muster
@@ -61,28 +61,22 @@ impl Sim {
     /// Decides who steps in this tick, and puts them in the grid.
     fn sort_neighbours(&mut self, reach: f32) {
         if self.settings.lod {
-            self.wake_tiles(reach);
+            self.wake_zones(reach);
         }
         let State { stage, enemies, lod, .. } = &mut self.state;
         let (mut columns, _) = enemies.columns();
         let (bodies, paces, traits) = (&*columns.bodies, &mut *columns.paces, &self.rules.traits);
-        if self.settings.lod {
-            let (tick, muster, factions) = (stage.tick, &stage.muster, &self.rules.factions);
-            stage.grid.rebuild(bodies, paces, traits, |body, pace| {
-                lod.set_pace(tick, muster, factions, body, pace)
-            });
-        } else {
-            stage.grid.rebuild(bodies, paces, traits, |_, _: &mut Pace| {});
-        }
+        stage.grid.rebuild(bodies, paces, traits, self.settings.lod.then_some(lod));
         for stimulus in &stage.stimuli {
             deliver(stimulus, stage, &mut columns, traits, &self.rules.factions);
         }
         stage.stimuli.clear();
     }
 
-    /// Marks the tiles near a player or a target, and those that anything else is about to touch.
-    fn wake_tiles(&mut self, reach: f32) {
-        let State { stage, lod: Lod { awake }, .. } = &mut self.state;
+    /// Marks the zones near a player or a target, and those that anything else is about to touch.
+    fn wake_zones(&mut self, reach: f32) {
+        let State { stage, lod, .. } = &mut self.state;
+        let awake = &mut lod.awake;
         awake.clear();
         stage.pilots.0.iter().for_each(|pilot| awake.mark(pilot.at.truncate(), reach));
         let stimuli = stage.stimuli.iter().map(|stimulus| stimulus.extent());
@@ -96,6 +90,10 @@ impl Sim {
         for (centre, radius) in stimuli.chain(shots).chain(wards).chain(fires) {
             awake.mark(centre, radius + Lod::MARGIN);
         }
+        for tile in stage.muster.fronts(&self.rules.factions) {
+            awake.mark(tile.centre(), tile.centre().distance(tile.max));
+        }
+        lod.schedule(stage.tick);
     }
 
     /// Moves whoever a wall has dropped on to the nearest free place.

@@ -29,6 +29,7 @@ use crate::crowd::{Lod, RowOrder};
 use crate::digest::Digest;
 use crate::enemy::Enemies;
 use crate::faction::FactionSet;
+use crate::motion::Presses;
 use crate::nav::{Asker, Nav, Notice, ProfileId};
 use crate::population::Territories;
 use crate::random::Dice;
@@ -77,7 +78,7 @@ struct State {
     events: Vec<Event>,
 }
 
-/// Buffers that are empty between ticks, and are kept so that a steady tick allocates nothing.
+/// Buffers that mean nothing between ticks, and are kept so that a steady tick allocates nothing.
 #[derive(Default)]
 struct Scratch {
     /// One of each for each block of rows.
@@ -86,6 +87,7 @@ struct Scratch {
     /// Each deed's author, outbox and place in it.
     agenda: Vec<(EntityId, u32, u32)>,
     askers: Vec<Asker>,
+    presses: Presses,
     notices: Vec<Notice>,
     attacks: Vec<(EntityId, Attack)>,
     decayed: Vec<EntityId>,
@@ -141,6 +143,7 @@ impl Sim {
         phase!(self, "index", self.index());
         phase!(self, "sense", self.sense());
         phase!(self, "decide", self.decide());
+        phase!(self, "separate", self.separate());
         phase!(self, "advance", self.advance());
         phase!(self, "plan", self.plan());
         phase!(self, "combat", self.resolve());

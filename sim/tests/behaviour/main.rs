@@ -1,8 +1,10 @@
 //! The world as its users drive it: a file, commands, and the events and states that come out.
 
 mod commands;
+mod crowds;
 mod determinism;
 mod guard;
 mod machines;
+mod paths;
 mod scene;
 mod senses;

@@ -1,0 +1,149 @@
+//! Runs a workload and times it. A tick is what the server's tick thread does: apply the commands,
+//! step, and copy out a frame, here as if every target had a client.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use throng_protocol::{Command, Watch};
+use throng_sim::Sim;
+
+use super::census::{Census, Odometer};
+use super::host::Host;
+use super::report::{Opening, Paths, Report, TickTimes};
+use super::workload::Workload;
+use super::{Name, memory};
+
+/// The census is taken once in this many ticks.
+const LOOK_EVERY: u32 = 150;
+
+pub fn measure(workload: &Workload, threads: usize) -> anyhow::Result<Report> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    pool.install(|| {
+        memory::forget_peak();
+        let started = Instant::now();
+        let run = Run::start(workload)?;
+        run.finish(started.elapsed())
+    })
+}
+
+struct Run<'a> {
+    workload: &'a Workload,
+    sim: Sim,
+    host: Option<Host>,
+    watches: Vec<Watch>,
+    commands: Vec<Command>,
+    /// The time of each part of the last tick.
+    phases: Vec<(&'static str, Duration)>,
+}
+
+impl<'a> Run<'a> {
+    fn start(workload: &'a Workload) -> anyhow::Result<Run<'a>> {
+        let world = workload.load()?;
+        let (mut sim, mut host, mut commands) = (Sim::new(&world), None, Vec::new());
+        if workload.commutes() || workload.name == Name::Pile {
+            let mut placer = Host::new(&world, workload)?;
+            sim.apply(&placer.spawns(workload))?;
+            if workload.commutes() {
+                commands.extend(
+                    sim.states().iter().map(|enemy| placer.send_off(enemy.who, enemy.at.xy)),
+                );
+                host = Some(placer);
+            }
+        }
+        if workload.audit {
+            sim.audit_repairs();
+        }
+        let watches = sim
+            .frame(&[])
+            .pilots
+            .iter()
+            .map(|pilot| Watch::Around(pilot.id, world.net().view_radius))
+            .collect();
+        Ok(Run { workload, sim, host, watches, commands, phases: Vec::new() })
+    }
+
+    fn tick(&mut self) -> anyhow::Result<Duration> {
+        let started = Instant::now();
+        self.sim.apply(&self.commands)?;
+        self.commands.clear();
+        self.phases.clear();
+        self.phases.push(("commands", started.elapsed()));
+        let report = self.sim.step();
+        let stepped = started.elapsed();
+
+        // The host's own thinking is not the server's time.
+        self.phases.extend_from_slice(report.phases());
+        self.host.iter_mut().for_each(|host| host.answer(report, &mut self.commands));
+        let started = Instant::now();
+        std::hint::black_box(self.sim.frame(&self.watches));
+        let framed = started.elapsed();
+        self.phases.push(("frame", framed));
+        Ok(stepped + framed)
+    }
+
+    fn finish(mut self, load: Duration) -> anyhow::Result<Report> {
+        let Workload { name, warm_up, ticks, .. } = *self.workload;
+        let style =
+            ProgressStyle::with_template("{msg:8} {wide_bar} tick {pos}/{len}, {eta} left")?;
+        let progress = ProgressBar::new((warm_up + ticks).into())
+            .with_style(style)
+            .with_message(format!("{name:?}"));
+        let (mut times, mut phases) = (Vec::new(), Vec::new());
+        let (mut census, mut odometer, mut all_paths_by_tick) =
+            (Census::default(), Odometer::default(), None);
+
+        for tick in progress.wrap_iter(0..warm_up + ticks) {
+            if self.workload.commutes() && tick <= warm_up {
+                odometer.read(&self.sim);
+            }
+            times.push(self.tick()?.as_secs_f64() * 1e3);
+            all_paths_by_tick =
+                all_paths_by_tick.or((self.sim.path_stats().waiting == 0).then_some(tick));
+            let Some(counted) = tick.checked_sub(warm_up) else { continue };
+            phases.resize(self.phases.len(), ("", 0.0));
+            for (mean, &(phase, took)) in phases.iter_mut().zip(&self.phases) {
+                *mean = (phase, mean.1 + took.as_secs_f64() * 1e3 / f64::from(ticks));
+            }
+            // A look at a million enemies would itself be the peak of memory.
+            if counted % LOOK_EVERY == 0 && name != Name::Realm {
+                census.look(&self.sim);
+            }
+        }
+        progress.finish_and_clear();
+        let peak_bytes = memory::peak_bytes();
+        census.look(&self.sim);
+
+        let (opening, steady) = times.split_at(warm_up as usize);
+        let (enemies, tick_ms) = (self.sim.enemy_count(), TickTimes::of(steady));
+        let terrain = self.sim.frame(&[]).terrain;
+        Ok(Report {
+            name,
+            threads: rayon::current_num_threads(),
+            map: [terrain.width(), terrain.height()],
+            enemies,
+            ticks,
+            load_s: load.as_secs_f64() + times.first().map_or(0.0, |first| first / 1e3),
+            ns_per_enemy: tick_ms.mean * 1e6 / enemies.max(1) as f64,
+            tick_ms,
+            phase_ms: phases
+                .into_iter()
+                .map(|(phase, mean): (&str, f64)| (phase.into(), mean.into()))
+                .collect(),
+            peak_mb: peak_bytes.map(|bytes| bytes as f64 / 1e6),
+            bytes_per_enemy: peak_bytes.map(|bytes| bytes / enemies.max(1) as u64),
+            census,
+            paths: Paths { all_held_by_tick: all_paths_by_tick, stats: self.sim.nav_stats() },
+            opening: self.workload.commutes().then(|| Opening {
+                ticks: warm_up,
+                mean_ms: TickTimes::of(opening).mean,
+                walked_m: odometer.mean_m(),
+            }),
+            hash: format!("{:016x}", self.sim.hash()),
+            peer: None,
+            repairs: None,
+            growth: None,
+            pile: None,
+            speedup: None,
+        })
+    }
+}

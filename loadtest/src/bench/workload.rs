@@ -1,0 +1,125 @@
+//! The world of each workload.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use throng_sim::{Disk, Loader, World};
+
+use super::{Name, Plan};
+
+/// Of a generated city that holds a workload at its usual size.
+const CITY_SIDE: f64 = 512.0;
+const REALM_SIDE: f64 = 4096.0;
+
+/// Each archetype's part of the realm, in thousandths.
+const REALM_MIX: [(&str, u32); 12] = [
+    ("guard", 250),
+    ("goblin", 200),
+    ("zombie", 150),
+    ("spider", 100),
+    ("swarm_spider", 100),
+    ("skeleton_mage", 50),
+    ("sentry", 50),
+    ("rogue", 40),
+    ("sniper", 20),
+    ("cleric", 20),
+    ("fish", 19),
+    ("boss", 1),
+];
+
+#[derive(Clone)]
+pub struct Workload {
+    pub name: Name,
+    pub enemies: u32,
+    /// Ticks that run first and are left out of the percentiles, and then those that count.
+    pub warm_up: u32,
+    pub ticks: u32,
+    /// Whether the planner also counts what each partial repair would have taken in full.
+    pub audit: bool,
+    pub map: Option<PathBuf>,
+    /// Of its usual number of enemies. The map, the targets and the fires follow.
+    pub scale: f64,
+    pub piled: bool,
+}
+
+impl Workload {
+    pub fn new(name: Name, plan: &Plan) -> Workload {
+        let (usual, warm_up, ticks) = match name {
+            Name::Commute | Name::Inferno => (10_000, 300, 1500),
+            Name::Siege | Name::Growth => (100_000, 300, 900),
+            Name::Realm => (1_000_000, 150, 600),
+            Name::Pile => (10_000, 0, 300),
+        };
+        let enemies = plan.enemies.unwrap_or(usual);
+        Workload {
+            name,
+            enemies,
+            warm_up: plan.ticks.map_or(warm_up, |ticks| ticks.min(warm_up)),
+            ticks: plan.ticks.unwrap_or(ticks),
+            audit: false,
+            map: plan.map.clone().filter(|_| !matches!(name, Name::Realm | Name::Growth)),
+            scale: f64::from(enemies) / f64::from(usual),
+            piled: name == Name::Pile,
+        }
+    }
+
+    pub fn spread_out(self) -> Workload {
+        Workload { piled: false, ..self }
+    }
+
+    pub fn commutes(&self) -> bool {
+        matches!(self.name, Name::Commute | Name::Inferno)
+    }
+
+    pub fn load(&self) -> anyhow::Result<World> {
+        Ok(World::load(Path::new(WORLD_FILE), &Files(self.text()))?)
+    }
+
+    fn text(&self) -> String {
+        let side = if self.name == Name::Realm { REALM_SIDE } else { CITY_SIDE };
+        let side = (side * self.scale.sqrt()).round().max(64.0);
+        let map = match &self.map {
+            Some(path) => format!("map.file = {}", serde_json::Value::from(path.to_string_lossy())),
+            None => format!("map.generate = {{ kind = 'city', width = {side} }}"),
+        };
+        let scaled = |usual: f64| (usual * self.scale).ceil();
+        let (targets, fires) = (scaled(500.0), scaled(200.0));
+        let roamers = format!(
+            "target = [{{ count = {targets}, speed = 3 }}]\nfire = [{{ count = {fires}, size = 4, speed = 1.5 }}]"
+        );
+        let spawn = |archetype: &str, count: u64| {
+            format!("[[spawn]]\narchetype = '{archetype}'\ncount = {count}\n")
+        };
+        let body = match self.name {
+            Name::Commute | Name::Inferno => {
+                "archetype.commuter = { extends = 'guard', speed.run = 3.5 }".into()
+            }
+            Name::Pile => String::new(),
+            Name::Siege | Name::Growth => {
+                format!("{roamers}\n{}", spawn("guard", self.enemies.into()))
+            }
+            Name::Realm => {
+                let share = |(archetype, part): (&str, u32)| {
+                    spawn(archetype, u64::from(self.enemies) * u64::from(part) / 1000)
+                };
+                format!("sim.lod = true\n{roamers}\n{}", REALM_MIX.map(share).concat())
+            }
+        };
+        format!("seed = 1\n{map}\n{body}")
+    }
+}
+
+const WORLD_FILE: &str = "bench.toml";
+
+/// The workload's own text, and any map from the disk.
+struct Files(String);
+
+impl Loader for Files {
+    fn read(&self, path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+        if path == Path::new(WORLD_FILE) {
+            Ok(self.0.clone().into())
+        } else {
+            Disk.read(path, max_bytes)
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! `throng-loadtest bench`: times the named workloads.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use throng_server::cli::console::{print, report, thread_count};
+
+use crate::bench::{self, Name, Plan};
+
+/// Time the simulation on a workload, with no network.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The workload; commute, inferno, siege and realm by default.
+    name: Option<Name>,
+    /// Threads for the tick; one for each core by default, or one beside a peer. With several
+    /// counts, such as `1,2`, it runs on each and gives the speedup.
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = thread_count)]
+    threads: Vec<NonZeroUsize>,
+    /// A Moving AI map, in place of a generated city. Realm and growth always make their own.
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
+    /// Run commute on another engine too. It is called as `PROGRAM MAP AGENTS TICKS`.
+    #[arg(long, value_name = "PROGRAM")]
+    peer: Option<PathBuf>,
+    /// In place of the workload's number. Targets, fires and a generated map scale with it.
+    #[arg(long, value_name = "N")]
+    enemies: Option<NonZeroU32>,
+    /// How many ticks to time, after the warm-up.
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    ticks: Option<u32>,
+    /// Print a line of JSON for each run, in place of a table.
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let Args { name, threads, map, peer, enemies, ticks, json } = args;
+    let names = name
+        .map_or(vec![Name::Commute, Name::Inferno, Name::Siege, Name::Realm], |name| vec![name]);
+    ensure!(peer.is_none() || names.contains(&Name::Commute), "only commute has a peer");
+    if cfg!(debug_assertions) {
+        report("warning: this is a debug build; add `--release` for true figures");
+    }
+    for name in names {
+        let usual = usize::from(name == Name::Commute && peer.is_some());
+        let counts = if threads.is_empty() {
+            vec![usual]
+        } else {
+            threads.iter().map(|count| count.get()).collect()
+        };
+        let mut first_mean_ms = None;
+        for threads in counts {
+            let plan = Plan {
+                map: map.clone(),
+                threads,
+                enemies: enemies.map(NonZeroU32::get),
+                ticks,
+                peer: peer.clone(),
+            };
+            let mut found = bench::run(name, &plan)?;
+            found.speedup = first_mean_ms.map(|first: f64| first / found.tick_ms.mean);
+            first_mean_ms.get_or_insert(found.tick_ms.mean);
+            if json { print(serde_json::to_string(&found)?) } else { print(&found) }?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

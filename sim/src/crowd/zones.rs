@@ -1,0 +1,102 @@
+//! A set of small squares, a sixteenth of a tile each, for marking what is near something.
+
+use glam::Vec2;
+use throng_protocol::Cell;
+
+use super::Tiling;
+use crate::enemy::Zone;
+
+const ACROSS_TILE: u16 = 4;
+
+/// One bit for each square, so that the set of the largest map stays in the cache.
+#[derive(Clone, Debug)]
+pub(crate) struct Zones {
+    per_metre: f32,
+    last: Vec2,
+    words_in_row: usize,
+    words: Vec<u64>,
+}
+
+impl Zones {
+    pub fn new(tiling: Tiling) -> Zones {
+        let [columns, rows] = [tiling.columns, tiling.rows].map(|tiles| tiles * ACROSS_TILE);
+        let words_in_row = usize::from(columns).div_ceil(64);
+        Zones {
+            per_metre: tiling.per_metre * f32::from(ACROSS_TILE),
+            last: Vec2::new(columns.into(), rows.into()) - 1.0,
+            words_in_row,
+            words: vec![0; words_in_row * usize::from(rows)],
+        }
+    }
+
+    /// The square that holds a point, or the nearest.
+    #[inline]
+    pub fn zone(&self, point: Vec2) -> Zone {
+        let [column, row] = self.place(point);
+        Zone((row * self.words_in_row * 64 + column) as u32)
+    }
+
+    #[inline]
+    fn place(&self, point: Vec2) -> [usize; 2] {
+        let cell = Cell::containing((point * self.per_metre).max(Vec2::ZERO).min(self.last));
+        [cell.x, cell.y].map(|place| place.max(0) as usize)
+    }
+
+    #[inline]
+    pub fn contains(&self, Zone(bit): Zone) -> bool {
+        self.words[bit as usize / 64] >> (bit % 64) & 1 == 1
+    }
+
+    pub fn clear(&mut self) {
+        self.words.fill(0);
+    }
+
+    /// Becomes another set, with whole rows of tiles added.
+    pub fn copy_with_rows(&mut self, other: &Zones, added: impl Fn(usize) -> bool) {
+        let in_tile_row = self.words_in_row * usize::from(ACROSS_TILE);
+        self.words.copy_from_slice(&other.words);
+        let rows = self.words.chunks_mut(in_tile_row).enumerate();
+        rows.filter(|(row, _)| added(*row)).for_each(|(_, words)| words.fill(u64::MAX));
+    }
+
+    /// Adds the squares that a disc touches.
+    pub fn mark(&mut self, centre: Vec2, radius: f32) {
+        let side = self.per_metre.recip();
+        for row in self.place(centre - radius)[1]..=self.place(centre + radius)[1] {
+            let top = row as f32 * side;
+            let gap = (top - centre.y).max(centre.y - top - side).max(0.0);
+            let half = (radius * radius - gap * gap).max(0.0).sqrt();
+            let [left, right] = [-half, half].map(|dx| self.place(centre + dx)[0]);
+            let words = &mut self.words[row * self.words_in_row..];
+            for (word, first) in words.iter_mut().zip((0..=right).step_by(64)).skip(left / 64) {
+                *word |= u64::MAX << left.saturating_sub(first)
+                    & u64::MAX >> (first + 63).saturating_sub(right);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Dice;
+
+    #[test]
+    fn a_mark_holds_all_of_its_disc_and_little_more() {
+        let (size, mut dice) = (Vec2::new(900.0, 300.0), Dice::new(1, 1));
+        for _ in 0..50 {
+            let mut anywhere = || Vec2::new(dice.share(), dice.share()) * size;
+            let (mut zones, centre, radius) =
+                (Zones::new(Tiling::new(size)), anywhere(), anywhere().x / 2.0);
+            zones.mark(centre, radius);
+            for point in (0..500).map(|_| anywhere()) {
+                let (marked, beyond) =
+                    (zones.contains(zones.zone(point)), point.distance(centre) - radius);
+                assert!(
+                    if marked { beyond < 5.7 } else { beyond > 0.0 },
+                    "{point} {centre} {radius}"
+                );
+            }
+        }
+    }
+}
