@@ -78,15 +78,24 @@ impl<'a> Actor<'a> {
             return false;
         };
         let stride = self.traits.radius + self.scene.stage.grid.widest.max(0.3);
+        let is_taken = |place: Vec2| {
+            let mut settled = false;
+            self.for_each_neighbour(place, stride, 8, |spot| {
+                settled |= self.scene.bodies[spot.row as usize].life == Life::Free
+            });
+            settled
+        };
+        // The crowd must be round, and not merely a queue that points at the goal.
+        let (stage, inward) = (self.scene.stage, (self.body.at - goal) * 0.6);
+        let flanks = [inward.perp(), -inward.perp()].map(|offset| goal + offset);
+        let is_shut = |place| {
+            !stage.map.contains(place)
+                || !stage.nav.is_clear(&stage.map, self.steering.profile, goal, place)
+        };
         let strides = (self.body.at.distance(goal) / stride) as u32;
-        strides < 64
-            && (1..=strides).all(|count| {
-                let mut settled = false;
-                let place = self.body.at.move_towards(goal, count as f32 * stride);
-                self.for_each_neighbour(place, stride, 8, |spot| {
-                    settled |= self.scene.bodies[spot.row as usize].life == Life::Free
-                });
-                settled
-            })
+        strides < 256
+            && (1..=strides)
+                .all(|count| is_taken(self.body.at.move_towards(goal, count as f32 * stride)))
+            && (strides < 2 || flanks.into_iter().all(|place| is_taken(place) || is_shut(place)))
     }
 }

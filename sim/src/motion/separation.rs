@@ -19,8 +19,8 @@ use crate::random::Dice;
 const LANES: usize = 4;
 /// Of one strip's neighbours, this many are felt. It only bites in a pile-up, which it keeps linear.
 const MAX_IN_SPAN: usize = 40;
-/// The share of an overlap that each of the two undoes in a tick.
-const STIFFNESS: f32 = 0.35;
+/// The share of an overlap that each of the two undoes in a tick. Much more, and a packed crowd shakes.
+const STIFFNESS: f32 = 0.2;
 /// Keeps the weight of a neighbour finite as the distance goes to 0.
 const SOFTENING: f32 = 0.05;
 /// The most that a push moves anyone in a tick, in radii.

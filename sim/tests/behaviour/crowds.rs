@@ -34,9 +34,13 @@ fn a_crowd_gets_through_a_one_cell_door_and_nobody_enters_a_wall() {
         scene.assert_nobody_is_in_a_wall();
         arrivals(scene) == 200
     });
-    assert!(
-        scene.sim.states().iter().all(|enemy| enemy.at.xy.distance(Vec2::new(50.5, 15.5)) < 12.0)
-    );
+    let furthest = scene
+        .sim
+        .states()
+        .iter()
+        .map(|enemy| enemy.at.xy.distance(Vec2::new(50.5, 15.5)))
+        .fold(0.0, f32::max);
+    assert!(furthest < 11.0, "{furthest}");
 }
 
 #[test]
