@@ -1,11 +1,9 @@
-//! Warnings: what loads, but is probably not what the designer meant.
+//! Warnings about machines: what loads, but is probably not what the designer meant.
 
-mod places;
 mod rules;
 mod states;
 mod what_if;
 
-pub(crate) use places::lint_places;
 pub(crate) use rules::lint_rules;
 pub(crate) use states::lint_states;
 pub(crate) use what_if::Budget;

@@ -1,5 +1,7 @@
 //! A world file, read and validated.
 
+mod places;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,10 +13,10 @@ use crate::action::Registry;
 use crate::authoring::{Loader, Problems};
 use crate::check::Checker;
 use crate::config::{Config, Draft, NetSettings, Settings, SetupEntry, world_schema};
-use crate::lint::lint_places;
 use crate::map::Map;
 use crate::pilot::PlayerRules;
 use crate::rules::Rules;
+use places::lint_places;
 
 /// A valid world, ready for [`Sim::new`](crate::Sim::new). A clone is cheap.
 #[derive(Clone)]

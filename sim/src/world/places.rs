@@ -1,4 +1,4 @@
-//! Spawns in walls, and routes that cannot be walked.
+//! Warns of spawns in walls, and of routes that cannot be walked.
 
 use std::borrow::Cow;
 
@@ -6,15 +6,15 @@ use glam::Vec2;
 use throng_protocol::command::Spawn;
 use throng_protocol::{Area, Command, EntityId, Ground};
 
+use super::World;
 use crate::authoring::{Complaint, Reader, Span, quoted};
 use crate::config::{Setup, SetupEntry};
 use crate::enemy::Traits;
 use crate::hazard::{Prop, Props};
 use crate::map::{Map, Medium};
 use crate::nav::Nav;
-use crate::world::World;
 
-pub(crate) fn lint_places(world: &World, reader: &Reader) {
+pub(super) fn lint_places(world: &World, reader: &Reader) {
     let spawns = || {
         world.setup.iter().filter_map(|entry| match &entry.setup {
             Setup::Command(Command::Spawn(spawn)) => Some((entry, spawn)),
