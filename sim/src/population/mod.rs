@@ -33,6 +33,7 @@ pub(crate) struct Litter {
 
 impl Litter {
     /// One of them, whole and healthy, which enters its first state when it first decides.
+    /// The caller finds it a free place.
     pub fn raise(
         &self,
         rules: &Rules,
@@ -43,7 +44,7 @@ impl Litter {
     ) -> Enemy {
         let (traits, machine) =
             (&rules.traits[self.archetype.index()], &rules.brains[self.archetype.index()].machine);
-        let at = map.nearest_free(traits.medium, place.xy, traits.radius).unwrap_or(place.xy);
+        let at = place.xy;
         let (lowest, highest) = depths(map, at, traits.radius);
         let z = if traits.swims() {
             place.z.unwrap_or((lowest + highest) / 2.0).clamp(lowest, highest)

@@ -87,11 +87,16 @@ impl Sim {
 
         let (traits, Count(count)) =
             (&self.rules.traits[archetype.index()], spawn.count.unwrap_or(Count(1)));
-        let mut scatter =
-            Scatter::new(&self.state.stage.map, spawn.area, traits.medium, traits.radius);
+        let map = &self.state.stage.map;
+        let mut scatter = Scatter::new(map, spawn.area, traits.medium, traits.radius);
+        // Found once for them all, since the search may cover the map.
+        let point = spawn.at.map(|at| Position {
+            xy: map.nearest_free(traits.medium, at.xy, traits.radius).unwrap_or(at.xy),
+            ..at
+        });
         self.state.enemies.reserve(count);
         let one = |_| {
-            let place = spawn.at.unwrap_or_else(|| {
+            let place = point.unwrap_or_else(|| {
                 scatter.draw(&self.state.stage.map, &mut self.state.dice).into()
             });
             self.add_enemy(&litter, spawn.name.as_deref(), place)

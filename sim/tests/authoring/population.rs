@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use throng_sim::Sim;
+use throng_sim::{Sim, World};
 
 use crate::{in_field, send};
 
@@ -25,4 +25,18 @@ fn over_ten_thousand_respawns_a_territory_follows_its_table_and_keeps_to_its_cap
             / slain.len() as f64;
         assert!((found - percent).abs() < 2.0, "{name}: {found}");
     }
+}
+
+#[test]
+fn wide_bodies_spread_over_the_one_room_among_slits_that_they_do_not_fit() {
+    let rows = vec![format!("........{}", "#.".repeat(200)); 8];
+    let world = World::from_toml(&format!(
+        "map.rows = {rows:?}
+        archetype.ogre = {{ extends = 'guard', radius = 1.4 }}
+        spawn = [{{ archetype = 'ogre', count = 200 }}]"
+    ));
+    let ogres = Sim::new(&world.unwrap()).states();
+    let west_of = |x| ogres.iter().filter(|ogre| ogre.at.xy.x < x).count();
+    assert_eq!(west_of(8.0), 200);
+    assert!((70..130).contains(&west_of(4.0)), "{}", west_of(4.0));
 }
