@@ -153,6 +153,12 @@ impl Vocabulary {
         })
     }
 
+    /// The signals of the same names as those of another vocabulary. Any that it lacks are lost.
+    pub fn translate(&self, signals: Signals, from: &Vocabulary) -> Signals {
+        let known = |name| self.signals.iter().position(|known| known == name);
+        Signals(from.signal_names(signals).filter_map(known).fold(0, |set, bit| set | 1 << bit))
+    }
+
     pub fn signal_names(&self, signals: Signals) -> impl Iterator<Item = &str> {
         let raised =
             self.signals.iter().enumerate().filter(move |(bit, _)| signals.0 >> bit & 1 == 1);

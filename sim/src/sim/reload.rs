@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Sim;
 use crate::decide::{Brain, leave_all, stop_action};
-use crate::enemy::{ArchetypeId, Body, Life, Mind};
+use crate::enemy::{ArchetypeId, Body, Life, Mind, Run};
 use crate::faction::FactionSet;
 use crate::machine::StateId;
 use crate::rules::Rules;
@@ -17,7 +17,7 @@ enum Fate {
     Stays(StateId),
     /// The state now does something else, or the body needs other paths.
     Restarts(StateId),
-    /// The state is gone, or is no longer a leaf.
+    /// The state is gone, is no longer a leaf, or has not been entered yet.
     StartsAfresh,
 }
 
@@ -29,7 +29,11 @@ impl Sim {
         let fate = |body: &Body, mind: &Mind| {
             let heir =
                 heirs[body.archetype.index()].as_ref().filter(|_| body.life != Life::Gone)?;
-            Some((heir.archetype, heir.fates[mind.state.index()]))
+            let fate = match mind.run {
+                Run::Unborn(_) => Fate::StartsAfresh,
+                _ => heir.fates[mind.state.index()],
+            };
+            Some((heir.archetype, fate))
         };
 
         // Whatever ends must exit under the rules that entered it.
@@ -74,6 +78,10 @@ impl Sim {
                 body.faction = traits.faction;
             }
             body.archetype = archetype;
+            let signals = &mut columns.memories[row].signals;
+            if !signals.is_empty() {
+                *signals = new.facts.vocabulary.translate(*signals, &old.facts.vocabulary);
+            }
             self.state.factions.add(FactionSet::of(body.faction));
             self.state.walled_in |= traits.profile() != before.profile();
             let steering = &mut columns.steerings[row];

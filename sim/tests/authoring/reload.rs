@@ -49,6 +49,32 @@ fn an_enemy_whose_state_is_gone_starts_afresh() {
 }
 
 #[test]
+fn an_enemy_that_has_just_spawned_starts_in_the_new_initial_state() {
+    let mut sim = Sim::new(&in_field(BEFORE).unwrap());
+    let edited = "m = { extends = 'guard', initial = 'flee' }";
+    reload(&mut sim, &BEFORE.replace("m = { extends = 'guard' }", edited));
+    let event = json!(sim.step().events[0]);
+    assert_eq!([&event["to"], &event["why"]], ["flee", "spawn"]);
+}
+
+#[test]
+fn a_waiting_signal_keeps_its_name_when_the_list_of_signals_changes() {
+    let world = |signals: &str| {
+        let go = "[{ on = 'dusk', to = 'asleep' }, { on = 'alarm', to = 'awake' }]";
+        let machine = format!(
+            "m = {{ initial = 'z', go = {go}, state = {{ z = {{}}, asleep = {{}}, awake = {{}} }} }}"
+        );
+        format!("signals = {signals}{}", BEFORE.replace("m = { extends = 'guard' }", &machine))
+    };
+    let mut sim = Sim::new(&in_field(&world("['alarm', 'dusk']")).unwrap());
+    sim.step();
+    send(&mut sim, json!({ "cmd": "signal", "signal": "alarm" }));
+    reload(&mut sim, &world("['dusk', 'alarm']"));
+    sim.step();
+    assert_eq!(&*enemy(&sim).state, "awake");
+}
+
+#[test]
 fn a_bad_reload_is_refused_and_changes_nothing() {
     let mut sim = chasing();
     let hash = sim.hash();
