@@ -68,8 +68,11 @@ pub(crate) fn within(number: f32, range: RangeInclusive<f32>) -> Result<f32, Com
     if range.contains(&number) {
         return Ok(number);
     }
-    let mend = format!("it must be from {} to {}", range.start(), range.end());
-    Err(Complaint::new(format!("{number:?} is out of range").replace(".0 ", " ")).help(mend))
+    // `Debug` writes a huge number with an exponent, where `Display` writes every digit.
+    let [number, low, high] = [number, *range.start(), *range.end()]
+        .map(|number| format!("{number:?}").trim_end_matches(".0").to_owned());
+    let mend = format!("it must be from {low} to {high}");
+    Err(Complaint::new(format!("{number} is out of range")).help(mend))
 }
 
 /// A plain number, or text that is a number followed by `suffix`.
@@ -85,10 +88,8 @@ pub struct Distance;
 impl Kind for Distance {
     type Value = f32;
 
-    fn read(&self, node: &Node, _: u32) -> Result<f32, Complaint> {
-        let refusal =
-            || node.value.is_not("a distance").help("write metres, such as `12` or `1.8`");
-        within(suffixed(&node.value, "m").ok_or_else(refusal)?, 0.0..=MAX_DISTANCE)
+    fn read(&self, node: &Node, tick_rate: u32) -> Result<f32, Complaint> {
+        Length(0.0..=MAX_DISTANCE).read(node, tick_rate)
     }
 
     fn schema(&self) -> Json {
@@ -180,8 +181,10 @@ pub(crate) struct Length(pub RangeInclusive<f32>);
 impl Kind for Length {
     type Value = f32;
 
-    fn read(&self, node: &Node, tick_rate: u32) -> Result<f32, Complaint> {
-        within(Distance.read(node, tick_rate)?, self.0.clone())
+    fn read(&self, node: &Node, _: u32) -> Result<f32, Complaint> {
+        let refusal =
+            || node.value.is_not("a distance").help("write metres, such as `12` or `1.8`");
+        within(suffixed(&node.value, "m").ok_or_else(refusal)?, self.0.clone())
     }
 
     fn schema(&self) -> Json {

@@ -12,6 +12,9 @@ use crate::enemy::Traits;
 use crate::hazard::{Fires, Patch};
 use crate::rules::Rules;
 
+/// How far from the origin the edge of an area may lie, in metres.
+const MAX_EDGE: f32 = 1e7;
+
 /// Judges a number, if there is one.
 pub(super) fn number(
     field: &'static str,
@@ -24,9 +27,10 @@ pub(super) fn number(
 impl Checker<'_> {
     pub(super) fn position(&self, position: Position) -> Result<(), Complaint> {
         let Position { xy, z } = position;
-        if !xy.is_finite() || !z.is_none_or(|z| z.abs() <= MAX_DISTANCE) {
+        if !position.or_at_height(0.0).is_finite() {
             return Err(format!("{:?} is not a finite position", Vec::from(position)).into());
         }
+        within(z.unwrap_or(0.0), -MAX_DISTANCE..=MAX_DISTANCE)?;
         match self.map {
             Some(map) if !map.contains(xy) => Err(self.off_the_map(&xy.to_array())),
             _ => Ok(()),
@@ -36,10 +40,11 @@ impl Checker<'_> {
     /// An area may hang over the edge, but must touch the map.
     pub(super) fn area(&self, area: Area) -> Result<(), Complaint> {
         let Area { min, max } = area;
-        if !(min.abs().cmple(Vec2::splat(1e7)) & max.abs().cmple(Vec2::splat(1e7))).all()
-            || min.cmpgt(max).any()
-        {
+        if !min.is_finite() || !max.is_finite() || min.cmpgt(max).any() {
             return Err(format!("{:?} is not a finite area", Vec::from(area)).into());
+        }
+        for edge in [min.x, min.y, max.x, max.y] {
+            within(edge, -MAX_EDGE..=MAX_EDGE)?;
         }
         match self.map {
             Some(map) if max.cmplt(Vec2::ZERO).any() || min.cmpge(map.size()).any() => {

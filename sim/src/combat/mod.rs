@@ -123,7 +123,8 @@ impl Battle<'_> {
         let (body, memory, character) =
             (&mut bodies[row], &mut memories[row], &mut characters[row]);
         let traits = &self.rules.traits[body.archetype.index()];
-        body.health = (body.health - amount).max(0.0);
+        let lost = amount.min(body.health);
+        body.health -= lost;
         paces[row].rouse();
 
         memory.signals.raise(Signals::HURT);
@@ -132,7 +133,7 @@ impl Battle<'_> {
             Some(DamageKind::Projectile) => memory.signals.raise(Signals::PROJECTILE_HIT),
             _ => {}
         }
-        let fright = amount * 100.0 / traits.max_health * traits.temper.fear_per_damage_percent;
+        let fright = lost * 100.0 / traits.max_health * traits.temper.fear_per_damage_percent;
         stir(memory, Temper::FEAR, fright);
         if let Some(by) = by {
             character.extras().ledger.add(by.id, amount, !body.is_alive());

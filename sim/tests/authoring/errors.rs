@@ -117,3 +117,15 @@ fn what_passes_a_limit_is_refused_with_the_limit() {
         assert!(errors.iter().any(|error| error.contains(limit)), "{limit}: {errors:#?}");
     }
 }
+
+#[test]
+fn a_number_far_out_of_range_is_told_the_range_of_its_own_key() {
+    for (text, range) in [
+        ("archetype.x = { extends = 'guard', radius = 1e9 }", "0.05 to 8"),
+        ("spawn = [{ archetype = 'guard', at = [1, 1, 1e30] }]", "-10000 to 10000"),
+        ("spawn = [{ archetype = 'guard', area = [0, 0, 1e30, 9] }]", "-10000000 to 10000000"),
+    ] {
+        let problems = in_brief(&in_field(text).err().unwrap());
+        assert!(problems[0].ends_with(&format!("it must be from {range}")), "{problems:?}");
+    }
+}

@@ -1,6 +1,7 @@
 //! What designers write: the scenario files, errors and warnings, reloads, and the pages about them.
 
 mod errors;
+mod extremes;
 mod lints;
 mod manual;
 mod population;
