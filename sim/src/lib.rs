@@ -46,6 +46,7 @@ mod sense;
 mod sim;
 mod stage;
 mod time;
+mod vector;
 mod wander;
 mod world;
 

@@ -1,10 +1,11 @@
 //! Runs a workload and times it. A tick is what the server's tick thread does: apply the commands,
-//! step, and copy out a frame, here as if every target had a client.
+//! step, and copy out a frame of what clients watch.
 
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use throng_protocol::{Command, Watch};
+use throng_protocol::replication::Interest;
+use throng_protocol::{Command, Pilot, Watch};
 use throng_sim::Sim;
 
 use super::census::{Census, Odometer};
@@ -53,12 +54,11 @@ impl<'a> Run<'a> {
         if workload.audit {
             sim.audit_repairs();
         }
-        let watches = sim
-            .frame(&[])
-            .pilots
-            .iter()
-            .map(|pilot| Watch::Around(pilot.id, world.net().view_radius))
-            .collect();
+        let pilots = sim.frame(&[]).pilots.into_iter().filter(|_| workload.watched);
+        let watch = |pilot: Pilot| {
+            Watch::Around(pilot.id, Interest::around(pilot, world.net().view_radius).outer_radius())
+        };
+        let watches = pilots.map(watch).collect();
         Ok(Run { workload, sim, host, watches, commands, phases: Vec::new() })
     }
 

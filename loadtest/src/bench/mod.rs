@@ -42,6 +42,8 @@ pub struct Plan {
     /// In place of the workload's own numbers.
     pub enemies: Option<u32>,
     pub ticks: Option<u32>,
+    /// Whether each tick also copies out a frame for a client at every target.
+    pub watched: bool,
     /// A program to run commute beside.
     pub peer: Option<PathBuf>,
 }

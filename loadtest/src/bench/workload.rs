@@ -40,6 +40,7 @@ pub struct Workload {
     /// Of its usual number of enemies. The map, the targets and the fires follow.
     pub scale: f64,
     pub piled: bool,
+    pub watched: bool,
 }
 
 impl Workload {
@@ -59,6 +60,7 @@ impl Workload {
             audit: false,
             map: plan.map.clone().filter(|_| !matches!(name, Name::Realm | Name::Growth)),
             scale: f64::from(enemies) / f64::from(usual),
+            watched: plan.watched,
             piled: name == Name::Pile,
         }
     }

@@ -30,13 +30,16 @@ pub struct Args {
     /// How many ticks to time, after the warm-up.
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
     ticks: Option<u32>,
+    /// Also copy out a frame in each tick, as if every target had a client.
+    #[arg(long)]
+    watched: bool,
     /// Print a line of JSON for each run, in place of a table.
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let Args { name, threads, map, peer, enemies, ticks, json } = args;
+    let Args { name, threads, map, peer, enemies, ticks, watched, json } = args;
     let names = name
         .map_or(vec![Name::Commute, Name::Inferno, Name::Siege, Name::Realm], |name| vec![name]);
     ensure!(peer.is_none() || names.contains(&Name::Commute), "only commute has a peer");
@@ -57,6 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 threads,
                 enemies: enemies.map(NonZeroU32::get),
                 ticks,
+                watched,
                 peer: peer.clone(),
             };
             let mut found = bench::run(name, &plan)?;

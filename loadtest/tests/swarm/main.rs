@@ -1,4 +1,5 @@
 //! The swarm, and real clients behind its relay.
 
 mod bad_links;
+mod bench;
 mod command_line;

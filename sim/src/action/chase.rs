@@ -32,6 +32,7 @@ impl Action for Chase {
             me.face(target.at);
             return Status::Done;
         }
+        me.doubt_the_queue();
         if me.timer_ends() {
             me.mind.progress.timer = self.refresh;
             let Some(range) = me.level_attack_range(target.at) else { return Status::Failed };

@@ -72,6 +72,15 @@ impl<'a> Actor<'a> {
         worst
     }
 
+    /// Whether others stand at a place already, or it is among the first there itself.
+    pub(super) fn is_mobbed(&self, place: Vec2) -> bool {
+        let stride = self.traits.radius + self.scene.stage.grid.widest;
+        let mut mobbed = self.body.at.distance(place) < 2.0 * stride + self.memory.target_radius;
+        let beside = place.move_towards(self.body.at, stride);
+        self.for_each_neighbour(beside, 1.5 * stride, 1, |_| mobbed = true);
+        mobbed
+    }
+
     /// Whether only a wall's thickness, or a crowd that has come to rest, parts it from its goal.
     pub(super) fn is_as_near_as_can_be(&self) -> bool {
         let Some(goal) = self.route.goal().filter(|_| self.steering.on_last_leg) else {

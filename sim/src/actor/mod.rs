@@ -11,13 +11,14 @@ use throng_protocol::{EntityId, NameId, Tick};
 pub use walk::Walk;
 
 use crate::enemy::{BLOCK, Body, Character, Columns, Cone, Enemy, Memory, Mind, Pace, Progress};
-use crate::enemy::{Roster, Steering, Traits};
+use crate::enemy::{Roster, Steering, Traits, warm};
 use crate::faction::Factions;
 use crate::map::Map;
 use crate::nav::Route;
 use crate::random::Dice;
 use crate::stage::{Blow, Deed, Effect, Scene, Stage};
 use crate::time::Ticks;
+use crate::vector::widest;
 
 /// The enemy for which an action or a fact runs.
 ///
@@ -205,7 +206,7 @@ impl<'a> Actor<'a> {
 
     #[inline]
     pub(crate) fn in_fire(&self) -> bool {
-        self.map().mark(self.map().cell_at(self.body.at)).is_burning()
+        self.map().is_burning(self.map().cell_at(self.body.at))
     }
 
     /// Whether one of its pack has just given up.
@@ -241,13 +242,14 @@ pub(crate) struct Troupe<'a> {
 }
 
 impl Troupe<'_> {
-    /// Runs `act` in parallel for each enemy that steps in this tick. `outboxes` has one list for
+    /// Runs `act` in parallel for each enemy that steps in this tick, if it `concerns` that one. `outboxes` has one list for
     /// each block of rows, and `shared` is lent to `act` for as long as its actor lives.
     #[inline(always)]
     pub fn for_each<S: Sync + ?Sized>(
         &mut self,
         outboxes: &mut [Vec<Deed>],
         shared: &S,
+        concerns: impl Fn(&Scene, &Body, &Memory, Pace) -> bool + Sync,
         act: impl for<'b> Fn(&mut Actor<'b>, &'b S) + Sync,
     ) {
         let Troupe { columns, stage, roster, traits, factions } = self;
@@ -264,27 +266,47 @@ impl Troupe<'_> {
         );
         blocks.into_par_iter().enumerate().with_max_len(2).for_each(|(block, columns)| {
             let (paces, memories, minds, steerings, routes, characters, stepping, deeds) = columns;
-            for index in stepping.iter().copied().map(usize::from) {
-                let row = block * BLOCK + index;
-                let body = &scene.bodies[row];
-                act(
-                    &mut Actor {
-                        scene,
-                        body,
-                        traits: scene.traits_of(body),
-                        pace: paces[index],
-                        row: row as u32,
-                        role: &Role::NONE,
-                        memory: &mut memories[index],
-                        mind: &mut minds[index],
-                        steering: &mut steerings[index],
-                        route: &mut routes[index],
-                        character: &mut characters[index],
-                        deeds,
-                    },
-                    shared,
-                );
-            }
+            // With equal lengths, one bounds check serves all.
+            let (first, count) = (block * BLOCK, paces.len());
+            let (bodies, memories, minds) =
+                (&scene.bodies[first..][..count], &mut memories[..count], &mut minds[..count]);
+            let (steerings, routes, characters) =
+                (&mut steerings[..count], &mut routes[..count], &mut characters[..count]);
+            warm(stepping, count, |index| {
+                bodies[index].health + memories[index].awareness + memories[index].last_known.x
+            });
+            widest(
+                #[inline(always)]
+                || {
+                    for index in stepping.iter().copied().map(usize::from) {
+                        let (pace, body, memory) =
+                            (paces[index], &bodies[index], &mut memories[index]);
+                        if concerns(scene, body, memory, pace) {
+                            let (mind, steering) = (&mut minds[index], &mut steerings[index]);
+                            let (route, character) = (&mut routes[index], &mut characters[index]);
+                            let (traits, row, role) =
+                                (scene.traits_of(body), (first + index) as u32, &Role::NONE);
+                            act(
+                                &mut Actor {
+                                    scene,
+                                    body,
+                                    traits,
+                                    pace,
+                                    row,
+                                    role,
+                                    memory,
+                                    mind,
+                                    steering,
+                                    route,
+                                    character,
+                                    deeds,
+                                },
+                                shared,
+                            );
+                        }
+                    }
+                },
+            );
         });
     }
 }

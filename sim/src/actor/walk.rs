@@ -12,6 +12,9 @@ const ARRIVAL: f32 = 0.45;
 /// Seconds without headway after which a walk is given up.
 const STUCK_S: f32 = 5.0;
 
+/// Seconds for which a pursuer waits behind others without question.
+const QUEUE_S: f32 = 3.0;
+
 /// How a walk is going.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -133,6 +136,18 @@ impl Actor<'_> {
             Drive::Route { speed: self.role.speed, within: 0.02, z: at.z, queues: true };
     }
 
+    /// Call it each tick of a pursuit. One that has long stood behind others pushes past, unless
+    /// they are a mob that reaches to its quarry.
+    #[inline]
+    pub(crate) fn doubt_the_queue(&mut self) {
+        if self.steering.stalled_s > QUEUE_S && self.is_due(64) {
+            let mobbed = self.route.goal().is_some_and(|goal| self.is_mobbed(goal));
+            if let Drive::Route { queues, .. } = &mut self.steering.drive {
+                *queues = mobbed;
+            }
+        }
+    }
+
     fn plan(&mut self, trip: Trip) {
         let stage = self.scene.stage;
         self.route.go(
@@ -180,7 +195,7 @@ impl Actor<'_> {
     pub(crate) fn is_safe(&self, place: Vec2) -> bool {
         let (map, traits) = (self.map(), self.traits);
         let cell = map.cell_at(place);
-        let feared = map.mark(cell).is_burning() && traits.fire_fear > 0.0;
+        let feared = map.is_burning(cell) && traits.fire_fear > 0.0;
         map.contains(place)
             && map.fits(traits.medium, place, traits.radius)
             && !feared

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use throng_protocol::Area;
 
 use super::{Lod, Tiling};
-use crate::enemy::{ArchetypeId, BLOCK, Body, Pace, Traits, pick};
+use crate::enemy::{ArchetypeId, BLOCK, Body, Pace, Traits, pick, warm};
 use crate::faction::Faction;
 
 const STRIPS_IN_BAND: usize = 16;
@@ -139,6 +139,7 @@ impl Grid {
         first_row: u32,
         traits: &[Traits],
     ) {
+        warm(stepping, bodies.len(), |index| bodies[index].health);
         let mut widest = shard.widest;
         for (&place, body) in stepping.iter().map(|place| (place, &bodies[usize::from(*place)])) {
             if body.is_alive() {
@@ -269,14 +270,14 @@ impl Band {
         if let Some(any) = lists().flatten().next() {
             self.spots.resize(count, any.spot);
         }
-        lists().flatten().for_each(|entry| {
+        for entry in lists().flat_map(|list| list.iter()) {
             let next = &mut starts[bucket(self, entry) + 1];
             self.spots[*next as usize] = entry.spot;
             *next += 1;
             if entry.spot.wounded {
                 self.wounded[usize::from(tiling.tile(entry.spot.at)[0])] = true;
             }
-        });
+        }
         self.starts = starts;
     }
 }

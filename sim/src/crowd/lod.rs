@@ -1,12 +1,13 @@
 //! Level of detail: an enemy far from all that matters lives through many ticks in one step.
 
+use glam::Vec2;
 use throng_protocol::Tick;
 
 use super::{Tiling, Zones};
-use crate::enemy::{Body, Life, Pace};
+use crate::enemy::Pace;
 
 /// A dozing enemy steps once in this many ticks.
-const PERIOD: u8 = 32;
+const PERIOD: u8 = 64;
 
 #[derive(Clone)]
 pub(crate) struct Lod {
@@ -19,8 +20,14 @@ pub(crate) struct Lod {
 }
 
 impl Lod {
-    /// Metres added to the farthest that anyone can see.
+    /// Metres added to the reach of whatever wakes an enemy.
     pub const MARGIN: f32 = 2.0;
+
+    /// How far from a target or a foe an enemy stays awake. A client keeps an enemy in view to a
+    /// tenth beyond its view radius.
+    pub fn reach(sight: f32, view_radius: f32) -> f32 {
+        (sight + Lod::MARGIN).max(view_radius * 1.11)
+    }
 
     pub fn new(tiling: Tiling) -> Lod {
         Lod { awake: Zones::new(tiling), stepping: Zones::new(tiling), now: 0 }
@@ -53,8 +60,8 @@ impl Lod {
 
     /// Notes where one that has stepped now is.
     #[inline(always)]
-    pub fn track(&self, body: &Body, pace: &mut Pace) {
-        pace.zone = self.awake.zone(body.at);
-        pace.roused |= u8::from(body.life == Life::Ordered && pace.roused == 0);
+    pub fn track(&self, at: Vec2, under_orders: bool, pace: &mut Pace) {
+        pace.zone = self.awake.zone(at);
+        pace.roused = pace.roused.max(under_orders.into());
     }
 }

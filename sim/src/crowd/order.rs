@@ -10,10 +10,10 @@ use super::Tiling;
 use crate::enemy::{Body, Enemies};
 
 /// Rows sorted at once. An enemy can move half of this toward the front in one pass.
-const WINDOW: usize = 8192;
+const WINDOW: usize = 4096;
 /// The window moves once in this many ticks, or more often if a pass would take too long.
 const MAX_INTERVAL: usize = 32;
-const TICKS_PER_PASS: usize = 96;
+const TICKS_PER_PASS: usize = 128;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct RowOrder {

@@ -1,4 +1,4 @@
-//! A set of small squares, a sixteenth of a tile each, for marking what is near something.
+//! A set of small squares, usually 2 m wide, for marking what is near something.
 
 use glam::Vec2;
 use throng_protocol::Cell;
@@ -6,9 +6,9 @@ use throng_protocol::Cell;
 use super::Tiling;
 use crate::enemy::Zone;
 
-const ACROSS_TILE: u16 = 4;
+const ACROSS_TILE: u16 = 8;
 
-/// One bit for each square, so that the set of the largest map stays in the cache.
+/// One bit for each square, so that the set of a large map stays in the cache.
 #[derive(Clone, Debug)]
 pub(crate) struct Zones {
     per_metre: f32,
@@ -45,6 +45,11 @@ impl Zones {
     #[inline]
     pub fn contains(&self, Zone(bit): Zone) -> bool {
         self.words[bit as usize / 64] >> (bit % 64) & 1 == 1
+    }
+
+    pub fn covers(&self, other: &Zones) -> bool {
+        self.words.iter().zip(&other.words).fold(0, |beyond, (own, other)| beyond | other & !own)
+            == 0
     }
 
     pub fn clear(&mut self) {
@@ -93,7 +98,7 @@ mod tests {
                 let (marked, beyond) =
                     (zones.contains(zones.zone(point)), point.distance(centre) - radius);
                 assert!(
-                    if marked { beyond < 5.7 } else { beyond > 0.0 },
+                    if marked { beyond < 2.9 } else { beyond > 0.0 },
                     "{point} {centre} {radius}"
                 );
             }

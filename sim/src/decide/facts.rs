@@ -42,7 +42,6 @@ impl<'w, 'a> Witness<'w, 'a> {
         match fact {
             Fact::Reachable => me.target_is_reachable().into(),
             Fact::HomeDistance => me.home().distance(me.position()),
-            Fact::InFire => me.in_fire().into(),
             Fact::AlliesNear => me.allies_within(me.traits.ally_radius) as f32,
             Fact::AllyHealth => me.most_hurt_ally().map_or(100.0, |(_, percent)| percent),
             Fact::Aggression => temper(me, Temper::AGGRESSION),
@@ -66,6 +65,7 @@ impl<'w, 'a> Witness<'w, 'a> {
             | Fact::Distance
             | Fact::Health
             | Fact::TimeInState
+            | Fact::InFire
             | Fact::InWard => Witness { ..*self }.fact(fact, 0),
         }
     }
@@ -83,6 +83,7 @@ impl Judge for Witness<'_, '_> {
             Fact::Health => me.health_percent(),
             Fact::TimeInState => me.seconds(me.mind.ages[depth]),
             Fact::InWard => me.memory.in_ward.into(),
+            Fact::InFire => me.in_fire().into(),
             _ => self.rare_fact(fact),
         }
     }

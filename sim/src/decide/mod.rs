@@ -24,6 +24,9 @@ use facts::Witness;
 const FIRST_BACK_OFF_S: f32 = 0.25;
 const MAX_DOUBLINGS: u8 = 3;
 
+/// Few enemies go further than this in a tick, in metres.
+const MAX_STRIDE: f32 = 1.0;
+
 /// One archetype's machine, with what each state does.
 #[derive(Clone)]
 pub(crate) struct Brain {
@@ -84,6 +87,9 @@ pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
         reconsider(me, brain);
     }
     act(me, brain);
+    let reach = me.traits.radius + me.memory.target_radius + MAX_STRIDE;
+    me.steering.near_target = me.memory.in_sight()
+        && me.memory.last_known.truncate().distance_squared(me.body.at) < reach * reach;
 }
 
 #[inline(never)]

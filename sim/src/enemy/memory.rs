@@ -45,6 +45,16 @@ impl Memory {
         self.sees && self.unseen_for.is_zero()
     }
 
+    /// Whether nothing in it changes as time passes.
+    #[inline(always)]
+    pub fn is_blank(&self) -> bool {
+        let fading = self.awareness.to_bits()
+            | self.mood[0].to_bits()
+            | self.mood[1].to_bits()
+            | self.suspicious_for.0;
+        self.target.is_none() && fading == 0 && !(self.in_ward | self.stirred)
+    }
+
     #[inline]
     pub fn suspicion(&self) -> Option<Vec2> {
         (!self.suspicious_for.is_zero()).then_some(self.suspect_spot)

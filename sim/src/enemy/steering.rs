@@ -16,6 +16,8 @@ pub(crate) struct Steering {
     /// Whether the point that it walks toward is the end of its route.
     pub on_last_leg: bool,
     pub arrived: bool,
+    /// Whether its target is in sight, and so near that a step might end inside it.
+    pub near_target: bool,
     /// Motion copies it to the body, where others can see it.
     pub under_orders: bool,
 }
@@ -44,6 +46,7 @@ impl Steering {
             stalled_s: 0.0,
             on_last_leg: false,
             arrived: false,
+            near_target: false,
             under_orders: false,
         }
     }

@@ -30,6 +30,17 @@ pub(crate) fn pick<T>(block: &[T], test: impl Fn(&T) -> bool, places: &mut Vec<u
     places.extend_from_slice(&passed[..count]);
 }
 
+/// Reads something of each of a few scattered rows in a block of `count`, so that their cache misses
+/// overlap and do not each stall the real work in turn.
+#[inline(always)]
+pub(crate) fn warm(places: &[u16], count: usize, read: impl Fn(usize) -> f32) {
+    if places.len() < count {
+        std::hint::black_box(
+            places.iter().fold(0, |all, &place| all | read(place.into()).to_bits()),
+        );
+    }
+}
+
 macro_rules! components {
     ($($field:ident, $column:ident: $component:ty;)*) => {
         /// One whole enemy, apart from the table.

@@ -11,7 +11,7 @@ const GIVE: f32 = 2e-3;
 
 impl Map {
     /// Moves a disc by `delta`, sliding along the cells that are closed to it.
-    #[inline]
+    #[inline(always)]
     pub fn slide(&self, medium: Medium, at: Vec2, delta: Vec2, radius: f32) -> Vec2 {
         if self.has_room(medium, at, delta.abs().max_element() + radius) {
             return at + delta;

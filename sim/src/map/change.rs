@@ -110,6 +110,8 @@ impl Map {
             return;
         }
         self.cells[index].mark = mark;
+        self.burning[index / CHUNK_CELLS] += u16::from(mark.is_burning());
+        self.burning[index / CHUNK_CELLS] -= u16::from(was.mark.is_burning());
         if detail != was.detail {
             self.put_detail(cell, detail);
         }

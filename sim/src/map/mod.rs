@@ -105,6 +105,8 @@ pub struct Map {
     cells_per_metre: f32,
     /// Chunk by chunk, so that cells which are near on the map are near in memory.
     cells: Vec<Square>,
+    /// How many cells burn in each chunk. On a large map this is in the cache, and the cells are not.
+    burning: Vec<u16>,
     details: Vec<Option<Arc<[Detail; CHUNK_CELLS]>>>,
     /// Masks every clearance to 0, "look closer", while an uncommitted change may have outdated it.
     clearance_mask: u8,
@@ -131,6 +133,7 @@ impl Map {
                 Square { mark: Mark::WALL, clearance: 0 };
                 chunks(width) * chunks(height) * CHUNK_CELLS
             ],
+            burning: vec![0; chunks(width) * chunks(height)],
             details: vec![None; chunks(width) * chunks(height)],
             clearance_mask: u8::MAX,
             open_cells: [0; 2],
@@ -233,6 +236,14 @@ impl Map {
     /// The tiles as of the last [`commit`](Self::commit), in the form that frames carry.
     pub fn terrain(&self) -> &Terrain {
         &self.terrain
+    }
+
+    /// Whether a cell is on fire.
+    #[inline(always)]
+    pub fn is_burning(&self, cell: Cell) -> bool {
+        self.index(cell).is_some_and(|index| {
+            self.burning[index / CHUNK_CELLS] > 0 && self.cells[index].mark.is_burning()
+        })
     }
 
     /// The cost of the fire in a cell; 0 if it is not burning.

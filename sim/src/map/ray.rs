@@ -13,7 +13,7 @@ const FAR: Vec2 = Vec2::splat(1e9);
 impl Map {
     /// The first cell that stops a ray: one whose top is above the ray anywhere within it. A ray
     /// through the very corner of two cells is stopped if both would stop it.
-    #[inline]
+    #[inline(always)]
     pub fn ray(&self, from: Vec3, to: Vec3) -> Option<Cell> {
         let (first, last) = (self.cell_at(from.truncate()), self.cell_at(to.truncate()));
         let apart = first.x.abs_diff(last.x).max(first.y.abs_diff(last.y));

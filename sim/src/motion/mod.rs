@@ -1,30 +1,33 @@
 //! Moves bodies as their steering asks: turning, keeping apart, and sliding along walls.
+//!
+//! A step is a long chain of slow arithmetic. So a [`Batch`] gathers what some enemies wish, works
+//! their steps out four at a time, and only then moves each against the map.
 
+mod lanes;
 mod separation;
+mod stride;
 mod swim;
 
 use std::hint::select_unpredictable;
 
 use glam::{Vec2, Vec3};
 
-use crate::enemy::{Body, Drive, Memory, Pace, Steering, Traits};
-use crate::nav::{Heading, Route};
-use crate::stage::Stage;
-use separation::Press;
 pub(crate) use separation::Presses;
 pub(crate) use swim::depths;
 
+use crate::enemy::{Body, Drive, Memory, Pace, Steering, Traits};
+use crate::nav::{Heading, Route};
+use crate::stage::Stage;
+use lanes::LANES;
+use separation::Press;
+use stride::Strides;
+
 /// How many legs of its route a dozing enemy walks in one step.
 const MAX_LEGS: u32 = 6;
-/// It stops once those ahead overlap it by this many radii in all.
-const FULL_BRAKE: f32 = 0.5;
-/// The share of a step that it spends edging round whoever blocks it.
-const SIDESTEP: f32 = 0.5;
 /// Less than this share of its stride is no headway.
 const HEADWAY: f32 = 0.25;
 /// After this many seconds without headway it starts to squeeze past, and a second later it is slight.
 const PATIENCE_S: f32 = 0.5;
-
 /// The count of a stall stops here, so that it soon runs down once the way is clear.
 const MAX_STALL_S: f32 = 6.0;
 
@@ -39,128 +42,149 @@ pub(crate) struct Mover<'a> {
 }
 
 /// What an enemy would do if it were alone.
-#[derive(Clone, Copy)]
-pub(crate) struct Wish {
-    /// A unit vector.
-    direction: Vec2,
-    /// Metres along it.
-    stride: f32,
+#[derive(Clone, Copy, Default)]
+struct Wish {
+    /// The offset to what it turns toward; zero for nothing.
+    look: Vec2,
+    /// Whether it has had time to turn any way at all.
+    snaps: bool,
+    /// Metres to walk toward that, but no more than `limit` times the way there.
+    walk: f32,
+    limit: f32,
+    /// Or else a step to take, whichever way it faces.
+    strafe: Vec2,
     /// Metres up.
     rise: f32,
-    /// Whether it keeps to its place in a queue.
-    queues: bool,
+    /// From 0 to 1, how far it has given up yielding to others; negative while it queues.
+    squeeze: f32,
     /// Metres that a dozing one has covered already, on legs before this.
     walked: f32,
 }
 
-impl Wish {
-    pub const STAY: Wish =
-        Wish { direction: Vec2::ZERO, stride: 0.0, rise: 0.0, queues: false, walked: 0.0 };
+/// The steps of up to [`Batch::SIZE`] enemies.
+#[derive(Default)]
+pub(crate) struct Batch {
+    strides: [Strides; Batch::SIZE / LANES],
+    /// Each one's `rise` and `walked`.
+    rest: [(f32, f32); Batch::SIZE],
 }
 
-/// Clamps to `0..=most` with no branch.
-#[inline(always)]
-fn within(value: f32, most: f32) -> f32 {
-    let value = if value > 0.0 { value } else { 0.0 };
-    if value < most { value } else { most }
+impl Batch {
+    pub const SIZE: usize = 32;
+
+    #[inline(always)]
+    pub fn gather(&mut self, place: usize, mut mover: Mover, stage: &Stage, press: Press) {
+        let wish = mover.wish(stage);
+        self.strides[place / LANES].load(place % LANES, mover.body, mover.traits, &wish, press);
+        self.rest[place] = (wish.rise, wish.walked);
+    }
+
+    #[inline(always)]
+    pub fn work_out(&mut self, count: usize) {
+        self.strides[..count.div_ceil(LANES)].iter_mut().for_each(Strides::work_out);
+    }
+
+    /// Moves one as far as the walls let it, and says where that is.
+    #[inline(always)]
+    pub fn take_step(&self, place: usize, mover: Mover, stage: &Stage) -> Vec2 {
+        let (strides, lane, (rise, walked)) =
+            (&self.strides[place / LANES], place % LANES, self.rest[place]);
+        let (seconds, start) = (mover.seconds(stage), mover.body.position());
+        let step = mover.keep_off_target(strides.step.get(lane));
+        let Mover { body, steering, traits, .. } = mover;
+        body.facing = strides.facing.get(lane);
+        let mut end = start.truncate();
+        if traits.swims() {
+            swim::swim(&stage.map, body, traits, step, rise, seconds);
+            end = body.at;
+        } else if step != Vec2::ZERO {
+            end = stage.map.slide(traits.medium, end, step, traits.radius);
+        }
+        body.at = end;
+
+        let (direction, wanted) = (strides.direction.get(lane), strides.length[lane]);
+        let mut headway = within((end - start.truncate()).dot(direction), wanted);
+        if rise != 0.0 {
+            headway = Vec2::new(headway, within((body.z - start.z).abs(), rise.abs())).length();
+        }
+        // 1 or -1, with no branch: in a crowd it is a toss-up.
+        let going = 1.0_f32.copysign(headway - HEADWAY * wanted);
+        steering.stalled_s = within(steering.stalled_s - going * seconds, MAX_STALL_S);
+        body.speed = (walked + within(going * headway, headway)) * seconds.recip();
+        end
+    }
 }
 
 impl Mover<'_> {
-    /// The first half of a living enemy's step: it turns, and works out where it wants to go.
     #[inline(always)]
-    pub fn wish(&mut self, stage: &Stage) -> Wish {
-        let seconds = stage.rate.tick_s * f32::from(self.pace.steps);
+    fn seconds(&self, stage: &Stage) -> f32 {
+        stage.rate.tick_s * f32::from(self.pace.steps)
+    }
+
+    #[inline(always)]
+    fn wish(&mut self, stage: &Stage) -> Wish {
+        let squeeze = within(self.steering.stalled_s - PATIENCE_S, 1.0);
+        let wish = Wish { snaps: self.pace.dozing, squeeze, ..Wish::default() };
         match self.steering.drive {
             Drive::Route { speed, within, z, queues } => {
-                self.follow(stage, speed * seconds, within, z, queues)
+                let mut wish = self.follow(
+                    stage,
+                    Wish { walk: speed * self.seconds(stage), ..wish },
+                    within,
+                    z,
+                );
+                wish.squeeze =
+                    select_unpredictable(queues & self.steering.on_last_leg, -1.0, squeeze);
+                wish
             }
-            Drive::Stand => {
-                self.look(Vec3::ZERO);
-                Wish::STAY
-            }
+            Drive::Stand => Wish { look: self.look(Vec3::ZERO), squeeze: 0.0, ..wish },
             Drive::Velocity(velocity) => {
-                self.look(velocity);
-                let step = velocity * seconds;
-                let (direction, stride) = step.truncate().normalize_and_length();
-                Wish { direction, stride, rise: step.z, ..Wish::STAY }
+                let step = velocity * self.seconds(stage);
+                Wish { look: self.look(velocity), strafe: step.truncate(), rise: step.z, ..wish }
             }
         }
     }
 
-    /// The second half: it goes as far as its neighbours and the walls let it.
+    /// Makes for the next point of the route.
     #[inline(always)]
-    pub fn advance(&mut self, stage: &Stage, wish: Wish, press: Press) {
-        let (seconds, start) =
-            (stage.rate.tick_s * f32::from(self.pace.steps), self.body.position());
-        let step = self.keep_off_target(self.jostle(wish, press));
-        if self.traits.swims() {
-            swim::swim(&stage.map, self.body, self.traits, step, wish.rise, seconds);
-        } else if step != Vec2::ZERO {
-            self.body.at =
-                stage.map.slide(self.traits.medium, self.body.at, step, self.traits.radius);
-        }
-
-        let mut headway =
-            within((self.body.at - start.truncate()).dot(wish.direction), wish.stride);
-        if wish.rise != 0.0 {
-            headway =
-                Vec2::new(headway, within((self.body.z - start.z).abs(), wish.rise.abs())).length();
-        }
-        let stalled = headway < HEADWAY * wish.stride;
-        self.steering.stalled_s = within(
-            self.steering.stalled_s + select_unpredictable(stalled, seconds, -seconds),
-            MAX_STALL_S,
-        );
-        self.body.speed = (wish.walked + select_unpredictable(stalled, 0.0, headway)) / seconds;
-    }
-
-    /// Turns toward the next point of the route. It walks the way that it faces, and the less that
-    /// is toward the point the slower, so it rounds corners but never circles its goal.
-    #[inline(always)]
-    fn follow(&mut self, stage: &Stage, mut budget: f32, near: f32, z: f32, queues: bool) -> Wish {
-        let mut wish = Wish::STAY;
+    fn follow(&mut self, stage: &Stage, mut wish: Wish, near: f32, z: f32) -> Wish {
         for _ in 0..MAX_LEGS {
             let Heading::Toward { point, last } =
                 self.route.follow(&stage.nav, &stage.map, self.body.at, stage.tick)
             else {
                 break;
             };
-            let (direction, distance) = (point - self.body.at).normalize_and_length();
-            (self.steering.on_last_leg, self.steering.arrived) = (last, last && distance <= near);
+            let offset = point - self.body.at;
+            let arrived = last & (offset.length_squared() <= near * near);
+            (self.steering.on_last_leg, self.steering.arrived) = (last, arrived);
             if self.traits.swims() {
-                (budget, wish.rise) =
-                    swim::split_stride(&stage.map, self.body, self.traits, budget, distance, z);
-                self.body.climb = Vec2::new(budget, wish.rise).normalize_or_zero().y;
+                (wish.walk, wish.rise) = swim::split_stride(
+                    &stage.map,
+                    self.body,
+                    self.traits,
+                    wish.walk,
+                    offset.length(),
+                    z,
+                );
+                self.body.climb = Vec2::new(wish.walk, wish.rise).normalize_or_zero().y;
             }
-            if self.steering.arrived || distance == 0.0 {
+            if arrived {
                 break;
             }
-            self.turn(direction);
-            if self.pace.dozing && !last && budget > distance {
-                self.body.at = stage.map.slide(
-                    self.traits.medium,
-                    self.body.at,
-                    direction * distance,
-                    self.traits.radius,
-                );
-                (budget, wish.walked) = (budget - distance, wish.walked + distance);
-                continue;
+            if !self.pace.dozing || last || offset.length() >= wish.walk || offset == Vec2::ZERO {
+                return Wish { look: offset, limit: select_unpredictable(last, 1.0, 1e6), ..wish };
             }
-            let stride = budget * within(self.body.facing.dot(direction), 1.0);
-            wish.stride = if last && stride > distance { distance } else { stride };
-            (wish.direction, wish.queues) = (self.body.facing, queues && last);
-            break;
+            self.body.at =
+                stage.map.slide(self.traits.medium, self.body.at, offset, self.traits.radius);
+            (wish.walk, wish.walked) = (wish.walk - offset.length(), wish.walked + offset.length());
         }
         wish
     }
 
-    /// Turns to where it was told to look, or else to `otherwise`.
+    /// Where it was told to look, or else `otherwise`. A swimmer pitches toward it.
     #[inline(always)]
-    fn look(&mut self, otherwise: Vec3) {
+    fn look(&mut self, otherwise: Vec3) -> Vec2 {
         let look = if self.steering.look == Vec3::ZERO { otherwise } else { self.steering.look };
-        if let Some(direction) = look.truncate().try_normalize() {
-            self.turn(direction);
-        }
         if self.traits.swims()
             && let Some(direction) = look.try_normalize()
         {
@@ -171,51 +195,29 @@ impl Mover<'_> {
             };
             self.body.climb += (direction.z - self.body.climb).clamp(-most, most);
         }
+        look.truncate()
     }
 
-    #[inline(always)]
-    fn turn(&mut self, toward: Vec2) {
-        let (facing, most) = (self.body.facing, self.traits.turn);
-        self.body.facing = if facing.dot(toward) >= most.x || self.pace.dozing {
-            toward
-        } else {
-            Vec2::new(most.x, most.y.copysign(facing.perp_dot(toward))).rotate(facing).normalize()
-        };
-    }
-
-    /// Slows for those ahead and edges round them. Braking, rather than pushing, keeps a crowd from
-    /// crushing its middle; squeezing keeps two crowds from blocking a door for ever.
-    #[inline(always)]
-    fn jostle(&self, wish: Wish, Press { push, ahead }: Press) -> Vec2 {
-        // One that strafes does not face those in its way.
-        let ahead = select_unpredictable(
-            wish.direction == self.body.facing,
-            ahead,
-            -2.0 * push.dot(wish.direction),
-        );
-        let patient = wish.queues | (wish.stride == 0.0);
-        let squeeze =
-            select_unpredictable(patient, 0.0, within(self.steering.stalled_s - PATIENCE_S, 1.0));
-        let brake = within(ahead / (FULL_BRAKE * self.traits.radius), 1.0) * (1.0 - squeeze);
-        let aside = (brake * SIDESTEP * select_unpredictable(patient, 1.0 - brake, 1.0))
-            .copysign(wish.direction.perp_dot(push));
-        Vec2::new(1.0 - brake, aside).rotate(wish.direction) * wish.stride
-            + push * (1.0 - 0.9 * squeeze)
-    }
-
-    /// Bends a step so that it does not end inside the target.
+    /// Bends a step so that it does not end inside the target. An order is exempt, or a target in a
+    /// doorway would hold it up for ever.
     #[inline(always)]
     fn keep_off_target(&self, step: Vec2) -> Vec2 {
+        if !self.steering.near_target || self.steering.under_orders {
+            return step;
+        }
         let gap = self.traits.radius + self.memory.target_radius;
         let offset = self.body.position() - self.memory.last_known;
         let end = offset.truncate() + step;
-        if end.length_squared() >= gap * gap || offset.z.abs() >= gap || !self.memory.in_sight() {
-            return step;
-        }
-        // An order waits out any jam, so a target in a doorway would hold it up for ever.
-        if self.steering.under_orders {
+        if end.length_squared() >= gap * gap || offset.z.abs() >= gap {
             return step;
         }
         end.try_normalize().unwrap_or(-self.body.facing) * gap - offset.truncate()
     }
+}
+
+/// Clamps to `0..=most` with no branch.
+#[inline(always)]
+fn within(value: f32, most: f32) -> f32 {
+    let value = if value > 0.0 { value } else { 0.0 };
+    if value < most { value } else { most }
 }

@@ -2,8 +2,7 @@
 //!
 //! All neighbours in range are summed with no branch, which is both quicker and truer than picking
 //! the nearest few. Four enemies that stand side by side share one look-up, and take a vector lane
-//! each. Only exactly rounded operations are used, in a fixed order, so vector and scalar builds
-//! agree to the bit.
+//! each.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,11 +11,12 @@ use glam::{Vec2, Vec4};
 use rayon::prelude::*;
 use throng_protocol::{Area, Tick};
 
+use super::lanes::{LANES, Vec2s};
 use crate::crowd::{Grid, Spot};
 use crate::enemy::BLOCK;
 use crate::random::Dice;
+use crate::vector::widest;
 
-const LANES: usize = 4;
 /// Of one strip's neighbours, this many are felt. It only bites in a pile-up, which it keeps linear.
 const MAX_IN_SPAN: usize = 40;
 /// The share of an overlap that each of the two undoes in a tick. Much more, and a packed crowd shakes.
@@ -47,14 +47,23 @@ impl Presses {
         self.0.resize_with(rows, Default::default);
         let least = if rows > BLOCK { 1 } else { usize::MAX };
         grid.strips().with_max_len(16).with_min_len(least).for_each(|strip| {
-            for group in strip.chunks(LANES) {
-                let [xs, ys, aheads] = press_on(group, grid, tick).map(|lanes| lanes.to_array());
-                for (lane, spot) in group.iter().enumerate() {
-                    let cells =
-                        self.0[spot.row as usize].iter().zip([xs[lane], ys[lane], aheads[lane]]);
-                    cells.for_each(|(cell, value)| cell.store(value.to_bits(), Relaxed));
-                }
-            }
+            widest(
+                #[inline(always)]
+                || {
+                    for group in strip.chunks(LANES) {
+                        let [xs, ys, aheads] =
+                            press_on(group, grid, tick).map(|lanes| lanes.to_array());
+                        for (lane, spot) in group.iter().enumerate() {
+                            let cells = self.0[spot.row as usize].iter().zip([
+                                xs[lane],
+                                ys[lane],
+                                aheads[lane],
+                            ]);
+                            cells.for_each(|(cell, value)| cell.store(value.to_bits(), Relaxed));
+                        }
+                    }
+                },
+            );
         });
     }
 
@@ -108,7 +117,7 @@ fn press_on(group: &[Spot], grid: &Grid, tick: Tick) -> [Vec4; 3] {
             push_y[lane] += dice.between(-0.5, 0.5) * radius[lane];
         }
     }
-    let length = (push_x * push_x + push_y * push_y).sqrt();
+    let length = Vec2s { x: push_x, y: push_y }.length();
     let scale = (radius * MAX_PUSH / (length + 1e-9)).min(Vec4::ONE);
     let scale = Vec4::select(length.cmplt(radius * LEAST_PUSH), Vec4::ZERO, scale);
     [push_x * scale, push_y * scale, ahead / 2.0]

@@ -11,15 +11,30 @@ pub(crate) use sight::look;
 pub(crate) use stimulus::deliver;
 
 use crate::actor::Actor;
+use crate::enemy::{Body, Memory, Pace};
 use crate::machine::Signals;
-use crate::stage::Effect;
+use crate::stage::{Effect, Scene};
 
-/// Brings one enemy's memory up to date.
+/// False only if [`sense`] would change nothing: the enemy has nothing on its mind, and nobody near.
+#[inline(always)]
+pub(crate) fn has_anything_to_sense(
+    scene: &Scene,
+    body: &Body,
+    memory: &Memory,
+    pace: Pace,
+) -> bool {
+    let stage = scene.stage;
+    let has_company = || {
+        stage.muster.feuding
+            || stage.wards.count() > 0
+            || stage.pilot_index.near(body.at).next().is_some()
+    };
+    body.is_alive() && (!memory.is_blank() || (!pace.dozing && has_company()))
+}
+
+/// Brings one living enemy's memory up to date.
 #[inline(always)]
 pub(crate) fn sense(me: &mut Actor) {
-    if !me.body.is_alive() {
-        return;
-    }
     mood::settle(me);
     if me.memory.stirred {
         let (elapsed, extras) = (me.elapsed(), me.character.extras());
@@ -63,6 +78,8 @@ fn time_the_leash(me: &mut Actor) {
     if me.target().is_some() && !me.target_is_reachable() {
         let elapsed = me.elapsed();
         me.character.extras().thwarted_for.count_up(elapsed);
+        // So that it is looked at once more, and its clock stopped, even if it now forgets.
+        me.memory.stirred = true;
     } else if let Some(extras) = &mut me.character.extras {
         extras.thwarted_for.0 = 0;
     }

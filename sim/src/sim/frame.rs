@@ -60,14 +60,23 @@ impl Sim {
     fn rows_in(&self, watched: &Zones) -> Vec<u32> {
         let enemies = &self.state.enemies;
         let (bodies, paces) = (&*enemies.column::<Body>(), &*enemies.column::<Pace>());
+        // Where only the waking are watched, the dozing need not even be looked at.
+        let (lod, stepping) = (&self.state.lod, &self.state.stage.grid.stepping);
+        let stepping = (self.settings.lod && lod.awake.covers(watched)).then_some(stepping);
         let shards = bodies.par_chunks(SHARD).zip(paces.par_chunks(SHARD)).enumerate();
         let found = shards.map(|(shard, (bodies, paces))| {
-            let (mut rows, mut places) = (Vec::with_capacity(SHARD), Vec::with_capacity(BLOCK));
+            let (mut rows, mut places) = (Vec::with_capacity(BLOCK), Vec::with_capacity(BLOCK));
             for ((bodies, paces), first) in
                 bodies.chunks(BLOCK).zip(paces.chunks(BLOCK)).zip((shard * SHARD..).step_by(BLOCK))
             {
                 // Only one that was roused can have left the zone that its pace names.
-                pick(paces, |pace| watched.contains(pace.zone) | (pace.roused > 0), &mut places);
+                let may_show = |pace: &Pace| watched.contains(pace.zone) | (pace.roused > 0);
+                match stepping.and_then(|stepping| stepping.get(first / BLOCK)) {
+                    Some(stepped) => places.extend(
+                        stepped.iter().filter(|&&place| may_show(&paces[usize::from(place)])),
+                    ),
+                    None => pick(paces, may_show, &mut places),
+                }
                 let is_shown = |body: &Body| {
                     body.life != Life::Gone && watched.contains(watched.zone(body.at))
                 };

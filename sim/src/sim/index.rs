@@ -47,7 +47,7 @@ impl Sim {
         let present =
             self.rules.traits.iter().zip(profiles).filter(|(_, profile)| profile.is_some());
         let sight = present.map(|(traits, _)| traits.sight.range).fold(0.0, f32::max);
-        let reach = sight.max(self.settings.net.view_radius) + Lod::MARGIN;
+        let reach = Lod::reach(sight, self.settings.net.view_radius);
         stage.pilot_index.refresh(&stage.pilots, &stage.map, stage.player.gait.radius, sight);
         stage.muster.feuding = self.rules.factions.feud(*factions, *factions);
         if stage.muster.feuding {

@@ -4,28 +4,39 @@ use rayon::prelude::*;
 
 use super::{Scratch, Sim, State};
 use crate::decide::decide;
-use crate::enemy::{BLOCK, Body, Life, Memory, Traits};
+use crate::enemy::{BLOCK, Body, Life, Memory, Traits, warm};
 use crate::machine::Signals;
-use crate::motion::{Mover, Wish};
+use crate::map::Medium;
+use crate::motion::{Batch, Mover};
 use crate::nav::Asker;
-use crate::sense::sense;
+use crate::sense::{has_anything_to_sense, sense};
 use crate::stage::{Deed, Effect, Stage};
-
-const BATCH: usize = 64;
+use crate::vector::widest;
 
 impl Sim {
+    // A function that is passed by name is not inlined into the loop.
+    #[allow(clippy::redundant_closure)]
     pub(super) fn sense(&mut self) {
-        self.state
-            .troupe(&self.rules)
-            .for_each(&mut self.scratch.outboxes, &(), |me, ()| sense(me));
+        self.state.troupe(&self.rules).for_each(
+            &mut self.scratch.outboxes,
+            &(),
+            #[inline(always)]
+            |scene, body, memory, pace| has_anything_to_sense(scene, body, memory, pace),
+            #[inline(always)]
+            |me, ()| sense(me),
+        );
     }
 
     pub(super) fn decide(&mut self) {
         let brains = &self.rules.brains;
         let mut troupe = self.state.troupe(&self.rules);
-        troupe.for_each(&mut self.scratch.outboxes, brains, |me, brains| {
-            decide(me, &brains[me.body.archetype.index()])
-        });
+        troupe.for_each(
+            &mut self.scratch.outboxes,
+            brains,
+            |_, _, _, _| true,
+            #[inline(always)]
+            |me, brains| decide(me, &brains[me.body.archetype.index()]),
+        );
     }
 
     pub(super) fn separate(&mut self) {
@@ -49,48 +60,81 @@ impl Sim {
         );
         blocks.into_par_iter().enumerate().with_max_len(2).for_each(|(block, columns)| {
             let (paces, bodies, steerings, routes, memories, stepping, asking) = columns;
-            // Two short loops over a few at a time overlap their slow arithmetic better than one long one.
-            for batch in stepping.chunks(BATCH) {
-                let mut wishes = [Wish::STAY; BATCH];
-                for (index, wish) in batch.iter().copied().map(usize::from).zip(&mut wishes) {
-                    let (body, steering, route) =
-                        (&mut bodies[index], &mut steerings[index], &mut routes[index]);
-                    if body.is_alive() {
-                        let (memory, traits, pace) =
-                            (&memories[index], &all_traits[body.archetype.index()], paces[index]);
-                        body.life = if steering.under_orders { Life::Ordered } else { Life::Free };
-                        *wish = Mover { body, steering, route, memory, traits, pace }.wish(stage);
+            // With equal lengths, one bounds check serves all.
+            let (count, mut batch) = (paces.len(), Batch::default());
+            let (bodies, steerings) = (&mut bodies[..count], &mut steerings[..count]);
+            let (routes, memories) = (&mut routes[..count], &mut memories[..count]);
+            warm(stepping, count, |index| {
+                bodies[index].health
+                    + steerings[index].stalled_s
+                    + f32::from(routes[index].has_path())
+            });
+            warm(stepping, count, |index| {
+                stage.map.is_open(stage.map.cell_at(bodies[index].at), Medium::Land).into()
+            });
+            widest(
+                #[inline(always)]
+                || {
+                    for some in stepping.chunks(Batch::SIZE) {
+                        let places = || some.iter().copied().map(usize::from).enumerate();
+                        for (place, index) in places() {
+                            let (body, steering, route) =
+                                (&mut bodies[index], &mut steerings[index], &mut routes[index]);
+                            if body.is_alive() {
+                                let (memory, traits, pace) = (
+                                    &mut memories[index],
+                                    &all_traits[body.archetype.index()],
+                                    paces[index],
+                                );
+                                mend_and_burn(
+                                    body,
+                                    memory,
+                                    traits,
+                                    stage,
+                                    stage.rate.tick_s * f32::from(pace.steps),
+                                );
+                                let press = presses.on(block * BLOCK + index);
+                                batch.gather(
+                                    place,
+                                    Mover { body, steering, route, memory, traits, pace },
+                                    stage,
+                                    press,
+                                );
+                            }
+                        }
+                        batch.work_out(some.len());
+                        for (place, index) in places() {
+                            let (body, steering, route) =
+                                (&mut bodies[index], &mut steerings[index], &mut routes[index]);
+                            let at = if body.is_alive() {
+                                let (memory, traits, pace) = (
+                                    &memories[index],
+                                    &all_traits[body.archetype.index()],
+                                    paces[index],
+                                );
+                                batch.take_step(
+                                    place,
+                                    Mover { body, steering, route, memory, traits, pace },
+                                    stage,
+                                )
+                            } else {
+                                body.speed = 0.0;
+                                body.at
+                            };
+                            body.life =
+                                if steering.under_orders { Life::Ordered } else { Life::Free };
+                            lod.track(at, steering.under_orders, &mut paces[index]);
+                            if route.wants_planner() {
+                                asking.push(Asker {
+                                    row: (block * BLOCK + index) as u32,
+                                    id: body.id,
+                                    at,
+                                });
+                            }
+                        }
                     }
-                }
-                for (index, wish) in batch.iter().copied().map(usize::from).zip(wishes) {
-                    let (body, steering, route) =
-                        (&mut bodies[index], &mut steerings[index], &mut routes[index]);
-                    if !body.is_alive() {
-                        (body.speed, body.life) = (0.0, Life::Free);
-                        lod.track(body, &mut paces[index]);
-                        continue;
-                    }
-                    let (memory, traits) =
-                        (&mut memories[index], &all_traits[body.archetype.index()]);
-                    let (row, pace) = (block * BLOCK + index, paces[index]);
-                    Mover { body, steering, route, memory, traits, pace }.advance(
-                        stage,
-                        wish,
-                        presses.on(row),
-                    );
-                    mend_and_burn(
-                        body,
-                        memory,
-                        traits,
-                        stage,
-                        stage.rate.tick_s * f32::from(pace.steps),
-                    );
-                    lod.track(body, &mut paces[index]);
-                    if steering.follows_route() && route.wants_planner() {
-                        asking.push(Asker { row: row as u32, id: body.id, at: body.at });
-                    }
-                }
-            }
+                },
+            );
         });
     }
 
@@ -124,7 +168,7 @@ fn mend_and_burn(
     let mended = body.health + traits.regen_per_s * seconds;
     body.health = if mended < traits.max_health { mended } else { traits.max_health };
     let cell = stage.map.cell_at(body.at);
-    if stage.map.mark(cell).is_burning() && !traits.swims() {
+    if stage.map.is_burning(cell) && !traits.swims() {
         let harm = stage.fires.damage_per_s(cell) * seconds;
         body.health = (body.health - harm).max(0.0);
         if harm > 0.0 {

@@ -4,6 +4,7 @@ mod commands;
 mod crowds;
 mod determinism;
 mod guard;
+mod level_of_detail;
 mod machines;
 mod paths;
 mod scene;

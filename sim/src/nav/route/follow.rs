@@ -40,7 +40,7 @@ pub enum Heading {
 
 impl Route {
     /// Moves along the path as far as one who stands at `at` has got, and says where to steer.
-    #[inline]
+    #[inline(always)]
     pub fn follow(&mut self, nav: &Nav, map: &Map, at: Vec2, tick: Tick) -> Heading {
         if matches!(self.stage, Stage::Idle | Stage::Failed) {
             return if self.has_failed() { Heading::Failed } else { Heading::Idle };

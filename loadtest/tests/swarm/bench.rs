@@ -1,0 +1,46 @@
+//! The benchmarks run, at a small size, and their enemies really work. No time is judged here.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+fn bench(args: &str) -> Vec<Value> {
+    let program = env!("CARGO_BIN_EXE_throng-loadtest");
+    let output =
+        Command::new(program).args(["bench", "--json"]).args(args.split(' ')).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().lines().map(|line| line.parse().unwrap()).collect()
+}
+
+#[test]
+fn commuters_walk_and_reach_one_hash_on_any_threads() {
+    let runs = bench("commute --enemies 300 --ticks 60 --threads 1,2");
+    assert_eq!(runs[0]["hash"], runs[1]["hash"]);
+    assert!((5.0..7.1).contains(&runs[0]["opening"]["walked_m"].as_f64().unwrap()), "{}", runs[0]);
+    assert!(runs[1]["speedup"].is_number());
+}
+
+#[test]
+fn inferno_repairs_paths() {
+    let run = &bench("inferno --enemies 300 --ticks 30")[0];
+    assert!(run["paths"]["partial_repaths"].as_u64().unwrap() > 0, "{run}");
+    assert!(run["repairs"]["full_over_partial_nodes"].as_f64().unwrap() > 1.0, "{run}");
+}
+
+#[test]
+fn in_a_siege_most_guards_fight() {
+    let run = &bench("siege --enemies 3000 --ticks 200 --watched")[0];
+    let share = |state: &str| run["states"][state].as_f64().unwrap();
+    assert!(share("alert/chase") + share("alert/attack") > 0.5, "{run}");
+    assert!(run["overlap"].as_f64().unwrap() < 0.2, "{run}");
+}
+
+#[test]
+fn the_realm_holds_the_whole_bestiary() {
+    let run = &bench("realm --enemies 4000 --ticks 10")[0];
+    assert_eq!(run["enemies"], 4000);
+    assert!(
+        run["states"]["flock"].is_number() && run["states"]["phase1/wait"].is_number(),
+        "{run}"
+    );
+}
