@@ -104,7 +104,8 @@ impl Fires {
             self.sources.get(key).is_some_and(|(old, fire)| old == patch && fire.heat == heat);
         let before = self.sources.put(key, patch, fire);
         if !unchanged {
-            before.into_iter().chain([patch]).for_each(|patch| self.paint(map, patch));
+            before.into_iter().for_each(|patch| self.paint(map, patch));
+            stoke(map, patch, heat);
         }
     }
 
@@ -209,19 +210,20 @@ impl Fires {
         mut dice: Dice,
     ) {
         let sources = self.sources.iter().filter(|(_, _, fire)| fire.spreads);
-        let flames = sources
-            .flat_map(|(key, patch, fire)| patch.cells().map(move |cell| (cell, key, fire.heat)))
-            .chain(self.embers.iter().map(|(cell, ember)| (*cell, ember.source, ember.heat)));
+        let flames = sources.map(|(key, patch, fire)| (patch, key, fire.heat)).chain(
+            self.embers
+                .iter()
+                .map(|(cell, ember)| (Patch::of_cell(*cell), ember.source, ember.heat)),
+        );
         let mut lit = BTreeMap::new();
         for (flame, source, heat) in flames {
-            for (dx, dy) in [(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)] {
-                let cell = flame.offset(dx, dy);
+            for cell in flame.cells().chain(flame.neighbours()) {
                 let left = self.fuel(map, props, rules, cell);
                 let room = self.embers.len() + lit.len() < MAX_EMBERS;
                 if !left.is_zero()
                     && room
                     && !self.embers.contains_key(&cell)
-                    && (cell == flame || dice.chance(chance))
+                    && (flame.holds(cell) || dice.chance(chance))
                 {
                     lit.insert(cell, Ember { source, heat, left });
                 }
@@ -264,9 +266,12 @@ impl Fires {
             map.set_fire(cell, self.embers.get(&cell).map_or(0, |ember| ember.heat.cost));
         }
         for (_, covered, fire) in self.sources.over(patch) {
-            covered
-                .cells()
-                .for_each(|cell| map.set_fire(cell, map.fire_cost(cell).max(fire.heat.cost)));
+            stoke(map, covered, fire.heat);
         }
     }
+}
+
+/// Raises each cell to the cost of one more fire on it.
+fn stoke(map: &mut Map, patch: Patch, heat: Heat) {
+    patch.cells().for_each(|cell| map.set_fire(cell, map.fire_cost(cell).max(heat.cost)));
 }

@@ -39,6 +39,10 @@ impl Patch {
         }
     }
 
+    pub fn holds(self, cell: Cell) -> bool {
+        (self.min.x..=self.max.x).contains(&cell.x) && (self.min.y..=self.max.y).contains(&cell.y)
+    }
+
     pub fn count(self) -> u64 {
         let side = |low: i32, high: i32| (i64::from(high) - i64::from(low) + 1).max(0) as u64;
         side(self.min.x, self.max.x) * side(self.min.y, self.max.y)
@@ -47,6 +51,18 @@ impl Patch {
     pub fn cells(self) -> impl Iterator<Item = Cell> {
         let Patch { min, max } = self;
         (min.y..max.y + 1).flat_map(move |y| (min.x..max.x + 1).map(move |x| Cell::new(x, y)))
+    }
+
+    /// The cells outside it that share a side with one of its own.
+    pub fn neighbours(self) -> impl Iterator<Item = Cell> {
+        let Patch { min, max } = self;
+        let sides = [
+            Patch { min: Cell::new(max.x + 1, min.y), max: max.offset(1, 0) },
+            Patch { min: Cell::new(min.x, max.y + 1), max: max.offset(0, 1) },
+            Patch { min: min.offset(-1, 0), max: Cell::new(min.x - 1, max.y) },
+            Patch { min: min.offset(0, -1), max: Cell::new(max.x, min.y - 1) },
+        ];
+        sides.into_iter().filter(move |_| self.count() > 0).flat_map(Patch::cells)
     }
 
     /// What it covers, in metres.
@@ -134,5 +150,18 @@ impl<K: Copy + Ord, T> Patches<K, T> {
             let (covered, item) = &self.items[&entry.data];
             (entry.data, covered.meet(patch), item)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neighbours_share_a_side_and_an_empty_patch_has_none() {
+        let pair = Patch { min: Cell::new(1, 1), max: Cell::new(2, 1) };
+        let found: Vec<_> = pair.neighbours().map(|cell| (cell.x, cell.y)).collect();
+        assert_eq!(found, [(3, 1), (1, 2), (2, 2), (0, 1), (1, 0), (2, 0)]);
+        assert_eq!(Patch { max: Cell::new(0, 1), ..pair }.neighbours().count(), 0);
     }
 }
