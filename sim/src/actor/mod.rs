@@ -264,7 +264,7 @@ impl Troupe<'_> {
             &stage.grid.stepping,
             outboxes,
         );
-        blocks.into_par_iter().enumerate().with_max_len(2).for_each(|(block, columns)| {
+        blocks.into_par_iter().enumerate().with_max_len(1).for_each(|(block, columns)| {
             let (paces, memories, minds, steerings, routes, characters, stepping, deeds) = columns;
             // With equal lengths, one bounds check serves all.
             let (first, count) = (block * BLOCK, paces.len());
@@ -272,9 +272,7 @@ impl Troupe<'_> {
                 (&scene.bodies[first..][..count], &mut memories[..count], &mut minds[..count]);
             let (steerings, routes, characters) =
                 (&mut steerings[..count], &mut routes[..count], &mut characters[..count]);
-            warm(stepping, count, |index| {
-                bodies[index].health + memories[index].awareness + memories[index].last_known.x
-            });
+            warm(stepping, count, |index| bodies[index].health + memories[index].awareness);
             widest(
                 #[inline(always)]
                 || {

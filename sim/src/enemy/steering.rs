@@ -51,6 +51,12 @@ impl Steering {
         }
     }
 
+    /// Whether it asks for nothing at all.
+    #[inline]
+    pub fn is_at_rest(&self) -> bool {
+        matches!(self.drive, Drive::Stand) && self.look == Vec3::ZERO && !self.near_target
+    }
+
     #[inline]
     pub fn follows_route(&self) -> bool {
         matches!(self.drive, Drive::Route { .. })

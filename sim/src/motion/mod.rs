@@ -3,6 +3,7 @@
 //! A step is a long chain of slow arithmetic. So a [`Batch`] gathers what some enemies wish, works
 //! their steps out four at a time, and only then moves each against the map.
 
+mod block;
 mod lanes;
 mod separation;
 mod stride;
@@ -12,6 +13,7 @@ use std::hint::select_unpredictable;
 
 use glam::{Vec2, Vec3};
 
+pub(crate) use block::{Block, Surroundings};
 pub(crate) use separation::Presses;
 pub(crate) use swim::depths;
 
@@ -32,7 +34,7 @@ const PATIENCE_S: f32 = 0.5;
 const MAX_STALL_S: f32 = 6.0;
 
 /// The parts of one enemy that motion needs.
-pub(crate) struct Mover<'a> {
+struct Mover<'a> {
     pub body: &'a mut Body,
     pub steering: &'a mut Steering,
     pub route: &'a mut Route,
@@ -63,7 +65,7 @@ struct Wish {
 
 /// The steps of up to [`Batch::SIZE`] enemies.
 #[derive(Default)]
-pub(crate) struct Batch {
+struct Batch {
     strides: [Strides; Batch::SIZE / LANES],
     /// Each one's `rise` and `walked`.
     rest: [(f32, f32); Batch::SIZE],
