@@ -15,6 +15,8 @@ use crate::wire::state::{Predictor, State};
 const MIN_DATAGRAM_BYTES: usize = 128;
 /// Few enough that one report acknowledges them all.
 const MAX_DATAGRAMS_A_TICK: usize = 24;
+/// The buffers that are kept beyond this tick's needs. A stall would leave dozens.
+const MAX_SPARE_BUFFERS: usize = 2;
 
 /// What the client is known to hold of one entity.
 #[derive(Clone, Copy, Default)]
@@ -133,6 +135,8 @@ impl Baselines {
                 break;
             }
         }
+
+        self.spare.truncate(MAX_SPARE_BUFFERS);
 
         let (spent, entries) =
             ((out.state_bytes() - before) as f32, scratch.indices.len() - due.len());

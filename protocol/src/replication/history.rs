@@ -1,7 +1,9 @@
 //! The recent states of the entities that a client sees: its baselines, and what it interpolates.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
+use super::samples::{PAGE_SLOTS, Sample, Samples};
 use crate::geometry::direction_of;
 use crate::wire::HISTORY_TICKS;
 use crate::wire::state::{Identity, State};
@@ -12,15 +14,6 @@ use crate::{Entity, EntityId};
 const TELEPORT_M: f32 = 4.0;
 /// How far past its last state a moving entity is carried, in ticks.
 const MAX_EXTRAPOLATION_TICKS: f64 = 3.0;
-
-/// The tick of a place that has never been written.
-const NEVER: u64 = u64::MAX;
-
-#[derive(Clone, Copy)]
-pub(super) struct Sample {
-    pub tick: u64,
-    pub state: State,
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Occupant {
@@ -35,14 +28,12 @@ pub(super) struct Occupant {
 pub(super) struct History {
     pub slots: Vec<Option<Occupant>>,
     pub slot_of: HashMap<EntityId, usize>,
-    /// By tick and then by slot, so that a datagram reads and writes memory in order.
-    samples: [Vec<Sample>; HISTORY_TICKS as usize],
+    samples: Samples,
 }
 
 impl History {
-    #[inline]
-    fn place(&self, slot: usize, tick: u64) -> &Sample {
-        &self.samples[(tick % HISTORY_TICKS) as usize][slot]
+    pub fn size_bytes(&self) -> usize {
+        self.samples.size_bytes() + size_of_val(&*self.slots)
     }
 
     #[inline]
@@ -59,13 +50,9 @@ impl History {
         if self.occupant(slot).is_some() || self.slot_of.contains_key(&identity.id) {
             return false;
         }
-        if slot >= self.slots.len() {
-            self.slots.resize(slot + 1, None);
-            let empty = Sample { tick: NEVER, state: State::default() };
-            self.samples.iter_mut().for_each(|column| column.resize(slot + 1, empty));
-        }
+        self.slots.resize(self.slots.len().max(slot + 1), None);
         self.slots[slot] = Some(Occupant { identity, entered: tick, latest: tick, matched: tick });
-        self.samples[(tick % HISTORY_TICKS) as usize][slot] = Sample { tick, state };
+        self.samples.open(slot, Sample { tick, state });
         self.slot_of.insert(identity.id, slot);
         true
     }
@@ -73,13 +60,18 @@ impl History {
     pub fn leave(&mut self, slot: usize) -> Option<EntityId> {
         let id = self.slots.get_mut(slot)?.take()?.identity.id;
         self.slot_of.remove(&id);
+        let page = slot / PAGE_SLOTS;
+        if self.slots[page * PAGE_SLOTS..].iter().take(PAGE_SLOTS).all(Option::is_none) {
+            self.samples.free(page);
+        }
+        while self.slots.pop_if(|last| last.is_none()).is_some() {}
         Some(id)
     }
 
     /// The state that an occupied slot was sent for exactly this tick.
     #[inline]
     pub fn exact(&self, slot: usize, tick: u64) -> Option<&State> {
-        let sample = self.place(slot, tick);
+        let sample = self.samples.place(slot, tick);
         (sample.tick == tick).then_some(&sample.state)
     }
 
@@ -89,50 +81,49 @@ impl History {
         let Some(occupant) = &mut self.slots[slot] else { return false };
         let latest = occupant.latest;
         occupant.latest = latest.max(tick);
-        let changed = tick > latest && self.place(slot, latest).state != state;
-        let place = &mut self.samples[(tick % HISTORY_TICKS) as usize][slot];
-        if tick > place.tick || place.tick == NEVER {
-            *place = Sample { tick, state };
-        }
+        let changed = tick > latest && self.samples.place(slot, latest).state != state;
+        self.samples.keep(slot, Sample { tick, state });
         changed
     }
 
-    fn all(&self, slot: usize, occupant: &Occupant) -> impl Iterator<Item = &Sample> {
-        let stay = occupant.entered..=occupant.latest;
-        self.samples
-            .iter()
-            .map(move |column| &column[slot])
-            .filter(move |sample| stay.contains(&sample.tick))
+    /// The sample in `ticks` that is nearest to the start of `search`, which walks them from one
+    /// end. Each place is a cache miss, so it stops as soon as none could be nearer.
+    #[inline]
+    fn nearest(
+        &self,
+        slot: usize,
+        ticks: RangeInclusive<u64>,
+        search: impl Iterator<Item = u64>,
+    ) -> Option<&Sample> {
+        let mut best: Option<&Sample> = None;
+        for tick in search.take(HISTORY_TICKS as usize) {
+            let sample = self.samples.place(slot, tick);
+            if sample.tick == tick {
+                return Some(sample);
+            }
+            let is_nearer = |best: &Sample| sample.tick.abs_diff(tick) < best.tick.abs_diff(tick);
+            if ticks.contains(&sample.tick) && best.is_none_or(is_nearer) {
+                best = Some(sample);
+            }
+        }
+        best
     }
 
     /// The newest sample that is not after `tick`.
     #[inline]
     pub fn as_of(&self, slot: usize, occupant: &Occupant, tick: u64) -> Option<&Sample> {
-        let tick = tick.min(occupant.latest);
-        let likely = self.place(slot, tick);
-        if likely.tick == tick && tick >= occupant.entered {
-            return Some(likely);
-        }
-        self.all(slot, occupant)
-            .filter(|sample| sample.tick <= tick)
-            .max_by_key(|sample| sample.tick)
+        let ticks = occupant.entered..=tick.min(occupant.latest);
+        self.nearest(slot, ticks.clone(), ticks.rev())
     }
 
     /// The oldest sample that is after `tick`.
     fn after(&self, slot: usize, occupant: &Occupant, tick: u64) -> Option<&Sample> {
-        let likely = self.place(slot, tick + 1);
-        if tick >= occupant.latest {
-            return None;
-        } else if likely.tick == tick + 1 && likely.tick >= occupant.entered {
-            return Some(likely);
-        }
-        self.all(slot, occupant)
-            .filter(|sample| sample.tick > tick)
-            .min_by_key(|sample| sample.tick)
+        let ticks = tick.checked_add(1)?.max(occupant.entered)..=occupant.latest;
+        self.nearest(slot, ticks.clone(), ticks)
     }
 
     pub fn latest(&self, slot: usize, occupant: &Occupant) -> Entity {
-        self.place(slot, occupant.latest).state.to_entity(occupant.identity)
+        self.samples.place(slot, occupant.latest).state.to_entity(occupant.identity)
     }
 
     /// The entity at `time`, which is in ticks.

@@ -13,6 +13,7 @@ mod prediction;
 mod replica;
 mod rewind;
 mod roster;
+mod samples;
 mod scene;
 mod sender;
 mod terrain_feed;

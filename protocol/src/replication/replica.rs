@@ -301,6 +301,11 @@ impl Replica {
         samples.map(|entity| entity.speed).sum::<f32>() / DAMPING_SAMPLES as f32
     }
 
+    /// The memory that the states of its entities take.
+    pub fn history_bytes(&self) -> usize {
+        self.history.size_bytes()
+    }
+
     /// Takes what audits have found so far. Later ones add `transit_ticks` to every age.
     pub fn take_findings(&mut self, transit_ticks: u64) -> Findings {
         self.auditor.transit_ticks = transit_ticks;

@@ -89,6 +89,8 @@ pub(super) struct Roster {
     resting: VecDeque<(u64, usize)>,
     /// The lowest is used first, which keeps the gaps in datagrams short.
     free: BinaryHeap<Reverse<usize>>,
+    /// How many slots have ever been used. `slots` ends at the last that is in use now.
+    issued: usize,
     /// The radius to which a crowd has shrunk the view.
     crowded_radius: Option<f32>,
 }
@@ -101,7 +103,7 @@ impl Roster {
 
     /// Whether every entity in the view's radius had a slot to go to.
     pub fn has_room(&self) -> bool {
-        self.slots.len() < MAX_SLOTS || !self.free.is_empty()
+        self.issued < MAX_SLOTS || !self.free.is_empty()
     }
 
     /// Frees the slots that were emptied by the first `updates` updates.
@@ -132,6 +134,7 @@ impl Roster {
         scratch: &mut Scratch,
     ) {
         self.entered.clear();
+        while self.slots.pop_if(|last| last.is_none()).is_some() {}
         for (_, id) in self.left.drain(..) {
             self.ids.remove(&id);
         }
@@ -179,7 +182,8 @@ impl Roster {
             }
             return;
         }
-        let slot = self.free.pop().map_or(self.slots.len(), |Reverse(slot)| slot);
+        let slot = self.free.pop().map_or(self.issued, |Reverse(slot)| slot);
+        self.issued = self.issued.max(slot + 1);
         self.slots.resize(self.slots.len().max(slot + 1), None);
         self.slots[slot] = member;
         self.entered.push(slot);

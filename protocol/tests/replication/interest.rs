@@ -145,3 +145,27 @@ fn a_host_chooses_each_kind_by_the_word_that_its_json_has() {
         assert_eq!(pair.changes.pop(), Some(Change::Subscribed(event)));
     }
 }
+
+#[test]
+fn the_memory_of_a_crowd_is_given_back_when_it_has_gone_and_its_slots_serve_again() {
+    let mut pair = Pair::new();
+    pair.spawn(2, 1.0, 0.0);
+    pair.step();
+    pair.allowance.state_bytes = 20_000;
+    let alone_bytes = pair.replica.history_bytes();
+    for _ in 0..2 {
+        pair.crowd(2000);
+        for _ in 0..3 {
+            pair.jostle();
+            pair.step();
+        }
+        pair.assert_view_is_exact();
+        assert!((2_000_000..3_000_000).contains(&pair.replica.history_bytes()));
+
+        pair.entities.retain(|&who, _| who == id(2));
+        pair.step();
+        pair.step();
+        pair.assert_view_is_exact();
+        assert_eq!(pair.replica.history_bytes(), alone_bytes);
+    }
+}
