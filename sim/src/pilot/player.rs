@@ -13,9 +13,11 @@ use crate::time::Ticks;
 const MAX_WAITING: usize = 8;
 /// A missing input is replaced by the one before, this many times.
 const MAX_REPEATS: u8 = 3;
-/// A buffer that stays longer than this for [`PATIENCE`] ticks is only adding delay, and is cut by one.
+/// A buffer that stays longer than this for over [`PATIENCE`] ticks is only adding delay, and
+/// loses all that it never needed in that time.
 const USUAL_WAITING: usize = 2;
-const PATIENCE: u8 = 30;
+/// As long as a full buffer takes to drain, so that a burst which nothing follows is never cut.
+const PATIENCE: u8 = (MAX_WAITING - USUAL_WAITING) as u8;
 
 /// The `[player]` table.
 #[derive(Clone, Debug)]
@@ -73,6 +75,8 @@ pub(crate) struct Controls {
     last: Input,
     repeats: u8,
     crowded_for: u8,
+    /// The least by which the buffer has been too long in those ticks.
+    surplus: u8,
     pub strike_in: Ticks,
     pub shot_in: Ticks,
 }
@@ -91,11 +95,7 @@ impl Controls {
 
     /// The one input of this tick.
     pub fn next(&mut self) -> Order {
-        self.crowded_for =
-            if self.waiting.len() > USUAL_WAITING { self.crowded_for + 1 } else { 0 };
-        if self.crowded_for > PATIENCE {
-            self.skip();
-        }
+        self.trim();
         if let Some((seq, order)) = self.waiting.pop_front() {
             (self.applied, self.last, self.repeats) = (seq, order.0, 0);
             (self.last.strike, self.last.shoot) = (false, false);
@@ -109,9 +109,18 @@ impl Controls {
         (self.last, None)
     }
 
+    fn trim(&mut self) {
+        let surplus = self.waiting.len().saturating_sub(USUAL_WAITING) as u8;
+        self.surplus = if self.crowded_for == 0 { surplus } else { self.surplus.min(surplus) };
+        self.crowded_for = if surplus > 0 { self.crowded_for + 1 } else { 0 };
+        if self.crowded_for > PATIENCE {
+            (0..self.surplus).for_each(|_| self.skip());
+            self.crowded_for = 0;
+        }
+    }
+
     /// Drops the oldest input's step, but not its attack.
     fn skip(&mut self) {
-        self.crowded_for = 0;
         let Some((seq, (skipped, struck))) = self.waiting.pop_front() else { return };
         self.applied = seq;
         if let Some((_, (next, next_struck))) = self.waiting.front_mut() {
@@ -120,5 +129,40 @@ impl Controls {
                 (next.strike, *next_struck) = (true, struck);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many inputs wait after each tick, when so many arrive before each.
+    fn backlogs(arrivals: &[u64]) -> Vec<u64> {
+        let (mut controls, mut sent) = (Controls::default(), 0);
+        let tick = |&count: &u64| {
+            for _ in 0..count {
+                sent += 1;
+                controls.offer(sent, (Input::default(), None));
+            }
+            controls.next();
+            sent - controls.applied
+        };
+        arrivals.iter().map(tick).collect()
+    }
+
+    #[test]
+    fn the_backlog_of_a_stall_is_gone_in_seven_ticks() {
+        assert_eq!(backlogs(&[8, 1, 1, 1, 1, 1, 1, 1]), [7, 7, 7, 7, 7, 7, 1, 1]);
+    }
+
+    #[test]
+    fn inputs_that_come_in_bursts_are_all_applied() {
+        let bursts = [8, 0, 0, 0, 0, 0, 0, 0].repeat(3);
+        assert_eq!(backlogs(&bursts), [7, 6, 5, 4, 3, 2, 1, 0].repeat(3));
+    }
+
+    #[test]
+    fn a_backlog_keeps_what_its_jitter_needs() {
+        assert_eq!(backlogs(&[8, 0, 0, 3, 0, 0, 3, 0, 0]), [7, 6, 5, 7, 6, 5, 3, 2, 1]);
     }
 }
