@@ -3,9 +3,11 @@
 //!
 //! Start `throng serve client/examples/host.toml`, then: cargo run -p throng-client --example host [URL]
 
+use std::io::{self, Write, stdout};
+
 use throng_client::command::{Damage, PutTarget};
 use throng_client::{
-    Client, EntityKind, Error, EventKind, Notice, Options, Role, Subscription, Vec2, Vec3,
+    Client, EntityKind, EventKind, Notice, Options, Role, Subscription, Vec2, Vec3,
 };
 
 const HEROES: [(&str, Vec2); 2] = [("ada", Vec2::new(12.0, 8.0)), ("bo", Vec2::new(48.0, 8.0))];
@@ -13,7 +15,7 @@ const HEROES: [(&str, Vec2); 2] = [("ada", Vec2::new(12.0, 8.0)), ("bo", Vec2::n
 const ARMOUR: f32 = 0.75;
 
 #[tokio::main]
-async fn main() -> Result<(), Error> {
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let url = std::env::args().nth(1).unwrap_or("http://127.0.0.1:8080".into());
     let host = Client::connect(&url, Options::new(Role::Host)).await?;
     host.subscribe(Subscription::default().kinds(["hit", "death"])).await?;
@@ -35,21 +37,22 @@ async fn main() -> Result<(), Error> {
             {
                 let mut blow = Damage::new(target, amount * (1.0 - ARMOUR));
                 blow.from = Some(event.who.into());
-                println!("host: {} strikes {target}, and armour leaves {}", event.who, blow.amount);
+                let (who, left) = (event.who, blow.amount);
+                writeln!(stdout(), "host: {who} strikes {target}, and armour leaves {left}")?;
                 host.commands([blow]).await?;
             }
         }
         if step % (2 * tick_rate) == 0 {
-            followers.iter().for_each(|(name, follower)| describe(name, follower));
+            followers.iter().try_for_each(|(name, follower)| describe(name, follower))?;
         }
     }
 
     let [ada, bo] = HEROES.map(|(_, home)| home.extend(1.0));
     let near = host.enemies_in(throng_client::Area::around(ada.truncate(), 8.0)).await?;
-    println!("host: {} enemies are near ada", near.len());
+    writeln!(stdout(), "host: {} enemies are near ada", near.len())?;
     match host.line_of_sight(ada, bo + Vec3::Z * 0.5).await? {
-        Some(cell) => println!("host: the wall at {cell} hides bo from ada"),
-        None => println!("host: ada can see bo"),
+        Some(cell) => writeln!(stdout(), "host: the wall at {cell} hides bo from ada")?,
+        None => writeln!(stdout(), "host: ada can see bo")?,
     }
     host.close().await;
     Ok(())
@@ -64,10 +67,11 @@ fn heroes(seconds: f32, health: Option<f32>) -> [PutTarget; 2] {
     })
 }
 
-fn describe(name: &str, follower: &Client) {
+fn describe(name: &str, follower: &Client) -> io::Result<()> {
     let view = follower.view();
     let enemies = view.entities().filter(|entity| entity.kind == EntityKind::Enemy);
     let states: Vec<&str> = enemies.map(|enemy| enemy.state_name()).collect();
     let hero = view.entities().find(|entity| entity.kind == EntityKind::Target);
-    println!("{name}: health {:.0}, sees {states:?}", hero.map_or(0.0, |hero| hero.health));
+    let health = hero.map_or(0.0, |hero| hero.health);
+    writeln!(stdout(), "{name}: health {health:.0}, sees {states:?}")
 }
