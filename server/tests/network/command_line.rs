@@ -3,9 +3,9 @@
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
 
-use throng_client::{Client, Options, Role};
+use throng_client::{Client, EntityKind, Options, Role};
 
-use crate::rig::{hall, http};
+use crate::rig::{hall, http, until};
 
 const FREE_PORTS: [&str; 4] = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"];
 
@@ -56,13 +56,19 @@ async fn with_no_world_it_serves_the_demo_at_the_address_that_it_prints() {
     assert!(info.enemies >= 2000);
     let player = Client::connect(&serving.url, Options::new(Role::Player)).await.unwrap();
     assert!(player.next_tick().await.unwrap() < player.next_tick().await.unwrap());
+    until(|| player.view().latest().any(|other| other.kind == EntityKind::Enemy)).await;
 }
 
 #[test]
 fn a_public_address_needs_a_key_and_the_message_says_how_to_make_one() {
-    // An address for documentation, which no machine has.
-    for flag in ["--listen", "--http"] {
-        let (code, _, error) = throng(&["serve", flag, "192.0.2.1:9"]);
+    // The ports are taken, so a server that tried to bind first would give another error.
+    let udp = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    let tcp = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    for (flag, taken, other) in
+        [("--listen", udp.local_addr(), "--http"), ("--http", tcp.local_addr(), "--listen")]
+    {
+        let public = format!("0.0.0.0:{}", taken.unwrap().port());
+        let (code, _, error) = throng(&["serve", flag, &public, other, "127.0.0.1:0"]);
         assert!(code == Some(1) && error.contains("throng token --new-key"), "{error}");
     }
 }

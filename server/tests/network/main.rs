@@ -9,5 +9,6 @@ mod limits;
 mod players;
 mod raw;
 mod rig;
+mod scenery;
 mod story;
 mod tokens;
