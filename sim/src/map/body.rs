@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use throng_protocol::Cell;
-use throng_protocol::internal::slide;
+use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE, slide};
 
 use super::{Map, Medium, cells_between};
 
@@ -35,7 +35,7 @@ impl Map {
     }
 
     /// `at` if a disc fits there, or else the nearest place where it does, to within half a cell.
-    /// The work grows with the square of the distance to that place.
+    /// It looks at chunks in rings round `at`, and only into those that could hold a nearer place.
     pub fn nearest_free(&self, medium: Medium, at: Vec2, radius: f32) -> Option<Vec2> {
         if self.fits(medium, at, radius) {
             return Some(at);
@@ -44,29 +44,67 @@ impl Map {
             return None;
         }
         let at = at.clamp(Vec2::ZERO, self.size());
-        let (middle, last) = (self.cell_at(at), self.last_cell());
-        let inset = radius.clamp(0.05 * self.cell_size, 0.5 * self.cell_size);
-        let mut best: Option<(f32, Vec2)> = None;
-        for ring in 0..=self.width.max(self.height) as i32 {
-            if best.is_some_and(|(distance, _)| distance <= (ring - 1) as f32 * self.cell_size) {
+        let side = CHUNK_SIDE as i32;
+        let chunk_of = |cell: Cell| Cell::new(cell.x / side, cell.y / side);
+        let (middle, last) = (chunk_of(self.cell_at(at)), chunk_of(self.last_cell()));
+        let chunk_m = side as f32 * self.cell_size;
+        // Most searches end right beside `at`, and a near place found first prunes all the rest.
+        let beside = cells_between(self.cell_at(at).offset(-1, -1), self.cell_at(at).offset(1, 1));
+        let beside = beside.filter(|&cell| self.is_open(cell, medium));
+        let mut best =
+            beside.fold(None, |best, cell| self.nearer_place_in(cell, medium, at, radius, best));
+        if best.is_some_and(|(distance, _)| distance <= self.cell_size) {
+            return best.map(|(_, place)| place);
+        }
+        for ring in 0..=last.x.max(last.y) + 1 {
+            if best.is_some_and(|(distance, _)| distance <= (ring - 1) as f32 * chunk_m) {
                 break;
             }
-            for cell in ring_of(middle, ring, last).filter(|&cell| self.is_open(cell, medium)) {
-                let (corner, centre) = (cell.corner() * self.cell_size, self.centre(cell));
-                let closest = at.max(corner + inset).min(corner + self.cell_size - inset);
-                // A body that needs an even number of cells fits only on the lines between them.
-                let edges = [Vec2::new(corner.x, centre.y), Vec2::new(centre.x, corner.y)];
-                for place in [closest, centre, corner, edges[0], edges[1]] {
-                    let distance = place.distance(at);
-                    if best.is_none_or(|(least, _)| distance < least)
-                        && self.fits(medium, place, radius)
-                    {
-                        best = Some((distance, place));
+            for chunk in ring_of(middle, ring, last) {
+                let first = Cell::new(chunk.x * side, chunk.y * side);
+                let is_worth_a_look = |low: Cell, side_m: f32, best: Option<(f32, Vec2)>| {
+                    let low = low.corner() * self.cell_size;
+                    best.is_none_or(|(least, _)| {
+                        at.distance_squared(at.max(low).min(low + side_m)) < least * least
+                    })
+                };
+                let has_room = self.index(first).is_some_and(|index| {
+                    self.open_in_chunk[index / CHUNK_CELLS][medium as usize] > 0
+                });
+                if has_room && is_worth_a_look(first, chunk_m, best) {
+                    for cell in cells_between(first, first.offset(side - 1, side - 1)) {
+                        if self.is_open(cell, medium) && is_worth_a_look(cell, self.cell_size, best)
+                        {
+                            best = self.nearer_place_in(cell, medium, at, radius, best);
+                        }
                     }
                 }
             }
         }
         best.map(|(_, place)| place)
+    }
+
+    /// `best`, or a place in `cell` that fits and is nearer to `at`, with its distance.
+    fn nearer_place_in(
+        &self,
+        cell: Cell,
+        medium: Medium,
+        at: Vec2,
+        radius: f32,
+        mut best: Option<(f32, Vec2)>,
+    ) -> Option<(f32, Vec2)> {
+        let inset = radius.clamp(0.05 * self.cell_size, 0.5 * self.cell_size);
+        let (corner, centre) = (cell.corner() * self.cell_size, self.centre(cell));
+        let closest = at.max(corner + inset).min(corner + self.cell_size - inset);
+        // A body that needs an even number of cells fits only on the lines between them.
+        let edges = [Vec2::new(corner.x, centre.y), Vec2::new(centre.x, corner.y)];
+        for place in [closest, centre, corner, edges[0], edges[1]] {
+            let distance = place.distance(at);
+            if best.is_none_or(|(least, _)| distance < least) && self.fits(medium, place, radius) {
+                best = Some((distance, place));
+            }
+        }
+        best
     }
 
     /// True only if everything within `reach` of the point along each axis is open.

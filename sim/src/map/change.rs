@@ -118,6 +118,9 @@ impl Map {
         for medium in [Medium::Land, Medium::Water] {
             self.open_cells[medium as usize] += usize::from(mark.is_open(medium));
             self.open_cells[medium as usize] -= usize::from(was.mark.is_open(medium));
+            let in_chunk = &mut self.open_in_chunk[index / CHUNK_CELLS][medium as usize];
+            *in_chunk =
+                *in_chunk + u16::from(mark.is_open(medium)) - u16::from(was.mark.is_open(medium));
         }
         if was.mark.is_open(Medium::Land) && !mark.is_open(Medium::Land) {
             self.clearance_mask = 0;

@@ -112,6 +112,8 @@ pub struct Map {
     clearance_mask: u8,
     /// By [`Medium`].
     open_cells: [usize; 2],
+    /// The same for each chunk.
+    open_in_chunk: Vec<[u16; 2]>,
     ground_costs: [f32; Ground::ALL.len()],
     terrain: Terrain,
     edits: Vec<change::Edit>,
@@ -137,6 +139,7 @@ impl Map {
             details: vec![None; chunks(width) * chunks(height)],
             clearance_mask: u8::MAX,
             open_cells: [0; 2],
+            open_in_chunk: Vec::new(),
             ground_costs: [1.0; Ground::ALL.len()],
             terrain,
             edits: Vec::new(),
@@ -153,8 +156,14 @@ impl Map {
             }
         }
         drop(tiles);
-        map.open_cells = [Medium::Land, Medium::Water]
-            .map(|medium| map.cells.iter().filter(|square| square.mark.is_open(medium)).count());
+        let open_in = |chunk: &[Square]| {
+            [Medium::Land, Medium::Water].map(|medium| {
+                chunk.iter().filter(|square| square.mark.is_open(medium)).count() as u16
+            })
+        };
+        map.open_in_chunk = map.cells.chunks(CHUNK_CELLS).map(open_in).collect();
+        map.open_cells = [0, 1]
+            .map(|medium| map.open_in_chunk.iter().map(|open| usize::from(open[medium])).sum());
         map.measure_clearance(Cell::new(0, 0), map.last_cell());
         map.publish_all();
         map

@@ -121,6 +121,21 @@ fn an_enemy_in_a_wall_is_moved_to_the_nearest_free_cell() {
 }
 
 #[test]
+fn a_wall_dropped_on_most_of_the_map_moves_each_to_the_edge_nearest_to_it() {
+    let mut scene = Scene::new(&field(300, 100));
+    scene.send(
+        json!({ "cmd": "spawn", "archetype": "blind", "count": 20, "area": [10, 0, 290, 100] }),
+    );
+    let before = scene.sim.states();
+    scene.set_cells([5.0, 0.0, 295.0, 100.0], "wall");
+    scene.step();
+    for (was, is) in before.iter().map(|enemy| enemy.at.xy).zip(scene.sim.states()) {
+        let edge = Vec2::new(if was.x < 150.0 { 4.6 } else { 295.4 }, was.y);
+        assert!(is.at.xy.distance(edge) < 0.7, "{was} {is:?}");
+    }
+}
+
+#[test]
 fn chasers_of_a_target_that_moves_every_tick_never_stall() {
     let pillars = "map.rows = [".to_owned()
         + &(0..41)
