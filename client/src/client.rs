@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use throng_protocol::replication::Replica;
 use throng_protocol::wire::CloseCode;
-use throng_protocol::{EntityId, Input, Tick};
+use throng_protocol::{EntityId, Input, Pixels, Tick, Vec2};
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 
@@ -59,6 +59,12 @@ impl Client {
     /// Ticks in a second, and so how often a player should send an input.
     pub fn tick_rate(&self) -> u32 {
         self.shared.lock().welcome.tick_rate
+    }
+
+    /// Converts between the world's metres and the pixels of the editor that drew its level.
+    pub fn pixels(&self) -> Pixels {
+        let map = self.shared.lock().welcome.map;
+        map.pixels.unwrap_or(Pixels::new(Vec2::ZERO, Vec2::ONE, map.cell_size))
     }
 
     /// The time to the server and back; `None` between connections.

@@ -12,6 +12,7 @@ mod geometry;
 mod id;
 mod movement;
 mod names;
+mod pixels;
 #[doc(hidden)]
 pub mod replication;
 mod role;
@@ -27,6 +28,7 @@ pub use glam::{Vec2, Vec3};
 pub use id::{EntityId, Tick, Who};
 pub use movement::{Gait, Input};
 pub use names::{Name, NameId, Names};
+pub use pixels::Pixels;
 pub use role::{Applied, Role, Subscription};
 pub use terrain::{Ground, Terrain, Tile};
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::VERSIONS;
-use crate::{Area, EntityId, Gait, Position, Role, Subscription, Tick};
+use crate::{Area, EntityId, Gait, Pixels, Position, Role, Subscription, Tick};
 
 /// A client's first message. It has no `Debug`, so that its secrets cannot reach a log.
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,6 +64,9 @@ pub struct MapSize {
     pub height: u32,
     /// The side of a cell in metres.
     pub cell_size: f32,
+    /// How it lies in the editor that drew it, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pixels: Option<Pixels>,
 }
 
 /// A question or an order, which gets exactly one [`Reply`].

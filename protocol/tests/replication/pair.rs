@@ -33,7 +33,7 @@ pub fn welcome(tick: u64) -> Welcome {
         version: 1,
         tick: Tick(tick),
         tick_rate: TICK_RATE,
-        map: MapSize { width: 128, height: 128, cell_size: 1.0 },
+        map: MapSize { width: 128, height: 128, cell_size: 1.0, pixels: None },
         gait,
         view_radius: RADIUS,
         player: Some(PLAYER),

@@ -3,7 +3,7 @@
 import { Malformed } from "./bytes.js";
 
 /** @import { Reader } from "./bytes.js" */
-/** @import { Area, Ground, Tile, Welcome } from "./types.js" */
+/** @import { Area, Ground, Pixels, Point, Tile, Welcome } from "./types.js" */
 
 const SIDE = 16;
 /** @type {Ground[]} */
@@ -14,6 +14,8 @@ const WALL = Object.freeze({ ground: "wall", level: 0, prop: 0, burning: false }
 export class Terrain {
   /** @type {Map<number, Readonly<Tile>[]>} */
   #chunks = new Map();
+  /** @type {Pixels} */
+  #pixels;
 
   /** @param {Welcome["map"]} size */
   constructor(size) {
@@ -23,6 +25,28 @@ export class Terrain {
     this.height = size.height;
     /** @readonly */
     this.cellSize = size.cell_size;
+    const cells = 1 / size.cell_size;
+    this.#pixels = size.pixels ?? { origin: [0, 0], per_metre: [cells, cells] };
+  }
+
+  /**
+   * The level editor's pixel at a point of the world.
+   * @param {Point} metres
+   * @returns {Point}
+   */
+  toPixels([x, y]) {
+    const { origin, per_metre } = this.#pixels;
+    return [x * per_metre[0] + origin[0], y * per_metre[1] + origin[1]];
+  }
+
+  /**
+   * The point of the world at one of the level editor's pixels.
+   * @param {Point} pixels
+   * @returns {Point}
+   */
+  toMetres([x, y]) {
+    const { origin, per_metre } = this.#pixels;
+    return [(x - origin[0]) / per_metre[0], (y - origin[1]) / per_metre[1]];
   }
 
   /**

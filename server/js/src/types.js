@@ -84,13 +84,15 @@
 
 /** @typedef {{radius: number, speed: number, crouch_speed: number, swim_speed: number, tick_s: number}} Gait */
 
+/** @typedef {{origin: Point, per_metre: Point}} Pixels */
+
 /**
  * The server's first message.
  * @typedef {object} Welcome
  * @property {number} version
  * @property {number} tick
  * @property {number} tick_rate
- * @property {{width: number, height: number, cell_size: number}} map
+ * @property {{width: number, height: number, cell_size: number, pixels?: Pixels}} map
  * @property {Gait} gait
  * @property {number} view_radius
  * @property {number | null} player

@@ -68,6 +68,7 @@ pub(super) async fn greet(hub: &Hub, body: &[u8]) -> Result<Guest, Ending> {
             width: terrain.width(),
             height: terrain.height(),
             cell_size: terrain.cell_size(),
+            pixels: hub.world.pixels(),
         },
         gait: hub.world.gait(),
         view_radius: hub.world.net().view_radius,

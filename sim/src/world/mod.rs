@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use throng_protocol::command::Reload;
-use throng_protocol::{Command, Gait, Terrain};
+use throng_protocol::{Command, Gait, Pixels, Terrain};
 
 use crate::action::Registry;
 use crate::authoring::{Loader, Problems};
@@ -26,6 +26,7 @@ pub struct World {
     pub(crate) map: Arc<Map>,
     pub(crate) setup: Arc<[SetupEntry]>,
     pub(crate) registry: Arc<Registry>,
+    pixels: Option<Pixels>,
     /// The path and text of each TOML file, the world file first.
     files: Vec<(PathBuf, Arc<str>)>,
     /// A hash of each key that a reload does not apply.
@@ -85,6 +86,7 @@ impl World {
             map: Arc::new(map?),
             setup: setup.into(),
             registry: Arc::new(registry.clone()),
+            pixels: None,
             files: files
                 .map(|(path, file)| (path.clone(), draft.sources.get(*file).text.clone()))
                 .collect(),
@@ -142,6 +144,11 @@ impl World {
     /// Its map, before any prop, fire or command.
     pub fn terrain(&self) -> &Terrain {
         self.map.terrain()
+    }
+
+    /// How that map lies in the editor that drew it, if one did.
+    pub fn pixels(&self) -> Option<Pixels> {
+        self.pixels
     }
 
     /// How many cells of that map a walker can stand in.
