@@ -20,9 +20,10 @@ fn commuters_walk_and_reach_one_hash_on_any_threads() {
     assert!(runs[1]["speedup"].is_number());
 }
 
+/// On a map of only a few chunks, a full search is as cheap as a repair.
 #[test]
 fn inferno_repairs_paths() {
-    let run = &bench("inferno --enemies 300 --ticks 30")[0];
+    let run = &bench("inferno --enemies 1500 --ticks 30")[0];
     assert!(run["paths"]["partial_repaths"].as_u64().unwrap() > 0, "{run}");
     assert!(run["repairs"]["full_over_partial_nodes"].as_f64().unwrap() > 1.0, "{run}");
 }
