@@ -15,7 +15,7 @@ impl Faction {
     pub const MONSTERS: Faction = Faction(1);
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FactionSet(u64);
 
 impl FactionSet {
@@ -68,7 +68,7 @@ impl Default for Factions {
 impl Factions {
     pub const MAX: usize = 64;
 
-    fn named(names: &[String]) -> Factions {
+    pub fn named(names: &[String]) -> Factions {
         let mut factions = Factions { names: Vec::new(), foes: Vec::new(), allies: Vec::new() };
         names.iter().for_each(|name| _ = factions.add(name));
         factions
@@ -108,6 +108,14 @@ impl Factions {
         found.map(|index| Faction(index as u8)).ok_or_else(|| {
             Complaint::unknown("faction", name, self.names.iter().map(|known| &**known))
         })
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn knows(&self, faction: Faction) -> bool {
+        usize::from(faction.0) < self.names.len()
     }
 
     pub fn name(&self, faction: Faction) -> &str {

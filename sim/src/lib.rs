@@ -73,9 +73,12 @@ pub use world::World;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::authoring::read_text;
+    pub use crate::decide::Hindrance;
     pub use crate::map::{Changes, Map, MapError, Medium, Query, generate};
     pub use crate::nav::{
         Asker, CellPath, Expanded, Heading, Nav, NavSettings, NavStats, Notice, Planner, Priority,
         Profile, ProfileId, Route, Trip, Waits,
     };
+    pub use crate::sim::{BadImage, Difference, Explanation, Look, RULES_VERSION, Spare};
+    pub use crate::world::Packed;
 }

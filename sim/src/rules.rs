@@ -13,6 +13,7 @@ use crate::faction::Factions;
 use crate::machine::Chart;
 use crate::time::Ticks;
 
+#[derive(Clone)]
 pub(crate) struct Rules {
     pub names: Names,
     pub looks: Looks,

@@ -18,6 +18,10 @@ impl Wander {
         Wander { heading: dice.direction(), speed, dice }
     }
 
+    pub fn is_sound(&self) -> bool {
+        self.speed.abs() < 1e6 && self.heading.length() < 2.0
+    }
+
     /// Veers a little, and turns away from walls.
     pub fn step(&mut self, map: &Map, at: Vec2, radius: f32, seconds: f32) -> Vec2 {
         let veer = self.heading.perp() * self.dice.between(-4.0, 4.0) * seconds;

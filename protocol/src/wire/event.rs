@@ -78,6 +78,20 @@ fn write_fields(out: &mut Vec<u8>, kind: &EventKind) {
     }
 }
 
+/// Appends the events of one tick.
+pub fn write_events(out: &mut Vec<u8>, events: &[Event]) {
+    events.iter().for_each(|event| write_event(out, event));
+}
+
+/// The events of one tick, without those of kinds from a later release.
+pub fn read_events(bytes: &[u8], tick: Tick, names: &Names) -> Result<Vec<Event>, Malformed> {
+    let (mut input, mut events) = (Reader(bytes), Vec::new());
+    while !input.is_empty() {
+        events.extend(read_event(&mut input, tick, names)?);
+    }
+    Ok(events)
+}
+
 /// The next event; `None` if its kind is from a later release.
 pub fn read_event(
     input: &mut Reader,

@@ -22,7 +22,6 @@ const BUCKETS_EACH: usize = 3;
 const MAX_BUCKETS_PER_METRE: f32 = 2.0;
 
 /// The living enemies that step in this tick, where they stood at its start.
-#[derive(Clone)]
 pub(crate) struct Grid {
     tiling: Tiling,
     strips_per_metre: f32,
@@ -49,13 +48,6 @@ struct Band {
 struct Shard {
     by_band: Vec<Vec<Entry>>,
     widest: f32,
-}
-
-/// A shard is only working space.
-impl Clone for Shard {
-    fn clone(&self) -> Shard {
-        Shard::default()
-    }
 }
 
 /// One enemy in the grid.

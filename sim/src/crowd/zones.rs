@@ -47,6 +47,10 @@ impl Zones {
         self.words[bit as usize / 64] >> (bit % 64) & 1 == 1
     }
 
+    pub fn is_known(&self, Zone(bit): Zone) -> bool {
+        (bit as usize / 64) < self.words.len()
+    }
+
     pub fn covers(&self, other: &Zones) -> bool {
         self.words.iter().zip(&other.words).fold(0, |beyond, (own, other)| beyond | other & !own)
             == 0

@@ -3,11 +3,10 @@
 use serde::Serialize;
 use throng_protocol::{Name, NameId, Names};
 
-use super::Brain;
 use super::facts::Witness;
+use super::{Brain, hindrance, prepare};
 use crate::actor::Actor;
 use crate::authoring::kind::Unit;
-use crate::enemy::Run;
 use crate::machine::{Fact, Guard, Judge, Rule, Signals, Verdict};
 
 /// One rule that applies to an enemy, and how it stands.
@@ -40,6 +39,24 @@ pub struct FactReading {
     pub threshold: Option<f32>,
 }
 
+/// Why an enemy does not try its rules in a tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hindrance {
+    /// It is far from all that matters, and does not step.
+    Dozing,
+    /// It has no health.
+    Dead,
+    /// `move_to` or `force_state` outranks its rules.
+    Commanded,
+    /// It is stunned.
+    Stunned,
+    /// Its state has `commit`, and its action has not ended.
+    Committed,
+    /// A reload took its state away, and it starts afresh.
+    StateLost,
+}
+
 struct Clerk<'w, 'a> {
     witness: Witness<'w, 'a>,
     verdicts: Vec<(*const Rule, Verdict)>,
@@ -67,12 +84,17 @@ impl Judge for Clerk<'_, '_> {
     }
 }
 
+/// Takes a copy of an enemy that is about to decide up to where its rules are tried.
+pub(crate) fn rehearse<'a>(me: &mut Actor<'a>, brain: &'a Brain) -> Option<Hindrance> {
+    me.mind.pass_time(me.elapsed());
+    prepare(me, brain)
+}
+
 /// Every rule that applies to the enemy, in the order of trial, as it would be judged now.
 pub(crate) fn explain(me: &Actor, brain: &Brain, names: &Names) -> Vec<RuleReading> {
     let (machine, leaf) = (&brain.machine, me.mind.state);
     let mut clerk = Clerk { witness: Witness::new(me, brain), verdicts: Vec::new() };
-    if me.mind.stunned_for.is_zero() && !(machine.state(leaf).commit && me.mind.run == Run::Running)
-    {
+    if hindrance(me, brain).is_none() {
         machine.choose(leaf, &mut clerk);
     }
     let path = |state| names.get(machine.state(state).path).clone();

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use throng_protocol::NameId;
 
-pub use explain::{FactReading, RuleReading};
-pub(crate) use explain::{explain, judge};
+pub use explain::{FactReading, Hindrance, RuleReading};
+pub(crate) use explain::{explain, judge, rehearse};
 pub(crate) use facts::{DeclaredFact, Facts};
 pub(crate) use transition::{leave_all, stop_action};
 
@@ -94,32 +94,51 @@ pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
 
 #[inline(never)]
 fn reconsider<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
+    let choice = match prepare(me, brain) {
+        None => choose(me, brain),
+        Some(Hindrance::Dead | Hindrance::Commanded) => overrule(me, brain),
+        // Signals wait for as long as the rules do.
+        Some(_) => None,
+    };
+    if let Some(choice) = choice {
+        transition::take(me, brain, choice);
+    }
+}
+
+/// Does all that comes before the rules are tried, and says why they are not, if they are not.
+#[inline(always)]
+fn prepare<'a>(me: &mut Actor<'a>, brain: &'a Brain) -> Option<Hindrance> {
     if let Run::Unborn(lost) = me.mind.run {
         transition::begin(me, brain, lost);
         // A spawn is not the tick's one transition, but the loss of a state is.
         if lost.is_some() {
-            return;
+            return Some(Hindrance::StateLost);
         }
     }
-    if let Some(choice) = choose(me, brain) {
-        transition::take(me, brain, choice);
+    let hindrance = hindrance(me, brain);
+    if hindrance.is_none() && !me.memory.signals.is_empty() {
+        me.mind.luck = me.dice().bits() as u16;
+    }
+    hindrance
+}
+
+#[inline(always)]
+fn hindrance(me: &Actor, brain: &Brain) -> Option<Hindrance> {
+    let state = me.mind.state;
+    if !me.body.is_alive() || state == StateId::DEAD {
+        Some(Hindrance::Dead)
+    } else if me.mind.summons.is_some() || state.is_built_in() {
+        Some(Hindrance::Commanded)
+    } else if !me.mind.stunned_for.is_zero() {
+        Some(Hindrance::Stunned)
+    } else {
+        let committed = brain.machine.state(state).commit && me.mind.run == Run::Running;
+        committed.then_some(Hindrance::Committed)
     }
 }
 
 fn choose(me: &mut Actor, brain: &Brain) -> Option<Choice> {
     let (machine, state) = (&brain.machine, me.mind.state);
-    if !me.body.is_alive() || me.mind.summons.is_some() || state.is_built_in() {
-        return overrule(me, brain);
-    }
-    // Signals wait for as long as the rules do.
-    if !me.mind.stunned_for.is_zero()
-        || (machine.state(state).commit && me.mind.run == Run::Running)
-    {
-        return None;
-    }
-    if !me.memory.signals.is_empty() {
-        me.mind.luck = me.dice().bits() as u16;
-    }
     let choice = match machine.choose(state, &mut Witness::new(me, brain)) {
         Some((rule, choice)) => {
             me.mind.start_cooldown(rule.cooldown_key, rule.cooldown);

@@ -18,5 +18,5 @@ pub use mind::Progress;
 pub(crate) use mind::{Mind, Run, Summons};
 pub(crate) use pace::{Pace, Zone};
 pub(crate) use steering::{Drive, Steering};
-pub(crate) use table::{BLOCK, Columns, Enemies, Enemy, Roster, pick, warm};
+pub(crate) use table::{BLOCK, Columns, Enemies, Enemy, Roster, Rows, pick, warm};
 pub(crate) use traits::{ArchetypeId, Cone, Gradual, Leash, Sight, Temper, Threat, Traits};

@@ -54,7 +54,37 @@ macro_rules! components {
             $(pub $column: ArchetypeColumnMut<'a, $component>,)*
         }
 
+        /// Every column, apart from the table.
+        #[derive(Default)]
+        pub(crate) struct Rows {
+            $(pub $column: Vec<$component>,)*
+        }
+
+        impl Rows {
+            pub fn clear(&mut self) {
+                $(self.$column.clear();)*
+            }
+
+            /// How many there are, if every column has as many.
+            pub fn count(&self) -> Option<usize> {
+                let count = self.bodies.len();
+                ($(self.$column.len() == count)&&*).then_some(count)
+            }
+
+            fn enemy(&self, row: usize) -> Enemy {
+                Enemy { $($field: self.$column[row].clone(),)* }
+            }
+        }
+
         impl Enemies {
+            /// Appends every row. Each column is a job of its own, so that no two threads count
+            /// references to one origin.
+            pub fn copy_to(&self, rows: &mut Rows) {
+                rayon::scope(|jobs| {
+                    $(jobs.spawn(|_| rows.$column.extend_from_slice(&self.column::<$component>()));)*
+                });
+            }
+
             pub fn columns(&mut self) -> (Columns<'_>, &Roster) {
                 let table = self.table();
                 (Columns { $($column: table.get::<&mut $component>().expect(WHOLE),)* }, &self.roster)
@@ -120,18 +150,22 @@ impl Default for Enemies {
     }
 }
 
-impl Clone for Enemies {
-    fn clone(&self) -> Enemies {
-        let mut copy = Enemies::default();
-        copy.holders.extend(copy.world.spawn_batch(self.copies(0..self.rows())));
-        (copy.roster, copy.gone) = (self.roster.clone(), self.gone.clone());
-        copy
-    }
-}
-
 impl Enemies {
     /// In one world, corpses included.
     pub const MAX: usize = 4_000_000;
+
+    pub fn from_rows(rows: &Rows) -> Enemies {
+        let mut enemies = Enemies::default();
+        enemies.reserve(rows.bodies.len() as u32);
+        for (row, body) in rows.bodies.iter().enumerate() {
+            enemies.add(rows.enemy(row));
+            if body.life == Life::Gone {
+                enemies.roster.strike(body.id);
+                enemies.gone.push(row as u32);
+            }
+        }
+        enemies
+    }
 
     fn table(&self) -> &Archetype {
         self.world.archetypes().find(|table| table.has::<Body>()).expect(WHOLE)
@@ -224,7 +258,7 @@ impl Enemies {
 }
 
 /// Finds an enemy's row from its id. It goes by way of a slot, so that moving rows hashes nothing.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Roster {
     /// Never iterated.
     slots: HashMap<EntityId, u32, BuildHasherDefault<IdHasher>>,

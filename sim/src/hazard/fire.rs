@@ -56,7 +56,7 @@ struct Ember {
     left: Ticks,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Fires {
     sources: Patches<u64, Fire>,
     next_key: u64,
@@ -135,6 +135,18 @@ impl Fires {
         let sources = self.sources.over(Patch::of_cell(cell)).map(|(_, _, fire)| fire.heat);
         let heats = sources.chain(self.embers.get(&cell).map(|ember| ember.heat));
         heats.map(|heat| heat.damage_per_s).fold(0.0, f32::max)
+    }
+
+    /// Whether all that burns is on this map.
+    pub fn fit(&self, map: &Map) -> bool {
+        let whole = Patch::of_area(map, Area::new(Vec2::ZERO, map.size()));
+        let near = |at: Vec2| at.abs().cmplt(map.size() * 4.0 + 1e4).all();
+        self.patches().all(|patch| patch.meet(whole) == patch)
+            && self.sources.iter().all(|(_, _, fire)| {
+                near(fire.area.min)
+                    && near(fire.area.max)
+                    && fire.wander.iter().all(Wander::is_sound)
+            })
     }
 
     /// All that burns.

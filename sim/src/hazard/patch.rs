@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use glam::Vec2;
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
-use serde::{Deserialize, Serialize, Serializer};
-use throng_protocol::{Area, Cell};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use throng_protocol::{Area, Cell, Terrain};
 
 use crate::map::Map;
 
@@ -73,6 +74,11 @@ impl Patch {
         )
     }
 
+    pub fn is_on_some_map(self) -> bool {
+        let sides = [self.min.x, self.min.y, self.max.x, self.max.y];
+        sides.iter().all(|side| side.unsigned_abs() <= 2 * Terrain::MAX_SIDE)
+    }
+
     fn envelope(self) -> AABB<[f32; 2]> {
         AABB::from_corners(self.min.corner().into(), self.max.corner().into())
     }
@@ -94,6 +100,21 @@ impl<K, T> Default for Patches<K, T> {
 impl<K: Serialize, T: Serialize> Serialize for Patches<K, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.items.serialize(serializer)
+    }
+}
+
+impl<'de, K: Copy + Ord + Deserialize<'de>, T: Deserialize<'de>> Deserialize<'de>
+    for Patches<K, T>
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut patches = Patches::default();
+        for (key, (patch, item)) in BTreeMap::<K, (Patch, T)>::deserialize(deserializer)? {
+            if !patch.is_on_some_map() {
+                return Err(D::Error::custom("a patch is off the map"));
+            }
+            patches.put(key, patch, item);
+        }
+        Ok(patches)
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use throng_protocol::EntityId;
 
 use crate::enemy::Creature;
-use crate::faction::Faction;
+use crate::faction::{Faction, Factions};
 use crate::map::Map;
 
 /// A shot flies straight, and stops at the first obstacle or victim.
@@ -33,6 +33,11 @@ impl Projectile {
     pub const RADIUS: f32 = 0.1;
     /// How far above or below a creature's aim point a shot still strikes it.
     const HALF_HEIGHT: f32 = 1.0;
+
+    pub fn is_sound(&self, factions: &Factions) -> bool {
+        let numbers = [self.at.length(), self.direction.length(), self.speed, self.range];
+        factions.knows(self.faction) && numbers.iter().all(|number| number.abs() < 1e9)
+    }
 
     /// How much of the next `length` metres is free of obstacles.
     pub fn free_flight(&self, map: &Map, length: f32) -> f32 {

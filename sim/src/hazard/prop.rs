@@ -48,7 +48,7 @@ impl Prop {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Props(Patches<EntityId, Prop>);
 
 impl Props {

@@ -23,7 +23,7 @@ impl Ward {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Wards(Patches<EntityId, Ward>);
 
 impl Wards {

@@ -47,6 +47,7 @@ pub(crate) struct Signals(u64);
 
 impl Signals {
     pub const NONE: Signals = Signals(0);
+    pub const ALL: Signals = Signals(u64::MAX);
     pub const MELEE_HIT: Signals = Signals(1);
     pub const PROJECTILE_HIT: Signals = Signals(1 << 1);
     pub const PROJECTILE_INCOMING: Signals = Signals(1 << 2);
@@ -87,6 +88,12 @@ impl Signals {
     pub fn each_or_none(self) -> impl Iterator<Item = Signals> {
         let each = (0..u64::BITS).map(|bit| Signals(1 << bit)).filter(move |one| self.meets(*one));
         each.chain(self.is_empty().then_some(self))
+    }
+
+    /// Those of some names, which are in the order of their bits, that are raised.
+    pub fn among(self, names: &[String]) -> impl Iterator<Item = &str> {
+        let bits = (0..u64::BITS).map(move |bit| self.0 >> bit & 1 == 1);
+        names.iter().zip(bits).filter(|(_, raised)| *raised).map(|(name, _)| &**name)
     }
 
     pub fn meets(self, other: Signals) -> bool {
@@ -153,15 +160,13 @@ impl Vocabulary {
         })
     }
 
-    /// The signals of the same names as those of another vocabulary. Any that it lacks are lost.
-    pub fn translate(&self, signals: Signals, from: &Vocabulary) -> Signals {
+    /// The signals of these names. Any that it lacks are lost.
+    pub fn signals_named<'a>(&self, names: impl Iterator<Item = &'a str>) -> Signals {
         let known = |name| self.signals.iter().position(|known| known == name);
-        Signals(from.signal_names(signals).filter_map(known).fold(0, |set, bit| set | 1 << bit))
+        Signals(names.filter_map(known).fold(0, |set, bit| set | 1 << bit))
     }
 
     pub fn signal_names(&self, signals: Signals) -> impl Iterator<Item = &str> {
-        let raised =
-            self.signals.iter().enumerate().filter(move |(bit, _)| signals.0 >> bit & 1 == 1);
-        raised.map(|(_, name)| &**name)
+        signals.among(&self.signals)
     }
 }

@@ -13,9 +13,9 @@ const SIDE: i32 = CHUNK_SIDE as i32;
 /// What a cell held before one edit.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Edit {
-    cell: Cell,
-    mark: Mark,
-    detail: Detail,
+    pub cell: Cell,
+    pub mark: Mark,
+    pub detail: Detail,
 }
 
 /// What differs from the commit before.
@@ -102,7 +102,7 @@ impl Map {
         changes
     }
 
-    fn edit(&mut self, cell: Cell, tile: Tile, fire_cost: u16, warded: bool) {
+    pub(super) fn edit(&mut self, cell: Cell, tile: Tile, fire_cost: u16, warded: bool) {
         let Some(index) = self.index(cell) else { return };
         let was = Edit { cell, mark: self.cells[index].mark, detail: self.detail(cell) };
         let (mark, detail) = (Mark::new(tile, warded), Detail::new(tile, fire_cost));

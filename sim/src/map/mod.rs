@@ -8,6 +8,7 @@ mod change;
 mod clearance;
 pub mod generate;
 mod ray;
+mod saved;
 mod scenario;
 mod text;
 
@@ -20,6 +21,7 @@ use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE};
 use throng_protocol::{Area, Cell, Ground, Terrain, Tile};
 
 pub use change::Changes;
+pub(crate) use saved::SavedMap;
 pub use scenario::Query;
 pub use text::MapError;
 
@@ -74,7 +76,7 @@ impl Mark {
 }
 
 /// The rest of a cell. All zero for bare ground.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 struct Detail {
     /// The level less its ground's usual one, wrapping.
     level_offset_dm: u8,

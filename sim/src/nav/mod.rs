@@ -10,6 +10,7 @@ mod cost;
 mod layer;
 mod queue;
 mod route;
+mod saved;
 mod search;
 mod stats;
 
@@ -27,6 +28,7 @@ pub use self::body::{Profile, ProfileId};
 use self::layer::{Atlas, Layer, centre_of};
 pub use self::queue::{Asker, Notice};
 pub use self::route::{Heading, Priority, Route, Trip};
+pub(crate) use self::saved::SavedNav;
 use self::search::{Leg, Searcher};
 use self::stats::Tally;
 pub use self::stats::{Expanded, NavStats, Waits};

@@ -151,7 +151,10 @@ impl Sim {
                     controls.offer(*seq, (*input, struck.clone()));
                 }
             }
-            Command::Reload(_) => self.reload(reloads.next()?),
+            Command::Reload(source) => {
+                self.reload(reloads.next()?);
+                self.state.reloaded = Some(Arc::new(source.clone()));
+            }
             _ => {}
         }
         None

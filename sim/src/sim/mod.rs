@@ -1,8 +1,10 @@
 //! A running world, and its tick.
 
 mod apply;
+mod checkpoint;
 mod deeds;
 mod frame;
+mod hash;
 mod index;
 mod phases;
 mod pilots;
@@ -10,23 +12,25 @@ mod query;
 mod reload;
 mod report;
 mod spawn;
+mod why;
 
-use std::hash::Hasher;
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use throng_protocol::command::Reload;
 use throng_protocol::{EntityId, Event, Tick};
 
 pub use apply::{Outcome, Refusal};
+pub use checkpoint::{BadImage, Checkpoint, RULES_VERSION, Spare};
+pub use hash::Difference;
 pub use query::{EnemyState, Inspection, PathStats, Recollection, SightCone};
 pub use report::TickReport;
+pub use why::{Explanation, Look};
 
 use crate::action::Registry;
 use crate::actor::Troupe;
 use crate::combat::{Attack, Battle};
 use crate::config::Settings;
-use crate::crowd::{Lod, RowOrder};
-use crate::digest::Digest;
+use crate::crowd::{Grid, Lod, RowOrder};
 use crate::enemy::Enemies;
 use crate::faction::FactionSet;
 use crate::motion::Presses;
@@ -59,7 +63,6 @@ pub struct Sim {
 }
 
 /// All that changes.
-#[derive(Clone)]
 struct State {
     stage: Stage,
     enemies: Enemies,
@@ -76,6 +79,8 @@ struct State {
     walled_in: bool,
     /// Those of the tick that is running, or of the commands that wait for it.
     events: Vec<Event>,
+    /// Where the rules came from, unless they are still the world's own.
+    reloaded: Option<Arc<Reload>>,
 }
 
 /// Buffers that mean nothing between ticks, and are kept so that a steady tick allocates nothing.
@@ -91,41 +96,21 @@ struct Scratch {
     notices: Vec<Notice>,
     attacks: Vec<(EntityId, Attack)>,
     decayed: Vec<EntityId>,
-}
-
-/// A world as it was between two ticks. See [`Sim::checkpoint`].
-#[derive(Clone)]
-pub struct Checkpoint {
-    settings: Arc<Settings>,
-    registry: Arc<Registry>,
-    rules: Arc<Rules>,
-    state: State,
+    /// A grid with nobody in it.
+    vacant: Option<Grid>,
 }
 
 impl Sim {
     /// The world before its first tick, with all that its file spawns.
     pub fn new(world: &World) -> Sim {
-        let World { settings, rules, registry, .. } = world.clone();
-        let stage = Stage::new(
-            (*world.map).clone(),
-            Nav::new(settings.nav),
-            settings.rate,
-            settings.player.clone(),
-        );
-        let state = State {
-            lod: Lod::new(stage.tiling),
-            stage,
-            enemies: Enemies::default(),
-            territories: Territories::default(),
-            order: RowOrder::default(),
-            dice: Dice::new(settings.seed, 0),
-            profiles: vec![None; rules.traits.len()],
-            factions: FactionSet::default(),
-            walled_in: false,
-            events: Vec::new(),
+        let mut sim = Sim {
+            settings: Arc::new(world.settings.clone()),
+            registry: world.registry.clone(),
+            rules: world.rules.clone(),
+            state: State::empty(world, &world.rules),
+            scratch: Scratch::default(),
+            report: TickReport::default(),
         };
-        let mut sim =
-            Sim::resume(Checkpoint { settings: Arc::new(settings), registry, rules, state });
         world.setup.iter().for_each(|entry| sim.set_up(&entry.setup));
         sim.restock();
         sim.settle_map();
@@ -135,6 +120,11 @@ impl Sim {
 
     /// Runs one tick, on the current rayon pool.
     pub fn step(&mut self) -> &TickReport {
+        self.step_with(|_| {})
+    }
+
+    /// `probe` sees the world just as its enemies are about to decide.
+    fn step_with(&mut self, probe: impl FnOnce(&Sim)) -> &TickReport {
         let _tick = tracing::info_span!("tick", tick = self.tick().0).entered();
         self.report.begin(self.tick());
         phase!(self, "hazards", self.spread_hazards());
@@ -142,6 +132,7 @@ impl Sim {
         phase!(self, "population", self.restock());
         phase!(self, "index", self.index());
         phase!(self, "sense", self.sense());
+        probe(self);
         phase!(self, "decide", self.decide());
         phase!(self, "separate", self.separate());
         phase!(self, "advance", self.advance());
@@ -161,62 +152,28 @@ impl Sim {
     pub fn enemy_count(&self) -> usize {
         self.state.enemies.count()
     }
-
-    /// A hash of the whole state. It holds within one release's rules, on every platform.
-    pub fn hash(&self) -> u64 {
-        const ROWS_AT_ONCE: usize = 4096;
-        let State {
-            stage,
-            enemies,
-            territories,
-            order,
-            dice,
-            profiles,
-            walled_in,
-            lod: _,
-            factions: _,
-            events: _,
-        } = &self.state;
-        let parts = (0..enemies.rows()).into_par_iter().step_by(ROWS_AT_ONCE).map(|first| {
-            let mut digest = Digest::default();
-            enemies.digest(first..enemies.rows().min(first + ROWS_AT_ONCE), &mut digest);
-            digest.finish()
-        });
-        let mut digest = Digest::default();
-        digest.put(&(parts.collect::<Vec<_>>(), territories, order, dice, profiles, walled_in));
-        stage.digest(&mut digest);
-        digest.finish()
-    }
-
-    /// A copy of the whole state, with any paths that are still queued.
-    pub fn checkpoint(&self) -> Checkpoint {
-        let Sim { settings, registry, rules, state, .. } = self;
-        Checkpoint {
-            settings: settings.clone(),
-            registry: registry.clone(),
-            rules: rules.clone(),
-            state: state.clone(),
-        }
-    }
-
-    /// A world that goes on from a checkpoint exactly as the original did.
-    pub fn restore(checkpoint: &Checkpoint) -> Sim {
-        Sim::resume(checkpoint.clone())
-    }
-
-    fn resume(Checkpoint { settings, registry, rules, state }: Checkpoint) -> Sim {
-        Sim {
-            settings,
-            registry,
-            rules,
-            state,
-            scratch: Scratch::default(),
-            report: TickReport::default(),
-        }
-    }
 }
 
 impl State {
+    /// A world's map, with nothing on it.
+    fn empty(world: &World, rules: &Rules) -> State {
+        let Settings { nav, rate, player, seed, .. } = &world.settings;
+        let stage = Stage::new((*world.map).clone(), Nav::new(*nav), *rate, player.clone());
+        State {
+            lod: Lod::new(stage.tiling),
+            stage,
+            enemies: Enemies::default(),
+            territories: Territories::default(),
+            order: RowOrder::default(),
+            dice: Dice::new(*seed, 0),
+            profiles: vec![None; rules.traits.len()],
+            factions: FactionSet::default(),
+            walled_in: false,
+            events: Vec::new(),
+            reloaded: None,
+        }
+    }
+
     fn troupe<'a>(&'a mut self, rules: &'a Rules) -> Troupe<'a> {
         let (columns, roster) = self.enemies.columns();
         Troupe {

@@ -9,7 +9,8 @@ use throng_protocol::{Area, Cell, EntityId, Name, Position, Tick, Who};
 
 use super::frame::pitch_deg;
 use super::{Sim, State};
-use crate::decide::{RuleReading, explain, judge};
+use crate::actor::Actor;
+use crate::decide::{Brain, RuleReading, explain, judge};
 use crate::enemy::{Body, Life, Mind, Temper};
 use crate::machine::Guard;
 use crate::nav::{NavSettings, NavStats};
@@ -147,16 +148,29 @@ impl Sim {
 
     /// One enemy's path, memory and guard values.
     pub fn inspect(&self, who: &Who) -> Option<Inspection> {
-        let (State { stage, enemies, .. }, rules, row) =
-            (&self.state, &*self.rules, self.row_of(who)?);
+        self.as_copy(self.row_of(who)?, |me, brain| self.look_inside(me, brain))
+    }
+
+    /// Runs code as a copy of one enemy. Nothing that it does has any effect.
+    pub(super) fn as_copy<T>(
+        &self,
+        row: usize,
+        read: impl for<'a> FnOnce(&mut Actor<'a>, &'a Brain) -> T,
+    ) -> Option<T> {
+        let (State { stage, enemies, .. }, Rules { traits, factions, brains, .. }) =
+            (&self.state, &*self.rules);
         let (mut enemy, mut deeds) = (enemies.copies(row..row + 1).next()?, Vec::new());
         let (bodies, roster) = (&*enemies.column::<Body>(), &enemies.roster);
-        let scene =
-            Scene { stage, bodies, roster, traits: &rules.traits, factions: &rules.factions };
-        let me = scene.actor(row, &mut enemy, &mut deeds);
-        let (body, traits, memory, brain) =
-            (me.body, me.traits, &*me.memory, &rules.brains[me.body.archetype.index()]);
+        let (scene, brain) = (
+            Scene { stage, bodies, roster, traits, factions },
+            &brains[enemy.body.archetype.index()],
+        );
+        Some(read(&mut scene.actor(row, &mut enemy, &mut deeds), brain))
+    }
 
+    pub(super) fn look_inside(&self, me: &Actor, brain: &Brain) -> Inspection {
+        let (scene, stage, rules) = (me.scene, me.scene.stage, &*self.rules);
+        let (body, traits, memory) = (me.body, me.traits, &*me.memory);
         let cone = (!(memory.sees && traits.sight.tracks)).then_some(traits.sight.cone);
         let target = memory.target.map(|who| Recollection {
             who,
@@ -167,7 +181,7 @@ impl Sim {
                 .creature(who)
                 .map(|target| look(&stage.map, body, traits, traits.sight.range, cone, &target)),
         });
-        Some(Inspection {
+        Inspection {
             outside: self.describe(body, me.mind),
             faction: rules.factions.name(body.faction).into(),
             max_health: traits.max_health,
@@ -182,28 +196,16 @@ impl Sim {
             target,
             suspects: memory.suspicion(),
             awareness: memory.awareness * 100.0,
-            aggression: temper(&me, Temper::AGGRESSION),
-            fear: temper(&me, Temper::FEAR),
+            aggression: temper(me, Temper::AGGRESSION),
+            fear: temper(me, Temper::FEAR),
             path: me.route.points(&stage.nav, &stage.map, body.at),
-            rules: explain(&me, brain, &rules.names),
-        })
+            rules: explain(me, brain, &rules.names),
+        }
     }
 
     /// Whether a guard holds for an enemy, and each fact's value in words.
     pub(crate) fn judge(&self, id: EntityId, guard: &Guard) -> Option<(bool, String)> {
-        let (State { stage, enemies, .. }, Rules { traits, factions, brains, .. }) =
-            (&self.state, &*self.rules);
-        let row = enemies.roster.row(id)?;
-        let (mut enemy, mut deeds) = (enemies.copies(row..row + 1).next()?, Vec::new());
-        let scene = Scene {
-            stage,
-            bodies: &enemies.column::<Body>(),
-            roster: &enemies.roster,
-            traits,
-            factions,
-        };
-        let me = scene.actor(row, &mut enemy, &mut deeds);
-        Some(judge(&me, &brains[me.body.archetype.index()], guard))
+        self.as_copy(self.state.enemies.roster.row(id)?, |me, brain| judge(me, brain, guard))
     }
 
     pub(crate) fn name_of(&self, id: EntityId) -> Option<&str> {
@@ -235,7 +237,7 @@ impl Sim {
         self.state.stage.nav.set_settings(NavSettings { audit_repairs: true, ..self.settings.nav });
     }
 
-    fn row_of(&self, who: &Who) -> Option<usize> {
+    pub(super) fn row_of(&self, who: &Who) -> Option<usize> {
         self.state.enemies.roster.row(self.id_of(who)?)
     }
 

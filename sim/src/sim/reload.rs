@@ -80,7 +80,8 @@ impl Sim {
             body.archetype = archetype;
             let signals = &mut columns.memories[row].signals;
             if !signals.is_empty() {
-                *signals = new.facts.vocabulary.translate(*signals, &old.facts.vocabulary);
+                let raised = old.facts.vocabulary.signal_names(*signals);
+                *signals = new.facts.vocabulary.signals_named(raised);
             }
             self.state.factions.add(FactionSet::of(body.faction));
             self.state.walled_in |= traits.profile() != before.profile();

@@ -10,6 +10,7 @@ use throng_protocol::{Area, EntityId, EventKind, Position};
 use super::{Sim, State, deeds};
 use crate::actor::Actor;
 use crate::config::{Roamers, Setup};
+use crate::crowd::Grid;
 use crate::decide::{Brain, leave_all};
 use crate::enemy::{ArchetypeId, Body, Enemies, Origin};
 use crate::faction::{Faction, FactionSet};
@@ -201,7 +202,8 @@ impl Sim {
         self.state.stage.directory.retire(id);
     }
 
-    /// Runs code as one enemy, outside the parallel phases. Its effects apply at once.
+    /// Runs code as one enemy, outside the parallel phases. Its effects apply at once. It finds no
+    /// neighbours, since the grid is left over from the last tick, and is in no snapshot.
     pub(super) fn act_as(
         &mut self,
         row: usize,
@@ -213,8 +215,11 @@ impl Sim {
             return;
         };
         let (bodies, brain) = (enemies.column::<Body>(), &brains[enemy.body.archetype.index()]);
+        let vacant = self.scratch.vacant.get_or_insert_with(|| Grid::new(stage.tiling));
+        std::mem::swap(&mut stage.grid, vacant);
         let scene = Scene { stage, bodies: &bodies, roster: &enemies.roster, traits, factions };
         act(&mut scene.actor(row, &mut enemy, &mut deeds), brain);
+        std::mem::swap(&mut stage.grid, vacant);
         drop(bodies);
         enemies.replace(row, enemy);
 

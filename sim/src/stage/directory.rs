@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 use throng_protocol::EntityId;
 
 #[derive(Clone, Debug, Serialize)]
@@ -17,6 +17,14 @@ pub(crate) struct Directory {
 impl Default for Directory {
     fn default() -> Directory {
         Directory { next: EntityId::FIRST, names: BTreeMap::new(), ids: BTreeMap::new() }
+    }
+}
+
+impl<'de> Deserialize<'de> for Directory {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Directory, D::Error> {
+        let (next, names): (_, BTreeMap<_, Arc<str>>) = Deserialize::deserialize(deserializer)?;
+        let ids = names.iter().map(|(id, name)| (name.clone(), *id)).collect();
+        Ok(Directory { next, names, ids })
     }
 }
 

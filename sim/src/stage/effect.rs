@@ -7,7 +7,7 @@ use throng_protocol::{EntityId, NameId, RepathKind};
 
 use super::Claim;
 use crate::enemy::Cone;
-use crate::faction::Faction;
+use crate::faction::{Faction, Factions};
 use crate::hazard::Projectile;
 use crate::time::Ticks;
 
@@ -112,6 +112,18 @@ impl Stimulus {
                 ((shot.at + shot.direction * half).truncate(), half + Stimulus::WARNING_MARGIN)
             }
         }
+    }
+
+    pub fn is_sound(&self, factions: &Factions) -> bool {
+        let (centre, radius) = self.extent();
+        let known = match self {
+            Stimulus::Noise { .. } => true,
+            Stimulus::Help { faction, .. } | Stimulus::Death { faction, .. } => {
+                factions.knows(*faction)
+            }
+            Stimulus::Shot(shot) => shot.is_sound(factions),
+        };
+        known && centre.length() + radius.abs() < 1e9
     }
 
     /// A shot warns those whose bodies it passes this near, in metres.

@@ -24,7 +24,6 @@ use crate::nav::Nav;
 use crate::pilot::{PilotIndex, Pilots, PlayerRules};
 use crate::time::Rate;
 
-#[derive(Clone)]
 pub(crate) struct Stage {
     /// The tick that is running, or that runs next.
     pub tick: Tick,
@@ -77,6 +76,29 @@ impl Stage {
             grid: Grid::new(tiling),
             muster: Muster::new(tiling),
             pilot_index: PilotIndex::new(tiling),
+        }
+    }
+
+    /// A copy of all but what the next tick builds afresh.
+    pub fn without_indices(&self) -> Stage {
+        Stage {
+            player: self.player.clone(),
+            map: self.map.clone(),
+            nav: self.nav.clone(),
+            directory: self.directory.clone(),
+            pilots: self.pilots.clone(),
+            fires: self.fires.clone(),
+            props: self.props.clone(),
+            wards: self.wards.clone(),
+            projectiles: self.projectiles.clone(),
+            stimuli: self.stimuli.clone(),
+            claims: self.claims.clone(),
+            recalls: self.recalls.clone(),
+            facts: self.facts.clone(),
+            grid: Grid::new(self.tiling),
+            muster: Muster::new(self.tiling),
+            pilot_index: PilotIndex::new(self.tiling),
+            ..*self
         }
     }
 

@@ -1,5 +1,6 @@
 //! A world file, read and validated.
 
+mod packed;
 mod places;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,6 +17,8 @@ use crate::config::{Config, Draft, NetSettings, Settings, SetupEntry, world_sche
 use crate::map::Map;
 use crate::pilot::PlayerRules;
 use crate::rules::Rules;
+pub use packed::Packed;
+use packed::{Files, Keeping};
 use places::lint_places;
 
 /// A valid world, ready for [`Sim::new`](crate::Sim::new). A clone is cheap.
@@ -32,6 +35,8 @@ pub struct World {
     /// A hash of each key that a reload does not apply.
     fixed_keys: BTreeMap<String, u64>,
     warnings: Problems,
+    /// Every file that it was read from, as it was.
+    originals: Arc<Files>,
 }
 
 impl World {
@@ -46,12 +51,15 @@ impl World {
         loader: &dyn Loader,
         registry: &Registry,
     ) -> Result<World, Problems> {
+        let loader = &Keeping::new(loader);
         let mut draft = Draft::open(path, loader)?;
         let (config, ()) = draft.read(registry, None, |_, _| {});
         let world = World::build(&mut draft, config, [].iter(), loader, registry);
         world.iter().for_each(|world| lint_places(world, &draft.reader));
         match world.filter(|_| draft.reader.error_count() == 0) {
-            Some(world) => Ok(World { warnings: draft.problems(), ..world }),
+            Some(world) => {
+                Ok(World { warnings: draft.problems(), originals: loader.kept(), ..world })
+            }
             None => Err(draft.problems()),
         }
     }
@@ -92,6 +100,7 @@ impl World {
                 .collect(),
             fixed_keys: draft.document.fixed_keys(),
             warnings: Problems::default(),
+            originals: Arc::default(),
         })
     }
 
@@ -182,9 +191,13 @@ impl World {
 
     /// The command that gives a running world these archetypes, machines, territories and factions.
     pub fn reload_command(&self) -> Command {
+        self.reload().into()
+    }
+
+    pub(crate) fn reload(&self) -> Reload {
         let name = |path: &Path| path.to_string_lossy().into_owned();
         let files: BTreeMap<_, _> =
             self.files.iter().map(|(path, text)| (name(path), text.to_string())).collect();
-        Reload::new(name(&self.files[0].0), files).into()
+        Reload::new(name(&self.files[0].0), files)
     }
 }

@@ -18,7 +18,7 @@ const ARCHETYPES: [&str; 12] = [
 ];
 
 /// All twelve archetypes and every hazard, with a planner so mean that paths are always queued.
-fn busy_world(extra: &str) -> World {
+pub fn busy_world(extra: &str) -> World {
     let spawns = ARCHETYPES.map(|name| {
         format!("{{ archetype = '{name}', count = {} }}", if name == "boss" { 10 } else { 200 })
     });
@@ -39,23 +39,25 @@ fn busy_world(extra: &str) -> World {
     .unwrap()
 }
 
-fn run(sim: &mut Sim, until: u64) -> u64 {
+/// Applies the commands of the next tick.
+pub fn stir(sim: &mut Sim) {
+    let tick = sim.tick().0;
+    let (x, y) = (tick * 37 % 150 + 5, tick * 53 % 150 + 5);
+    let mut batch = vec![match tick % 5 {
+        0 => json!({ "cmd": "set_cells", "area": [x, y, x + 3, y + 1], "terrain": "wall" }),
+        1 => json!({ "cmd": "noise", "at": [x, y], "radius": 15 }),
+        2 => json!({ "cmd": "put_prop", "name": "crate", "at": [x, y] }),
+        3 => json!({ "cmd": "despawn", "who": 600 + tick }),
+        _ => json!({ "cmd": "damage", "who": 800 + tick, "amount": 1000 }),
+    }];
+    let order = |n| json!({ "cmd": "move_to", "who": 10 + (tick * 4 + n) % 190, "at": [y, x] });
+    batch.splice(..0, (0..4).map(order));
+    sim.apply(&serde_json::from_value::<Vec<Command>>(batch.into()).unwrap()).unwrap();
+}
+
+pub fn run(sim: &mut Sim, until: u64) -> u64 {
     while sim.tick().0 < until {
-        let tick = sim.tick().0;
-        let (x, y) = (tick * 37 % 150 + 5, tick * 53 % 150 + 5);
-        let mut batch = vec![match tick % 5 {
-            0 => json!({ "cmd": "set_cells", "area": [x, y, x + 3, y + 1], "terrain": "wall" }),
-            1 => json!({ "cmd": "noise", "at": [x, y], "radius": 15 }),
-            2 => json!({ "cmd": "put_prop", "name": "crate", "at": [x, y] }),
-            3 => json!({ "cmd": "despawn", "who": 600 + tick }),
-            _ => json!({ "cmd": "damage", "who": 800 + tick, "amount": 1000 }),
-        }];
-        batch.extend(
-            (0..4).map(
-                |n| json!({ "cmd": "move_to", "who": 10 + (tick * 4 + n) % 190, "at": [y, x] }),
-            ),
-        );
-        sim.apply(&serde_json::from_value::<Vec<Command>>(batch.into()).unwrap()).unwrap();
+        stir(sim);
         sim.step();
     }
     sim.hash()
@@ -78,22 +80,6 @@ fn another_seed_gives_another_world() {
     let places = |seed| Sim::new(&busy_world("").with_seed(seed));
     assert_ne!(places(1).states(), places(2).states());
     assert_ne!(places(1).hash(), places(2).hash());
-}
-
-#[test]
-fn a_checkpoint_from_any_tick_reaches_the_same_hash() {
-    let mut sim = Sim::new(&busy_world("sim.lod = true"));
-    let (mut checkpoints, mut queued) = (Vec::new(), 0);
-    for tick in 0..30 {
-        run(&mut sim, tick);
-        checkpoints.push(sim.checkpoint());
-        queued += usize::from(sim.path_stats().waiting > 0);
-    }
-    let hash = run(&mut sim, 36);
-    assert!(queued > 20, "paths were queued at only {queued} checkpoints");
-    for checkpoint in &checkpoints {
-        assert_eq!(run(&mut Sim::restore(checkpoint), 36), hash);
-    }
 }
 
 #[test]

@@ -9,3 +9,4 @@ mod machines;
 mod paths;
 mod scene;
 mod senses;
+mod snapshots;

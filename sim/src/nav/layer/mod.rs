@@ -20,8 +20,8 @@ use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE};
 
 use self::bitmap::Bitmap;
 use self::components::Components;
-use self::history::{History, Shift};
-pub(super) use self::history::{Stamps, Version};
+use self::history::Shift;
+pub(super) use self::history::{History, Stamps, Version};
 pub(super) use self::line::{THIN, crossings};
 pub(super) use self::portals::{Atlas, Field, Graph, NO_WAY};
 use self::portals::{Window, slot_of};

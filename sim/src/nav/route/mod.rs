@@ -201,6 +201,17 @@ impl Route {
         points.skip_while(|&point| point == at && self.stage == Stage::Walking).collect()
     }
 
+    /// Whether a route that was read from a file is one that could have been planned here.
+    pub(crate) fn is_sound(&self, nav: &Nav, map: &Map) -> bool {
+        let size = Vec2::new(map.width() as f32, map.height() as f32);
+        let on_map =
+            |point: Vec2| point.cmpge(Vec2::NEG_ONE).all() && point.cmple(size + 1.0).all();
+        nav.knows(self.profile)
+            && (self.stage == Stage::Walking) == self.next_leg().is_some()
+            && self.legs().all(|leg| on_map(leg.end))
+            && self.path.iter().all(|path| on_map(path.behind))
+    }
+
     /// The present leg and those after it.
     fn legs(&self) -> impl Iterator<Item = Leg> {
         let ahead = self.path.iter().flat_map(|path| path.ahead.iter().rev().copied());

@@ -1,0 +1,90 @@
+//! A copy of a whole world, which is cheap to take on the tick and is encoded off it.
+
+mod image;
+mod legend;
+mod soundness;
+
+use std::sync::Arc;
+
+pub use image::{BadImage, RULES_VERSION};
+use throng_protocol::Tick;
+
+use super::{Scratch, Sim, State, TickReport};
+use crate::action::Registry;
+use crate::config::Settings;
+use crate::enemy::{Enemies, Rows};
+use crate::rules::Rules;
+
+/// A world as it was between two ticks. See [`Sim::checkpoint`].
+pub struct Checkpoint {
+    settings: Arc<Settings>,
+    registry: Arc<Registry>,
+    rules: Arc<Rules>,
+    /// Its table of enemies is empty.
+    state: State,
+    rows: Rows,
+}
+
+/// The memory of a [`Checkpoint`] that has served its turn. Fresh memory costs more than the copy.
+#[derive(Default)]
+pub struct Spare(Rows);
+
+impl Checkpoint {
+    /// The tick that runs next.
+    pub fn tick(&self) -> Tick {
+        self.state.stage.tick
+    }
+
+    #[doc(hidden)]
+    pub fn into_spare(mut self) -> Spare {
+        self.rows.clear();
+        Spare(self.rows)
+    }
+}
+
+impl Sim {
+    /// A copy of the whole state, with any paths that are still queued.
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.checkpoint_in(Spare::default())
+    }
+
+    #[doc(hidden)]
+    pub fn checkpoint_in(&self, Spare(mut rows): Spare) -> Checkpoint {
+        self.state.enemies.copy_to(&mut rows);
+        Checkpoint {
+            settings: self.settings.clone(),
+            registry: self.registry.clone(),
+            rules: self.rules.clone(),
+            state: self.state.copy_with(Enemies::default()),
+            rows,
+        }
+    }
+
+    /// A world that goes on from a checkpoint exactly as the original did.
+    pub fn restore(checkpoint: &Checkpoint) -> Sim {
+        Sim {
+            settings: checkpoint.settings.clone(),
+            registry: checkpoint.registry.clone(),
+            rules: checkpoint.rules.clone(),
+            state: checkpoint.state.copy_with(Enemies::from_rows(&checkpoint.rows)),
+            scratch: Scratch::default(),
+            report: TickReport::default(),
+        }
+    }
+}
+
+impl State {
+    fn copy_with(&self, enemies: Enemies) -> State {
+        State {
+            stage: self.stage.without_indices(),
+            enemies,
+            territories: self.territories.clone(),
+            order: self.order.clone(),
+            lod: self.lod.clone(),
+            profiles: self.profiles.clone(),
+            events: self.events.clone(),
+            reloaded: self.reloaded.clone(),
+            ..*self
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A world with every file that it was read from, so that a snapshot needs nothing else.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::World;
+use crate::action::Registry;
+use crate::authoring::{Loader, Problems};
+
+/// Contents by path. Paths have forward slashes, so that they read the same on every system.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Files(BTreeMap<String, Vec<u8>>);
+
+fn portable(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
+impl Loader for Files {
+    fn read(&self, path: &Path, _max_bytes: u64) -> io::Result<Vec<u8>> {
+        self.0.get(&portable(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+/// Keeps a copy of all that another loader reads.
+pub(super) struct Keeping<'a> {
+    loader: &'a dyn Loader,
+    kept: RefCell<Files>,
+}
+
+impl<'a> Keeping<'a> {
+    pub fn new(loader: &'a dyn Loader) -> Keeping<'a> {
+        Keeping { loader, kept: RefCell::default() }
+    }
+
+    pub fn kept(&self) -> Arc<Files> {
+        Arc::new(self.kept.take())
+    }
+}
+
+impl Loader for Keeping<'_> {
+    fn read(&self, path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let bytes = self.loader.read(path, max_bytes)?;
+        self.kept.borrow_mut().0.insert(portable(path), bytes.clone());
+        Ok(bytes)
+    }
+}
+
+/// All that it takes to load a world again. Its fields are a stored format.
+#[derive(Serialize, Deserialize)]
+pub struct Packed {
+    path: String,
+    files: Arc<Files>,
+    seed: u64,
+    players_anywhere: bool,
+}
+
+impl Packed {
+    /// The world as it was packed.
+    pub fn unpack(&self, registry: &Registry) -> Result<World, Problems> {
+        let world = World::load_with(Path::new(&self.path), &*self.files, registry)?;
+        let world = world.with_seed(self.seed);
+        Ok(if self.players_anywhere { world.with_players_anywhere() } else { world })
+    }
+}
+
+#[doc(hidden)]
+impl World {
+    pub fn pack(&self) -> Packed {
+        Packed {
+            path: portable(&self.files[0].0),
+            files: self.originals.clone(),
+            seed: self.settings.seed,
+            players_anywhere: self.settings.player.spawn_areas.is_empty(),
+        }
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.settings.seed
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+}
