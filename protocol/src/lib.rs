@@ -16,6 +16,7 @@ mod pixels;
 #[doc(hidden)]
 pub mod replication;
 mod role;
+mod tempo;
 mod terrain;
 #[doc(hidden)]
 pub mod wire;
@@ -30,6 +31,7 @@ pub use movement::{Gait, Input};
 pub use names::{Name, NameId, Names};
 pub use pixels::Pixels;
 pub use role::{Applied, Role, Subscription};
+pub use tempo::Tempo;
 pub use terrain::{Ground, Terrain, Tile};
 
 /// What Throng's own crates share. It may change in any release.

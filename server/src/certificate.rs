@@ -97,7 +97,7 @@ impl ResolvesServerCert for Certificate {
 }
 
 #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds everywhere")]
-fn default_provider() -> rustls::crypto::CryptoProvider {
+pub(crate) fn default_provider() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 

@@ -10,6 +10,8 @@ use throng_protocol::replication::{EventBatch, Scene, SceneBuilder};
 use throng_protocol::{EntityId, Event, Frame, Tick};
 use tokio::sync::watch;
 
+use crate::telemetry::{Telemetry, TickTrace};
+
 /// How far behind a session can fall and still lose no event.
 const LOG_TICKS: usize = 256;
 const LOG_BYTES: usize = 64 << 20;
@@ -20,6 +22,8 @@ const REPEAT_AFTER: Duration = Duration::from_millis(100);
 pub(crate) struct Output {
     pub tick: Tick,
     pub events: Vec<Event>,
+    /// `None` when a paused world only shows its last tick afresh, for a view that has moved.
+    pub trace: Option<TickTrace>,
     /// Left out while the feed is behind.
     pub view: Option<View>,
 }
@@ -75,32 +79,37 @@ impl Feed {
     }
 
     /// Runs until the tick thread ends.
-    pub fn run(mut self) {
+    pub fn run(mut self, telemetry: &Telemetry) {
         loop {
             match self.outputs.recv_timeout(REPEAT_AFTER) {
-                Ok(output) => self.publish(output),
+                Ok(output) => self.publish(output, telemetry),
                 Err(RecvTimeoutError::Timeout) => self.publisher.send_modify(|_| {}),
                 Err(RecvTimeoutError::Disconnected) => return,
             }
         }
     }
 
-    fn publish(&mut self, output: Output) {
-        let _span = tracing::debug_span!("publish", tick = output.tick.0).entered();
+    fn publish(&mut self, Output { tick, events, trace, view }: Output, telemetry: &Telemetry) {
+        let _span = tracing::debug_span!("publish", tick = tick.0).entered();
+        if let Some(trace) = trace {
+            telemetry.record(trace, &events);
+            self.log(EventBatch::new(tick, &events));
+        }
+        let Some(View { frame, followed, .. }) = view else { return };
+        self.scenes.retain(|scene| (1..=self.rewind_ticks).contains(&tick.since(scene.frame.tick)));
+        self.scenes.push_back(self.builder.build(frame));
+        let (scenes, events) =
+            (self.scenes.iter().cloned().collect(), self.log.iter().cloned().collect());
+        self.publisher.send_replace(Arc::new(Publication { scenes, followed, events }));
+    }
+
+    fn log(&mut self, batch: EventBatch) {
         while (self.log.len() >= LOG_TICKS || self.log_bytes > LOG_BYTES)
             && let Some(oldest) = self.log.pop_front()
         {
             self.log_bytes -= oldest.size_bytes();
         }
-        let batch = EventBatch::new(output.tick, &output.events);
         self.log_bytes += batch.size_bytes();
         self.log.push_back(Arc::new(batch));
-
-        let Some(View { frame, followed, .. }) = output.view else { return };
-        self.scenes.push_back(self.builder.build(frame));
-        self.scenes.retain(|scene| output.tick.since(scene.frame.tick) <= self.rewind_ticks);
-        let (scenes, events) =
-            (self.scenes.iter().cloned().collect(), self.log.iter().cloned().collect());
-        self.publisher.send_replace(Arc::new(Publication { scenes, followed, events }));
     }
 }

@@ -21,6 +21,7 @@ mod admission;
 mod certificate;
 pub mod cli;
 mod feed;
+mod health;
 mod http;
 mod options;
 mod quic;
@@ -28,12 +29,14 @@ mod rate;
 mod reload;
 mod server;
 mod session;
+mod telemetry;
 mod threads;
 mod tick;
 mod token;
 
 pub use options::{Limits, Options, PemFiles};
 pub use server::{Server, StartError, Status};
+pub use telemetry::{Otlp, OtlpError};
 pub use tick::CommandError;
 pub use token::{Claims, Key, KeyError, TokenError};
 
@@ -41,5 +44,6 @@ pub use token::{Claims, Key, KeyError, TokenError};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cli::serve::load_world;
+    pub use crate::telemetry::{Telemetry, TickTrace};
     pub use crate::threads::network_runtime;
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{Args, FromArgMatches};
 
-use crate::Key;
+use crate::{Key, Otlp};
 
 /// How a [`Server`](crate::Server) is set up.
 #[derive(Clone, Debug)]
@@ -28,8 +28,10 @@ pub struct Options {
     pub certificate: Option<PemFiles>,
     /// The origins of other web pages that may use the server, such as `https://game.example`.
     pub allowed_origins: Vec<String>,
-    /// Run a tick only when [`Server::step`](crate::Server::step) is called.
+    /// Start paused: a tick runs only when [`Server::step`](crate::Server::step) is called.
     pub paused: bool,
+    /// Where traces are sent, as a rule from [`Otlp::from_env`].
+    pub otlp: Option<Otlp>,
     /// What a client may cost.
     pub limits: Limits,
 }
@@ -46,6 +48,7 @@ impl Default for Options {
             certificate: None,
             allowed_origins: Vec::new(),
             paused: false,
+            otlp: None,
             limits: Limits::default(),
         }
     }
@@ -110,6 +113,9 @@ pub struct Limits {
     /// Messages that may wait for one client before it is dropped as too slow.
     #[arg(long = "max-queued-bytes", value_name = "BYTES", default_value_t = 4 << 20)]
     pub queued_bytes: u32,
+    /// Milliseconds by which a tick may be overdue before /healthz fails.
+    #[arg(long, value_name = "MS", default_value_t = 5000)]
+    pub stall_ms: u32,
 }
 
 /// The defaults of the flags.

@@ -1,8 +1,8 @@
 //! Starts the threads and listeners of one world, and stops them.
 
 use std::net::{SocketAddr, TcpListener, UdpSocket};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 use std::{io, thread};
 
@@ -10,13 +10,15 @@ use serde::Serialize;
 use throng_protocol::wire::CloseCode;
 use throng_protocol::{Applied, Command, Tick};
 use throng_sim::{Sim, World};
-use tokio::runtime::Runtime;
 
 use crate::access::Access;
 use crate::certificate::Certificate;
 use crate::feed::{Feed, Subscriber};
+use crate::health::Health;
 use crate::session::Seats;
-use crate::{CommandError, Limits, Options, http, quic, threads, tick};
+use crate::telemetry::{Metrics, Telemetry};
+use crate::threads::Network;
+use crate::{CommandError, Limits, Options, http, quic, tick};
 
 /// How long clients get to hear that the server is stopping.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -29,7 +31,19 @@ pub struct Server {
     http_address: SocketAddr,
     quic_address: SocketAddr,
     https: bool,
-    runtime: Option<Runtime>,
+    network: Network,
+}
+
+/// A server that holds its addresses, and has no world yet. `/healthz` passes and `/readyz` fails.
+pub(crate) struct Loading {
+    pub options: Options,
+    pub metrics: Arc<Metrics>,
+    health: Arc<Health>,
+    certificate: Arc<Certificate>,
+    udp: UdpSocket,
+    http_address: SocketAddr,
+    routes: Arc<OnceLock<axum::Router>>,
+    network: Network,
 }
 
 /// Why a server did not start.
@@ -81,11 +95,15 @@ pub(crate) struct Hub {
     pub world: World,
     pub tick: tick::Handle,
     pub feed: Subscriber,
+    pub telemetry: Arc<Telemetry>,
+    pub health: Arc<Health>,
     pub access: Access,
     pub certificate: Arc<Certificate>,
     pub limits: Limits,
     pub seats: Seats,
     pub clients: AtomicU64,
+    /// How many connections there have been, which numbers them.
+    pub arrivals: AtomicU64,
     /// Where clients should send QUIC.
     pub advertised: String,
 }
@@ -103,9 +121,8 @@ impl Hub {
     }
 }
 
-impl Server {
-    /// Binds both addresses and starts the world.
-    pub fn start(world: &World, options: Options) -> Result<Server, StartError> {
+impl Loading {
+    pub fn bind(options: Options) -> Result<Loading, StartError> {
         let exposed = [options.listen, options.http]
             .into_iter()
             .find(|at| !at.ip().to_canonical().is_loopback());
@@ -116,26 +133,46 @@ impl Server {
             |address, protocol| move |cause| StartError::Listen { address, protocol, cause };
         let udp = UdpSocket::bind(options.listen).map_err(refused(options.listen, "QUIC"))?;
         let tcp = TcpListener::bind(options.http).map_err(refused(options.http, "HTTP"))?;
-        let (quic_address, http_address) = (udp.local_addr()?, tcp.local_addr()?);
-        let https = options.certificate.is_some();
+        let http_address = tcp.local_addr()?;
         let certificate = Certificate::new(options.certificate.clone(), SystemTime::now());
         let certificate = Arc::new(certificate.map_err(StartError::Certificate)?);
 
-        let runtime = threads::network_runtime("throng-net", options.network_threads)?;
-        let entered = runtime.enter();
-        let endpoint = quic::endpoint(udp, &certificate, &options.limits)?;
+        let network = Network::start(options.network_threads)?;
+        let health = Arc::new(Health::new(Duration::from_millis(options.limits.stall_ms.into())));
+        let (metrics, routes) = (Arc::<Metrics>::default(), Arc::<OnceLock<_>>::default());
+        let door = http::Door {
+            tls: options.certificate.is_some().then(|| certificate.clone()),
+            limits: options.limits,
+            health: health.clone(),
+            metrics: metrics.clone(),
+            routes: routes.clone(),
+        };
+        let entered = network.enter();
         tcp.set_nonblocking(true)?;
-        let tcp = tokio::net::TcpListener::from_std(tcp)?;
+        tokio::spawn(door.accept(tokio::net::TcpListener::from_std(tcp)?));
+        drop(entered);
+        Ok(Loading { options, metrics, health, certificate, udp, http_address, routes, network })
+    }
+
+    pub fn start(self, world: &World) -> Result<Server, StartError> {
+        let Loading { options, metrics, health, certificate, udp, http_address, routes, network } =
+            self;
+        let (quic_address, https) = (udp.local_addr()?, options.certificate.is_some());
+        let entered = network.enter();
+        let endpoint = quic::endpoint(udp, &certificate, &options.limits)?;
+        let telemetry = Arc::new(Telemetry::new(metrics, world.tick_rate(), options.otlp.clone()));
         drop(entered);
 
         let rewind_ticks =
             u64::from(options.limits.rewind_ms) * u64::from(world.tick_rate()) / 1000;
-        let (outputs, feed, subscriber) = Feed::new(rewind_ticks);
-        thread::Builder::new().name("throng-feed".into()).spawn(|| feed.run())?;
+        let ((outputs, feed, subscriber), recorder) = (Feed::new(rewind_ticks), telemetry.clone());
+        thread::Builder::new().name("throng-feed".into()).spawn(move || feed.run(&recorder))?;
         let hub = Arc::new(Hub {
             world: world.clone(),
-            tick: tick::start(world, &options, outputs)?,
+            tick: tick::start(world, &options, outputs, telemetry.clone(), health.clone())?,
             feed: subscriber,
+            telemetry,
+            health,
             access: Access {
                 key: options.key,
                 allowed_origins: options.allowed_origins,
@@ -145,12 +182,20 @@ impl Server {
             limits: options.limits,
             seats: Seats::default(),
             clients: AtomicU64::new(0),
+            arrivals: AtomicU64::new(0),
             advertised: options.advertise.unwrap_or_else(|| quic_address.to_string()),
         });
-        runtime.spawn(quic::accept(endpoint.clone(), hub.clone()));
-        runtime.spawn(http::accept(tcp, https, hub.clone()));
-        runtime.spawn(certificate.maintain());
-        Ok(Server { hub, endpoint, http_address, quic_address, https, runtime: Some(runtime) })
+        routes.get_or_init(|| http::router(&hub));
+        network.spawn(quic::accept(endpoint.clone(), hub.clone()));
+        network.spawn(certificate.maintain());
+        Ok(Server { hub, endpoint, http_address, quic_address, https, network })
+    }
+}
+
+impl Server {
+    /// Binds both addresses and starts the world.
+    pub fn start(world: &World, options: Options) -> Result<Server, StartError> {
+        Loading::bind(options)?.start(world)
     }
 
     /// The HTTP address, which is all that a client needs.
@@ -176,6 +221,21 @@ impl Server {
     /// How it is doing.
     pub fn status(&self) -> Status {
         self.hub.status()
+    }
+
+    /// Whether `/healthz` passes: false only while the tick has stalled.
+    pub fn is_healthy(&self) -> bool {
+        self.hub.health.liveness().is_ok()
+    }
+
+    /// Makes `/readyz` fail from now on, so that a load balancer sends no more clients.
+    pub fn drain(&self) {
+        self.hub.health.drain();
+    }
+
+    /// Pauses or resumes the world, and returns the next tick to run.
+    pub async fn set_paused(&self, paused: bool) -> Result<Tick, CommandError> {
+        self.hub.tick.turn().await?.pause(paused).await
     }
 
     /// Applies commands between two ticks: all of them, or none.
@@ -210,15 +270,16 @@ impl Server {
     /// Stops, after giving clients a moment to hear of it.
     pub async fn stop(self) {
         self.close();
-        let endpoint = self.endpoint.clone();
-        if let Some(runtime) = &self.runtime {
-            let _ = runtime
-                .spawn(async move { tokio::time::timeout(FAREWELL, endpoint.wait_idle()).await })
-                .await;
-        }
+        let (endpoint, telemetry) = (self.endpoint.clone(), self.hub.telemetry.clone());
+        let farewell = async move {
+            let _ = tokio::time::timeout(FAREWELL, endpoint.wait_idle()).await;
+            let _ = tokio::time::timeout(FAREWELL, telemetry.flush()).await;
+        };
+        let _ = self.network.spawn(farewell).await;
     }
 
     fn close(&self) {
+        self.drain();
         self.endpoint.close((CloseCode::Stopping as u32).into(), b"the server is stopping");
         self.hub.tick.stop();
     }
@@ -227,8 +288,5 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.close();
-        if let Some(runtime) = self.runtime.take() {
-            runtime.shutdown_background();
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::num::NonZeroUsize;
+use std::ops::Deref;
 use std::thread::available_parallelism;
 
 use tokio::runtime::{Builder, Runtime};
@@ -15,6 +16,29 @@ pub fn network_runtime(name: &str, threads: Option<NonZeroUsize>) -> io::Result<
         .on_thread_start(give_way)
         .enable_all()
         .build()
+}
+
+/// A runtime that can be dropped anywhere, even within another.
+pub(crate) struct Network(Option<Runtime>);
+
+impl Network {
+    pub fn start(threads: Option<NonZeroUsize>) -> io::Result<Network> {
+        Ok(Network(Some(network_runtime("throng-net", threads)?)))
+    }
+}
+
+impl Deref for Network {
+    type Target = Runtime;
+
+    fn deref(&self) -> &Runtime {
+        self.0.as_ref().expect("it is there until it is dropped")
+    }
+}
+
+impl Drop for Network {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Runtime::shutdown_background);
+    }
 }
 
 /// When cores are short, a client should skip a frame before a tick runs late. Only on Linux is

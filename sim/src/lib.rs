@@ -79,6 +79,7 @@ pub mod internal {
         Asker, CellPath, Expanded, Heading, Nav, NavSettings, NavStats, Notice, Planner, Priority,
         Profile, ProfileId, Route, Trip, Waits,
     };
+    pub use crate::sim::survey::{Census, Density, Edge, Sketch, WorkMap};
     pub use crate::sim::{BadImage, Difference, Explanation, Look, RULES_VERSION, Spare};
     pub use crate::world::Packed;
 }

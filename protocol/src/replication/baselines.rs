@@ -18,6 +18,10 @@ const MAX_DATAGRAMS_A_TICK: usize = 24;
 /// The buffers that are kept beyond this tick's needs. A stall would leave dozens.
 const MAX_SPARE_BUFFERS: usize = 2;
 
+/// While ticks run late, those beyond this share of the view's radius get one tick in so many.
+const NEAR_SHARE: f32 = 0.5;
+const THINNED_EVERY: u64 = 4;
+
 /// What the client is known to hold of one entity.
 #[derive(Clone, Copy, Default)]
 struct Baseline {
@@ -123,7 +127,8 @@ impl Baselines {
 
         let budget = allowance.state_bytes.min(size * MAX_DATAGRAMS_A_TICK * 3 / 4) as f32;
         self.credit_bytes = self.credit_bytes.min(0.0) + budget;
-        self.choose(shot, (self.credit_bytes / self.entry_bytes) as usize, scratch);
+        let room = (self.credit_bytes / self.entry_bytes) as usize;
+        self.choose(shot, room, allowance.tempo.thinned, scratch);
 
         let (before, mut due, mut own) = (out.state_bytes(), &scratch.indices[..], shot.own);
         for _ in 0..MAX_DATAGRAMS_A_TICK {
@@ -148,7 +153,7 @@ impl Baselines {
 
     /// Leaves in `scratch.indices`, in order, the slots to send: all that are due, or the `room`
     /// most urgent.
-    fn choose(&mut self, shot: Shot, room: usize, scratch: &mut Scratch) {
+    fn choose(&mut self, shot: Shot, room: usize, thinned: bool, scratch: &mut Scratch) {
         let due = &mut scratch.indices;
         due.resize(shot.roster.slots.len(), 0);
         let mut count = 0;
@@ -158,7 +163,13 @@ impl Baselines {
             count += usize::from(shot.scene.rows[member.row as usize].changed > baseline.tick);
         }
         due.truncate(count);
-        let Some(interest) = shot.interest.filter(|_| count > room) else { return };
+        if let Some(interest) = shot.interest.filter(|_| thinned) {
+            let tick = shot.scene.frame.tick.0;
+            due.retain(|&slot| {
+                tick - self.slots[slot].sent >= THINNED_EVERY || is_near(shot.row(slot), interest)
+            });
+        }
+        let Some(interest) = shot.interest.filter(|_| due.len() > room) else { return };
 
         scratch.priorities.clear();
         for &slot in due.iter() {
@@ -229,6 +240,12 @@ impl Shot<'_> {
     fn row(&self, slot: usize) -> &Row {
         &self.scene.rows[self.roster.slots[slot].map_or(0, |member| member.row as usize)]
     }
+}
+
+/// One that is after the client's player is near, wherever it is.
+fn is_near(row: &Row, interest: &Interest) -> bool {
+    row.state.at().truncate().distance(interest.centre) <= interest.radius * NEAR_SHARE
+        || interest.own.is_some_and(|own| row.state.target == Some(own.id))
 }
 
 /// From 1 at the edge of the view to 20 for one that is close and after the client's player. It is

@@ -30,6 +30,13 @@ impl Clock {
         Clock { tick_rate, newest: None, offset: 0.0, jitter: 0.0, gaps: 0.0, drawn_offset: 0.0 }
     }
 
+    /// From now on this many ticks come in a second. The drawn time does not jump.
+    pub fn set_rate(&mut self, tick_rate: f64) {
+        let shift = self.newest.map_or(0.0, |(_, then_s)| then_s * (self.tick_rate - tick_rate));
+        (self.offset, self.drawn_offset) = (self.offset + shift, self.drawn_offset + shift);
+        self.tick_rate = tick_rate;
+    }
+
     pub fn observe(&mut self, tick: u64, now_s: f64) {
         if self.newest.is_some_and(|(newest, _)| tick <= newest) {
             return;

@@ -17,7 +17,7 @@ use crate::wire::event::read_event;
 use crate::wire::state::{Predictor, State};
 use crate::wire::update::{Entrance, read_slot};
 use crate::wire::{MAX_SLOTS, Malformed, Report, Tag, Welcome, expand};
-use crate::{Entity, EntityId, Event, Input, Names, Terrain, Tick};
+use crate::{Entity, EntityId, Event, Input, Names, Tempo, Terrain, Tick};
 
 /// A damped speed is the mean over this long.
 const DAMPING_S: f64 = 0.2;
@@ -53,6 +53,8 @@ pub struct Replica {
     pub traffic: Traffic,
     /// How long the last input that was confirmed took, from being sent.
     pub input_latency_s: Option<f64>,
+    /// How the server last said that it was keeping up.
+    pub tempo: Tempo,
     names: Names,
     terrain: Terrain,
     history: History,
@@ -73,6 +75,7 @@ impl Replica {
         Replica {
             traffic: Traffic::default(),
             input_latency_s: None,
+            tempo: Tempo::FULL,
             names: Names::default(),
             terrain: Terrain::new(welcome.map.width, welcome.map.height, welcome.map.cell_size),
             history: History::default(),
@@ -103,6 +106,7 @@ impl Replica {
             Tag::Names => self.receive_names(Reader(body)),
             Tag::Update => self.receive_update(Reader(body), &mut on_change),
             Tag::Events => self.receive_subscribed(Reader(body), &mut on_change),
+            Tag::Tempo => self.receive_tempo(body),
             Tag::Chunk => {
                 let (column, row, chunk) = read_chunk(body)?;
                 let inside = self.terrain.put_chunk(column, row, Arc::new(chunk));
@@ -110,6 +114,14 @@ impl Replica {
             }
             _ => Err(Malformed::new(format_args!("{tag:?} is out of place"))),
         }
+    }
+
+    fn receive_tempo(&mut self, body: &[u8]) -> Result<(), Malformed> {
+        self.tempo = crate::wire::read_json(body)?;
+        // A paused world may be stepped at any rate.
+        let speed = if self.tempo.speed > 0.0 { self.tempo.speed.clamp(0.01, 1.0) } else { 1.0 };
+        self.clock.set_rate(f64::from(speed) * f64::from(self.tick_s.recip().round()));
+        Ok(())
     }
 
     fn receive_names(&mut self, mut input: Reader) -> Result<(), Malformed> {

@@ -133,7 +133,7 @@ pub struct SceneBuilder {
 }
 
 impl SceneBuilder {
-    /// The scene of `frame`, whose tick must be later than the last one's.
+    /// The scene of `frame`, which is of a later tick than the last, or of the very same world.
     pub fn build(&mut self, mut frame: Frame) -> Arc<Scene> {
         let grid = Grid::covering(&frame);
         let entities = std::mem::take(&mut frame.entities);

@@ -11,8 +11,8 @@ use super::terrain_feed::TerrainFeed;
 use crate::wire::bytes::{Put, put_section};
 use crate::wire::datagram::OwnPlayer;
 use crate::wire::update::Entrance;
-use crate::wire::{Report, Tag, Welcome, expand, write_message};
-use crate::{EntityId, Names};
+use crate::wire::{Report, Tag, Welcome, expand, write_json, write_message};
+use crate::{EntityId, Names, Tempo};
 
 /// What the link can take this tick.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,8 @@ pub struct Allowance {
     pub audit_bytes: usize,
     /// How many ticks the world has run since the scene, for an audit to report.
     pub late_ticks: u64,
+    /// How the world is running. The client is told when it changes.
+    pub tempo: Tempo,
 }
 
 /// What waits to be sent to one client. The transport takes from it.
@@ -66,6 +68,7 @@ pub struct Sender {
     baselines: Baselines,
     terrain: TerrainFeed,
     witness: Option<Witness>,
+    tempo_sent: Tempo,
     names_sent: usize,
     updates_sent: u64,
     events: Vec<u8>,
@@ -81,6 +84,7 @@ impl Sender {
             baselines: Baselines::new(welcome.tick_rate),
             terrain: TerrainFeed::default(),
             witness: audit.then(|| Witness::new(welcome.player.map_or(0, EntityId::get))),
+            tempo_sent: Tempo::FULL,
             names_sent: Names::default().all().len(),
             updates_sent: 0,
             events: Vec::new(),
@@ -120,6 +124,9 @@ impl Sender {
         let interest = interest.as_ref();
         self.roster.refresh(scene, interest, self.updates_sent + 1, scratch);
 
+        if std::mem::replace(&mut self.tempo_sent, allowance.tempo) != allowance.tempo {
+            write_json(&mut out.control, Tag::Tempo, &allowance.tempo);
+        }
         self.send_names(&scene.frame.names, &mut out.control);
         self.send_update(scene, events, interest, scratch, &mut out.control);
         if let Some(filter) = &self.subscription {

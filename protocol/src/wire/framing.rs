@@ -28,12 +28,14 @@ pub enum Tag {
     Events,
     /// Checksums of what the client should now hold.
     Audit,
+    /// A [`Tempo`](crate::Tempo).
+    Tempo,
 }
 
 impl Tag {
     fn from_byte(byte: u8) -> Option<Tag> {
         use Tag::*;
-        [Hello, Welcome, Names, Update, Chunk, Request, Reply, Targets, Events, Audit]
+        [Hello, Welcome, Names, Update, Chunk, Request, Reply, Targets, Events, Audit, Tempo]
             .into_iter()
             .find(|&tag| tag as u8 == byte)
     }

@@ -100,6 +100,7 @@ impl Pair {
                 state_bytes: 8000,
                 audit_bytes: 8000,
                 late_ticks: 0,
+                tempo: throng_protocol::Tempo::FULL,
             },
             faults: Faults::default(),
             random: fastrand::Rng::with_seed(1),

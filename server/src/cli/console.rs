@@ -1,11 +1,12 @@
 //! What Throng's programs share: results on standard output, logs on standard error, and exit codes.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
-use tracing_subscriber::EnvFilter;
+use clap::{Arg, Parser};
+
+use crate::telemetry::logs;
 
 /// Parses the arguments, starts logging at `log_level` unless `RUST_LOG` says otherwise, and runs
 /// `program`. Wrong usage exits with 2, and an error with 1.
@@ -13,11 +14,11 @@ pub fn run<Cli: Parser>(
     log_level: &str,
     program: impl FnOnce(Cli) -> anyhow::Result<ExitCode>,
 ) -> ExitCode {
-    let cli = Cli::parse();
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| log_level.into());
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
-    // A program that embeds the command line may have its own subscriber already.
-    let _ = logs.with_ansi(io::stderr().is_terminal()).log_internal_errors(false).try_init();
+    let format = Arg::new("log-format").long("log-format").value_name("FORMAT").global(true);
+    let format = format.value_parser(["text", "json"]).default_value("text").display_order(900);
+    let given = Cli::command().arg(format.help("How logs are written")).get_matches();
+    let cli = Cli::from_arg_matches(&given).unwrap_or_else(|error| error.exit());
+    logs::start(log_level, given.get_one::<String>("log-format").is_some_and(|it| it == "json"));
 
     match program(cli) {
         Ok(code) => code,

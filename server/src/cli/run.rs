@@ -1,11 +1,10 @@
 //! `throng run`: runs a world flat out, with no network.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Instant;
 
 use anyhow::{Context, ensure};
 use hdrhistogram::Histogram;
@@ -16,6 +15,7 @@ use throng_sim::{Disk, Registry, Sim, World};
 
 use super::console::{print, report};
 use super::script::Script;
+use crate::telemetry::{Perfetto, TickTrace};
 
 /// Run a world flat out, with no network.
 #[derive(clap::Args)]
@@ -43,6 +43,9 @@ pub struct Args {
     /// Write states only for the ticks that this divides.
     #[arg(long, value_name = "N", default_value = "1")]
     states_every: NonZeroU64,
+    /// Write the time of every tick and phase here, for Perfetto to open.
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     /// Print the summary as JSON.
     #[arg(long)]
     json: bool,
@@ -70,22 +73,36 @@ fn run_on_pool(args: &Args, registry: &Registry) -> anyhow::Result<()> {
         args.events.as_deref().map(|path| Lines::create(path, &mut taken)).transpose()?;
     let mut states =
         args.states.as_deref().map(|path| Lines::create(path, &mut taken)).transpose()?;
+    let begin = |path| {
+        let mut file = Lines::create(path, &mut taken)?;
+        anyhow::Ok((file.put(Perfetto::begin)?, file))
+    };
+    let mut timeline = args.trace.as_deref().map(begin).transpose()?;
 
     let mut sim = Sim::new(&world);
     let mut tick_ns = Histogram::<u64>::new(3)?;
     let progress = ProgressBar::new(args.ticks)
         .with_style(ProgressStyle::with_template("{wide_bar} tick {pos}/{len}, {eta} left")?);
     for tick in progress.wrap_iter(0..args.ticks) {
-        let started = Instant::now();
+        let mut trace = TickTrace::start(sim.tick());
         script.play(&mut sim)?;
-        let happened = &sim.step().events;
-        tick_ns.record(started.elapsed().as_nanos() as u64)?;
-        events.iter_mut().try_for_each(|file| file.write(happened))?;
+        trace.lap("commands");
+        let report = sim.step();
+        trace.stepped(report);
+        tick_ns.record(trace.started.elapsed().as_nanos() as u64)?;
+        events.iter_mut().try_for_each(|file| file.write(&report.events))?;
+        if let Some((perfetto, file)) = &mut timeline {
+            file.put(|out| perfetto.tick(out, &trace))?;
+        }
         if tick % args.states_every == 0 {
             states.iter_mut().try_for_each(|file| file.write(&sim.states()))?;
         }
     }
     progress.finish_and_clear();
+    if let Some((perfetto, mut file)) = timeline {
+        file.put(|out| perfetto.end(out))?;
+        file.finish()?;
+    }
     events.into_iter().chain(states).try_for_each(Lines::finish)?;
     if let Some((place, count)) = script.left_over() {
         report(format_args!(
@@ -112,7 +129,7 @@ fn summary(args: &Args, sim: &Sim, tick_ns: &Histogram<u64>) -> String {
     )
 }
 
-/// A file of JSON Lines.
+/// A file that is written as the run goes, such as one of JSON Lines.
 struct Lines<'a> {
     path: &'a Path,
     file: BufWriter<File>,
@@ -131,18 +148,23 @@ impl<'a> Lines<'a> {
         Ok(Lines { path, file: BufWriter::with_capacity(1 << 16, file) })
     }
 
+    fn put<T>(
+        &mut self,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<T>,
+    ) -> anyhow::Result<T> {
+        write(&mut self.file).with_context(|| format!("cannot write {}", self.path.display()))
+    }
+
     fn write(&mut self, values: &[impl Serialize]) -> anyhow::Result<()> {
-        let one = |value| {
-            serde_json::to_writer(&mut self.file, value)?;
-            self.file.write_all(b"\n")
-        };
-        values
-            .iter()
-            .try_for_each(one)
-            .with_context(|| format!("cannot write {}", self.path.display()))
+        self.put(|out| {
+            values.iter().try_for_each(|value| {
+                serde_json::to_writer(&mut *out, value)?;
+                out.write_all(b"\n")
+            })
+        })
     }
 
     fn finish(mut self) -> anyhow::Result<()> {
-        self.file.flush().with_context(|| format!("cannot write {}", self.path.display()))
+        self.put(Write::flush)
     }
 }

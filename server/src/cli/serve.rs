@@ -9,7 +9,8 @@ use anyhow::bail;
 use throng_sim::{Disk, Registry, World};
 
 use super::console::{self, thread_count};
-use crate::{Key, Limits, Options, PemFiles, Server};
+use crate::server::Loading;
+use crate::{Key, Limits, Options, Otlp, PemFiles, Server};
 
 const DEMO: &str = include_str!("../../demo/world.toml");
 
@@ -91,7 +92,6 @@ fn load_world_with(path: Option<&Path>, registry: &Registry) -> anyhow::Result<W
 }
 
 pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
-    let world = load_world_with(args.world.as_deref(), registry)?;
     let watched = args.world.is_some() && !args.no_reload;
     let options = Options {
         listen: args.listen,
@@ -103,11 +103,14 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
         certificate: args.tls_cert.zip(args.tls_key).map(|(chain, key)| PemFiles { chain, key }),
         allowed_origins: args.allow_origin,
         paused: false,
+        otlp: Otlp::from_env()?,
         limits: args.limits,
     };
+    let loading = Loading::bind(options)?;
+    let world = load_world_with(args.world.as_deref(), registry)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let stop = stop_signal()?;
-        let server = Server::start(&world, options)?;
+        let server = loading.start(&world)?;
         announce(&server, &world);
         tokio::select! {
             () = stop => tracing::info!("stopping"),
@@ -125,7 +128,7 @@ fn announce(server: &Server, world: &World) {
     let _ = console::print(format_args!(
         "Throng is running {enemies} enemies at {tick_rate} ticks a second.\n  \
          http         {}\n  quic         {}\n  cert_sha256  {}\n\
-         Give a client the http address. Ctrl-C stops the server.",
+         Open the http address in a browser to watch, or give it to a client. Ctrl-C stops the server.",
         server.url(),
         server.quic_address(),
         server.cert_sha256(),

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use axum::body::{Body, to_bytes};
+use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
@@ -12,15 +12,19 @@ use axum::{Json, Router};
 use serde::Serialize;
 use throng_protocol::wire::VERSIONS;
 use throng_protocol::{Applied, Role, Who};
+use throng_sim::Inspection;
+use throng_sim::internal::{Sketch, WorkMap};
 
-use super::Failure;
+use super::{Failure, operate, survey};
 use crate::access::Denial;
 use crate::server::Hub;
-use crate::tick::{Quota, read_batch};
+use crate::telemetry::{Cached, Transition};
+use crate::tick::{Quota, Turn, read_batch};
 use crate::{CommandError, Status};
 
-struct Api {
-    hub: Arc<Hub>,
+pub(super) struct Api {
+    pub hub: Arc<Hub>,
+    pub work: Cached<WorkMap>,
     quota: Mutex<Quota>,
 }
 
@@ -30,7 +34,9 @@ pub(super) fn routes(hub: Arc<Hub>) -> Router {
         .route("/api/info", get(info))
         .route("/api/enemies/{who}", get(enemy))
         .route("/api/commands", post(commands))
-        .with_state(Arc::new(Api { hub, quota }))
+        .merge(operate::routes())
+        .merge(survey::routes())
+        .with_state(Arc::new(Api { hub, work: Cached::default(), quota }))
 }
 
 impl From<CommandError> for Failure {
@@ -45,7 +51,25 @@ impl From<CommandError> for Failure {
 }
 
 impl Api {
-    fn authorise(&self, headers: &HeaderMap, needed: Option<Role>) -> Result<(), Failure> {
+    /// A turn for a query.
+    pub fn turn(&self) -> Result<Turn<'_>, CommandError> {
+        self.quota.lock().unwrap().turn_for_query(&self.hub.tick)
+    }
+
+    pub async fn read(&self, body: Body, limit: u32) -> Result<Bytes, Failure> {
+        let patience_ms = self.hub.limits.handshake_ms;
+        let slow = format!("the body took over {patience_ms} ms");
+        let long = format!("the body is cut short, or over {limit} bytes");
+        tokio::time::timeout(
+            Duration::from_millis(patience_ms.into()),
+            to_bytes(body, limit as usize),
+        )
+        .await
+        .map_err(|_| Failure(StatusCode::REQUEST_TIMEOUT, slow))?
+        .map_err(|_| Failure(StatusCode::PAYLOAD_TOO_LARGE, long))
+    }
+
+    pub fn authorise(&self, headers: &HeaderMap, needed: Option<Role>) -> Result<(), Failure> {
         let credentials = headers
             .get(header::AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.split_once(' '));
@@ -88,6 +112,15 @@ async fn info(
     Ok(([(header::CACHE_CONTROL, "no-store")], Json(info)))
 }
 
+#[derive(Serialize)]
+struct Enemy {
+    #[serde(flatten)]
+    inspection: Inspection,
+    machine: Sketch,
+    /// Newest first.
+    transitions: Vec<Transition>,
+}
+
 async fn enemy(
     State(api): State<Arc<Api>>,
     Path(who): Path<String>,
@@ -96,8 +129,10 @@ async fn enemy(
     api.authorise(&headers, Some(Role::Observer))?;
     let who = Who::from(who.as_str());
     let missing = Failure(StatusCode::NOT_FOUND, format!("there is no enemy `{who}`"));
-    let turn = api.quota.lock().unwrap().turn_for_query(&api.hub.tick)?;
-    turn.query(move |sim| sim.inspect(&who)).await?.map(Json).ok_or(missing)
+    let found = api.turn()?.query(move |sim| sim.inspect(&who).zip(sim.sketch(&who)));
+    let (inspection, machine) = found.await?.ok_or(missing)?;
+    let transitions = api.hub.telemetry.biographies.lock().unwrap().of(inspection.outside.who);
+    Ok(Json(Enemy { inspection, machine, transitions }))
 }
 
 /// The body is read as JSON whatever its Content-Type, so that plain `curl -d` works.
@@ -107,21 +142,7 @@ async fn commands(
     body: Body,
 ) -> Result<Json<Applied>, Failure> {
     api.authorise(&headers, Some(Role::Host))?;
-    let (limit, patience_ms) = (api.hub.limits.message_bytes, api.hub.limits.handshake_ms);
-    let body = tokio::time::timeout(
-        Duration::from_millis(patience_ms.into()),
-        to_bytes(body, limit as usize),
-    )
-    .await
-    .map_err(|_| {
-        Failure(StatusCode::REQUEST_TIMEOUT, format!("the body took over {patience_ms} ms"))
-    })?
-    .map_err(|_| {
-        Failure(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("the body is cut short, or over {limit} bytes"),
-        )
-    })?;
+    let body = api.read(body, api.hub.limits.message_bytes).await?;
     let json = serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body))
         .map_err(|cause| {
             Failure(StatusCode::BAD_REQUEST, format!("the body is not JSON: {cause}"))

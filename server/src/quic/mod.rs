@@ -5,6 +5,7 @@ mod congestion;
 use std::io;
 use std::net::UdpSocket;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::http::{StatusCode, header};
@@ -20,6 +21,7 @@ use crate::admission::Admission;
 use crate::certificate::Certificate;
 use crate::server::Hub;
 use crate::session;
+use crate::telemetry::Refusal;
 
 // Together these bound what QUIC holds for one client at about 1.4 MiB.
 const RECEIVE_WINDOW_BYTES: u32 = 1 << 20;
@@ -69,8 +71,7 @@ pub(crate) fn endpoint(
 
 pub(crate) async fn accept(endpoint: Endpoint, hub: Arc<Hub>) {
     let admission = Admission::new(hub.limits);
-    for client in 0.. {
-        let Some(incoming) = endpoint.accept().await else { return };
+    while let Some(incoming) = endpoint.accept().await {
         let address = incoming.remote_address();
         // A forged address must not use up anybody's share of the connections.
         if !incoming.remote_address_validated() && !address.ip().to_canonical().is_loopback() {
@@ -78,14 +79,15 @@ pub(crate) async fn accept(endpoint: Endpoint, hub: Arc<Hub>) {
             continue;
         }
         let Some(ticket) = admission.admit(address.ip()) else {
+            hub.telemetry.metrics.refuse(Refusal::Connections);
             incoming.refuse();
             continue;
         };
-        let hub = hub.clone();
+        let (hub, client) = (hub.clone(), hub.arrivals.fetch_add(1, Relaxed));
         let deadline = Instant::now() + Duration::from_millis(hub.limits.handshake_ms.into());
         let connection = async move {
             match timeout_at(deadline, Box::pin(handshake(incoming, &hub))).await {
-                Ok(Ok(transport)) => session::serve(hub, client, transport, deadline).await,
+                Ok(Ok(transport)) => session::serve_quic(hub, client, transport, deadline).await,
                 Ok(Err(cause)) => tracing::debug!(%cause, "the handshake failed"),
                 Err(_) => tracing::debug!("the handshake took too long"),
             }
@@ -95,18 +97,20 @@ pub(crate) async fn accept(endpoint: Endpoint, hub: Arc<Hub>) {
     }
 }
 
-async fn handshake(incoming: Incoming, hub: &Hub) -> anyhow::Result<Session> {
+/// The session, and the name of its transport.
+async fn handshake(incoming: Incoming, hub: &Hub) -> anyhow::Result<(Session, &'static str)> {
     let connection = incoming.await?;
     let data = connection.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok());
     if data.and_then(|data| data.protocol).is_some_and(|protocol| protocol == ALPN) {
-        return Ok(Session::raw(connection));
+        return Ok((Session::raw(connection), "quic"));
     }
     let request = Request::accept(connection).await?;
     let origin =
         request.headers.get(header::ORIGIN).map(|origin| origin.to_str().unwrap_or_default());
     if origin.is_some_and(|origin| !hub.access.allows_session(origin)) {
+        hub.telemetry.metrics.refuse(Refusal::Access);
         request.reject(StatusCode::FORBIDDEN).await?;
         anyhow::bail!("the page's origin is not allowed");
     }
-    Ok(request.ok().await?)
+    Ok((request.ok().await?, "webtransport"))
 }

@@ -8,7 +8,7 @@ use throng_protocol::replication::{
     Allowance, InputQueue, Interest, Outbox, Reach, Scratch, Sender,
 };
 use throng_protocol::wire::{CloseCode, Malformed, Report, Tag, write_json};
-use throng_protocol::{EntityId, Pilot, Role, Tick, Vec3, Watch};
+use throng_protocol::{EntityId, Pilot, Role, Tempo, Tick, Vec3, Watch};
 
 use super::Ending;
 use super::greeting::Guest;
@@ -98,8 +98,12 @@ impl Conversation {
         publication: &Publication,
         mut allowance: Allowance,
     ) -> Result<bool, Ending> {
-        let Some(scene) =
-            publication.scenes.last().filter(|scene| scene.frame.tick >= self.first_tick)
+        // In a paused world, one who only watches is shown the tick before it came.
+        let early = u64::from(self.watched.is_some() && allowance.tempo == Tempo::PAUSED);
+        let Some(scene) = publication
+            .scenes
+            .last()
+            .filter(|scene| scene.frame.tick.0 + early >= self.first_tick.0)
         else {
             return Ok(false);
         };

@@ -10,6 +10,7 @@ use throng_protocol::{Command, Position, Role, Watch};
 
 use super::conversation::Conversation;
 use crate::CommandError;
+use crate::telemetry::Refusal;
 use crate::tick::{Focus, MAX_BATCH, read_batch};
 
 /// The height of a ray's end that names none: that of a standing target's chest.
@@ -48,9 +49,17 @@ impl Conversation {
             }
             _ => return Err(Malformed::new(format_args!("{tag:?} is out of place"))),
         };
+        let metrics = self.hub.telemetry.metrics.clone();
         let reply = move |result: Result<Value, CommandError>| match result {
             Ok(ok) => Reply { id, ok, error: None },
-            Err(cause) => Reply { id, ok: Value::Null, error: Some(cause.to_string()) },
+            Err(cause) => {
+                metrics.refuse(match cause {
+                    CommandError::Refused(_) => Refusal::Command,
+                    CommandError::TooFast => Refusal::Rate,
+                    CommandError::Busy | CommandError::Stopped => Refusal::Busy,
+                });
+                Reply { id, ok: Value::Null, error: Some(cause.to_string()) }
+            }
         };
         Ok(answer.unwrap_or_else(|cause| ready(Err(cause)).boxed()).map(reply).boxed())
     }

@@ -1,12 +1,12 @@
 //! How the rest of the server reaches the tick thread. Every queue is bounded.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::mpsc::SyncSender;
 use std::thread::Thread;
 
 use throng_protocol::command::PlayerInput;
-use throng_protocol::{Applied, Command, Tick, Watch};
+use throng_protocol::{Applied, Command, Tempo, Tick, Watch};
 use throng_sim::Sim;
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
@@ -44,6 +44,7 @@ pub(super) enum Request {
     Query(Box<dyn FnOnce(&Sim) + Send>),
     Focus { client: u64, focus: Option<Focus> },
     Step(oneshot::Sender<Tick>),
+    Pause(bool, oneshot::Sender<Tick>),
 }
 
 /// What the tick thread tells of itself, and is told, without a lock.
@@ -55,7 +56,16 @@ pub(crate) struct Gauges {
     pub on_time_ticks: AtomicU64,
     /// With those that slipped.
     pub late_ticks: AtomicU64,
+    speed_bits: AtomicU32,
+    thinned: AtomicBool,
     pub(super) stopping: AtomicBool,
+}
+
+impl Gauges {
+    pub(super) fn set_tempo(&self, tempo: Tempo) {
+        self.speed_bits.store(tempo.speed.to_bits(), Ordering::Relaxed);
+        self.thinned.store(tempo.thinned, Ordering::Relaxed);
+    }
 }
 
 pub(crate) struct Handle {
@@ -76,6 +86,13 @@ impl Handle {
     /// The next tick to run.
     pub fn tick(&self) -> Tick {
         Tick(self.gauges.tick.load(Ordering::Relaxed))
+    }
+
+    pub fn tempo(&self) -> Tempo {
+        let mut tempo = Tempo::FULL;
+        tempo.speed = f32::from_bits(self.gauges.speed_bits.load(Ordering::Relaxed));
+        tempo.thinned = self.gauges.thinned.load(Ordering::Relaxed);
+        tempo
     }
 
     /// A turn now, or a quick refusal.
@@ -132,6 +149,13 @@ impl Turn<'_> {
 
     pub fn focus(self, client: u64, focus: Option<Focus>) {
         self.send(Request::Focus { client, focus });
+    }
+
+    /// Pauses or resumes, and returns the next tick to run.
+    pub async fn pause(self, paused: bool) -> Result<Tick, CommandError> {
+        let (reply, answer) = oneshot::channel();
+        self.send(Request::Pause(paused, reply));
+        answer.await.or(Err(CommandError::Stopped))
     }
 
     pub async fn step(self) -> Result<Tick, CommandError> {

@@ -1,6 +1,7 @@
 //! The thread that owns the sim. It never waits for the network, a disk or a client.
 
 mod handle;
+mod overload;
 mod pace;
 mod quota;
 
@@ -8,21 +9,24 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 pub use handle::CommandError;
 pub(crate) use handle::{Focus, Handle, MAX_BATCH, Turn};
 use handle::{Gauges, Request};
+use overload::Overload;
 use pace::Pace;
 pub(crate) use quota::{Quota, read_batch};
 use throng_protocol::command::PlayerInput;
-use throng_protocol::{Applied, Command, Tick, Watch, Who};
+use throng_protocol::{Applied, Command, Tempo, Tick, Watch, Who};
 use throng_sim::{Sim, World};
 use tokio::sync::mpsc;
 
 use crate::Options;
 use crate::feed::{Output, View};
+use crate::health::Health;
+use crate::telemetry::{Telemetry, TickTrace};
 
 const MAX_WAITING_REQUESTS: usize = 256;
 const MAX_WAITING_INPUTS: usize = 32_768;
@@ -31,12 +35,21 @@ const MAX_WAITING_FRAMES: usize = 2;
 struct Ticker {
     sim: Sim,
     pace: Pace,
+    overload: Overload,
     paused: bool,
+    /// The last tick, for as long as no command has changed the world since.
+    untouched: Option<Tick>,
+    /// What requests have taken since the last tick.
+    request_time: Duration,
     gauges: Arc<Gauges>,
+    telemetry: Arc<Telemetry>,
+    health: Arc<Health>,
     requests: mpsc::Receiver<Request>,
     inputs: Receiver<PlayerInput>,
     outputs: SyncSender<Output>,
     focuses: BTreeMap<u64, Focus>,
+    /// Whether one of them has changed since the last frame.
+    refocused: bool,
     /// Has one more owner for each frame that the feed has not finished.
     waiting_frames: Arc<()>,
     pool: rayon::ThreadPool,
@@ -46,6 +59,8 @@ pub(crate) fn start(
     world: &World,
     options: &Options,
     outputs: SyncSender<Output>,
+    telemetry: Arc<Telemetry>,
+    health: Arc<Health>,
 ) -> io::Result<Handle> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(options.threads.map_or(0, Into::into))
@@ -58,18 +73,27 @@ pub(crate) fn start(
 
     let (request_sender, requests) = mpsc::channel(MAX_WAITING_REQUESTS);
     let (input_sender, inputs) = sync_channel(MAX_WAITING_INPUTS);
+    let pace = Pace::new(world.tick_rate(), Instant::now());
+    gauges.set_tempo(if options.paused { Tempo::PAUSED } else { Tempo::FULL });
     let ticker = Ticker {
         sim,
-        pace: Pace::new(world.tick_rate(), Instant::now()),
+        overload: Overload::new(pace.period, pace.due),
+        pace,
         paused: options.paused,
+        untouched: None,
+        request_time: Duration::ZERO,
         gauges: gauges.clone(),
+        telemetry,
+        health,
         requests,
         inputs,
         outputs,
         focuses: BTreeMap::new(),
+        refocused: false,
         waiting_frames: Arc::default(),
         pool,
     };
+    ticker.health.beat(ticker.pace.period);
     let thread = thread::Builder::new().name("throng-tick".into()).spawn(|| ticker.run())?;
     Ok(Handle {
         gauges,
@@ -82,38 +106,75 @@ pub(crate) fn start(
 impl Ticker {
     fn run(mut self) {
         while !self.gauges.stopping.load(Relaxed) {
+            self.health.beat(self.pace.period);
             self.serve_requests();
             let now = Instant::now();
             if self.paused {
+                self.show_again();
                 thread::park_timeout(self.pace.period);
             } else if now < self.pace.due {
                 thread::park_timeout(self.pace.due - now);
             } else {
-                self.gauges.late_ticks.fetch_add(self.pace.slip(now).into(), Relaxed);
+                let slipped = self.pace.slip(now);
                 self.step();
-                let on_time = self.pace.finish(Instant::now());
-                let count =
-                    if on_time { &self.gauges.on_time_ticks } else { &self.gauges.late_ticks };
-                count.fetch_add(1, Relaxed);
+                self.keep_time(slipped);
             }
         }
+    }
+
+    /// Counts the tick that has just run, and the `slipped` ones that were given up before it.
+    fn keep_time(&mut self, slipped: u32) {
+        let (now, metrics) = (Instant::now(), &self.telemetry.metrics);
+        let on_time = self.pace.finish(now);
+        self.gauges.on_time_ticks.fetch_add(on_time.into(), Relaxed);
+        self.gauges.late_ticks.fetch_add(u64::from(slipped) + u64::from(!on_time), Relaxed);
+        metrics.overruns.inc_by((!on_time).into());
+        metrics.slipped.inc_by((self.pace.period * slipped).as_secs_f64());
+        self.gauges.set_tempo(self.overload.note(now, on_time, slipped > 0));
+    }
+
+    /// The time spent paused is not owed.
+    fn set_paused(&mut self, paused: bool) -> Tick {
+        if std::mem::replace(&mut self.paused, paused) != paused {
+            self.pace.due = Instant::now();
+            self.overload = Overload::new(self.pace.period, self.pace.due);
+            self.gauges.set_tempo(if paused { Tempo::PAUSED } else { Tempo::FULL });
+        }
+        self.sim.tick()
     }
 
     /// Requests get the time until the tick is due, and a little even when it is overdue.
     fn serve_requests(&mut self) {
         let until = self.pace.due.max(Instant::now() + self.pace.period / 8);
-        while Instant::now() < until
+        while let started = Instant::now()
+            && started < until
             && let Ok(request) = self.requests.try_recv()
         {
-            match request {
-                Request::Apply(commands, reply) => drop(reply.send(self.apply(&commands))),
-                Request::Query(query) => query(&self.sim),
-                Request::Focus { client, focus: Some(focus) } => {
-                    drop(self.focuses.insert(client, focus))
-                }
-                Request::Focus { client, focus: None } => drop(self.focuses.remove(&client)),
-                Request::Step(reply) => _ = reply.send(self.step()),
+            self.serve(request);
+            if !self.paused {
+                self.request_time += started.elapsed();
             }
+        }
+    }
+
+    fn serve(&mut self, request: Request) {
+        match request {
+            Request::Apply(commands, reply) => {
+                let (telemetry, tick) = (self.telemetry.clone(), self.sim.tick());
+                let _ =
+                    reply.send(telemetry.commands(tick, commands.len(), || self.apply(&commands)));
+            }
+            Request::Query(query) => {
+                let sim = &mut self.sim;
+                self.pool.install(move || query(sim));
+            }
+            Request::Focus { client, focus: Some(focus) } => {
+                self.refocused = true;
+                self.focuses.insert(client, focus);
+            }
+            Request::Focus { client, focus: None } => drop(self.focuses.remove(&client)),
+            Request::Step(reply) => _ = reply.send(self.step()),
+            Request::Pause(paused, reply) => _ = reply.send(self.set_paused(paused)),
         }
     }
 
@@ -122,18 +183,23 @@ impl Ticker {
         let outcomes = self.sim.apply(commands);
         let outcomes =
             outcomes.map_err(|cause| quota::refusal(cause.index, commands.len(), cause))?;
+        self.untouched = None;
         self.gauges.enemies.store(self.sim.enemy_count() as u64, Relaxed);
         Ok(Applied::new(self.sim.tick(), outcomes.into_iter().map(|outcome| outcome.ids).collect()))
     }
 
     fn step(&mut self) -> Tick {
+        let mut trace = TickTrace::start(self.sim.tick());
+        trace.requests = std::mem::take(&mut self.request_time);
         for _ in 0..MAX_WAITING_INPUTS {
             let Ok(input) = self.inputs.try_recv() else { break };
             // Its player may have left since.
             let _ = self.apply(&[input.into()]);
         }
         let (tick, events) = self.pool.install(|| {
+            trace.lap("inputs");
             let report = self.sim.step();
+            trace.stepped(report);
             (report.tick, report.events.clone())
         });
         self.gauges.tick.store(self.sim.tick().0, Relaxed);
@@ -142,13 +208,27 @@ impl Ticker {
         let feed_has_room =
             self.paused || Arc::strong_count(&self.waiting_frames) <= MAX_WAITING_FRAMES;
         let view = feed_has_room.then(|| self.view());
-        if self.outputs.try_send(Output { tick, events, view }).is_err() {
+        trace.lap("frame");
+        self.untouched = Some(tick);
+        if self.outputs.try_send(Output { tick, events, trace: Some(trace), view }).is_err() {
             tracing::warn!(%tick, "the feed is too far behind, so clients will be dropped");
         }
         tick
     }
 
+    /// Lets a view that has moved see a paused world. No tick may be shown in two ways, so a world
+    /// that commands have changed must step first.
+    fn show_again(&mut self) {
+        if let Some(tick) = self.untouched.filter(|_| self.refocused)
+            && Arc::strong_count(&self.waiting_frames) <= MAX_WAITING_FRAMES
+        {
+            let view = Some(self.view());
+            let _ = self.outputs.try_send(Output { tick, events: Vec::new(), trace: None, view });
+        }
+    }
+
     fn view(&mut self) -> View {
+        self.refocused = false;
         let mut followed = HashMap::new();
         let watch = |focus: &Focus| match focus {
             Focus::Place(watch) => Some(*watch),

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use throng_client::{Client, EntityKind, Options, Role};
 
-use crate::rig::{hall, http, until};
+use crate::rig::{hall, http, metric, until};
 
 const FREE_PORTS: [&str; 4] = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"];
 
@@ -31,6 +31,10 @@ impl Serving {
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
         let url = lines.find_map(|line| Some(line[line.find("http://")?..].to_owned())).unwrap();
         Serving { child, url }
+    }
+
+    fn address(&self) -> std::net::SocketAddr {
+        self.url["http://".len()..].parse().unwrap()
     }
 
     fn logs(mut self) -> String {
@@ -121,4 +125,90 @@ async fn keys_and_tokens_work_and_never_reach_the_log() {
     assert!(
         !logs.contains(secret.trim()) && !token.trim().split('.').any(|part| logs.contains(part))
     );
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn after_the_process_is_paused_for_ten_seconds_time_slips_and_a_metric_says_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let world = folder.path().join("world.toml");
+    std::fs::write(&world, hall("")).unwrap();
+    let serving = Serving::start(&[world.to_str().unwrap()]);
+    let signal = |name| {
+        let line = format!("kill -{name} {}", serving.child.id());
+        assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    };
+    let slipped_s = || metric(serving.address(), "throng_slipped_seconds_total");
+    until(|| metric(serving.address(), "throng_tick_duration_seconds_count") > 0.0).await;
+    let before_s = slipped_s();
+    signal("STOP");
+    tokio::time::sleep(std::time::Duration::from_millis(10_500)).await;
+    signal("CONT");
+    // All but five ticks are given up. A busy machine can only add to that.
+    until(|| slipped_s() - before_s >= 10.0 - 5.0 / 30.0).await;
+    until(|| http(serving.address(), "GET /healthz", &[], "").0 == 200).await;
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn while_the_world_loads_the_server_is_healthy_and_not_ready() {
+    let folder = tempfile::tempdir().unwrap();
+    let free = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    // A pipe, so that loading lasts until the test writes to it.
+    let world = folder.path().join("world.toml");
+    assert!(Command::new("mkfifo").arg(&world).status().unwrap().success());
+    let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
+    command.arg("serve").arg(&world).args(["--no-reload", "--listen", "127.0.0.1:0", "--http"]);
+    let child = command.arg(free.to_string()).stdout(Stdio::null()).spawn().unwrap();
+    let _serving = Serving { child, url: String::new() };
+    let status = |route| http(free, route, &[], "").0;
+
+    until(|| std::net::TcpStream::connect(free).is_ok()).await;
+    assert_eq!(["GET /healthz", "GET /readyz", "GET /api/info"].map(status), [200, 503, 503]);
+    std::fs::write(&world, hall("")).unwrap();
+    until(|| status("GET /readyz") == 200).await;
+    assert_eq!(status("GET /api/info"), 200);
+}
+
+#[test]
+fn logs_can_be_json_and_their_filter_changes_while_the_server_runs() {
+    let serving = Serving::start(&["--log-format", "json"]);
+    let filter = |text| http(serving.address(), "PUT /api/log-filter", &[], text).0;
+    let despawn = |who| {
+        let command = format!(r#"{{"cmd": "despawn", "who": "{who}"}}"#);
+        http(serving.address(), "POST /api/commands", &[], &command);
+    };
+    assert_eq!([filter("warn"), filter("throng=loud"), filter("")], [200, 400, 400]);
+    despawn("unheard");
+    assert_eq!(filter("warn,throng_server::telemetry=debug"), 200);
+    despawn("two\\nlines");
+
+    let logs = serving.logs();
+    let lines = logs.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let refusals: Vec<_> = lines.filter(|line| line["message"] == "refused").collect();
+    assert!(refusals.len() == 1 && refusals[0]["cause"].to_string().contains("lines"), "{logs}");
+    assert_eq!(refusals[0]["spans"][0]["name"], "commands");
+}
+
+#[test]
+fn a_run_writes_a_trace_in_which_each_tick_holds_its_phases() {
+    let folder = tempfile::tempdir().unwrap();
+    let [world, trace] = ["world.toml", "trace.json"].map(|name| folder.path().join(name));
+    std::fs::write(&world, hall("")).unwrap();
+    let [world, trace] = [&world, &trace].map(|path| path.to_str().unwrap());
+    assert_eq!(throng(&["run", world, "--ticks", "3", "--trace", world]).0, Some(1));
+    assert_eq!(throng(&["run", world, "--ticks", "3", "--trace", trace]).0, Some(0));
+
+    let events: Vec<serde_json::Value> =
+        serde_json::from_slice(&std::fs::read(trace).unwrap()).unwrap();
+    let ends = |name: &str| {
+        let end = |event: &serde_json::Value| {
+            let [start, length] = ["ts", "dur"].map(|key| event[key].as_u64().unwrap());
+            (start, start + length)
+        };
+        events.iter().filter(|event| event["name"] == name).map(end).collect::<Vec<_>>()
+    };
+    let inside =
+        ends("tick").into_iter().zip(ends("sense")).filter(|(a, b)| a.0 <= b.0 && b.1 <= a.1);
+    assert_eq!(inside.count(), 3);
 }

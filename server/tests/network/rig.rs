@@ -108,6 +108,13 @@ pub fn http(
     (response[9..12].parse().unwrap(), response)
 }
 
+/// The value of one series at `/metrics`.
+pub fn metric(address: SocketAddr, series: &str) -> f64 {
+    let (_, text) = http(address, "GET /metrics", &[], "");
+    let value = text.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+    value.unwrap_or_else(|| panic!("no {series} in {text}")).parse().unwrap()
+}
+
 pub fn latest(client: &Client, id: EntityId) -> Option<Entity> {
     client.view().latest().find(|entity| entity.id == id).map(|entity| *entity)
 }

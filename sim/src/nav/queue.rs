@@ -80,6 +80,19 @@ impl Nav {
         askers: &[Asker],
         notices: &mut Vec<Notice>,
     ) {
+        self.plan_and_tell(map, tick, routes, askers, notices, |_, _| {});
+    }
+
+    /// As [`Nav::plan`], and tells `on_work` where each who was served stood, and its nodes.
+    pub(crate) fn plan_and_tell(
+        &mut self,
+        map: &Map,
+        tick: Tick,
+        routes: &mut [Route],
+        askers: &[Asker],
+        notices: &mut Vec<Notice>,
+        on_work: impl Fn(Vec2, u32),
+    ) {
         let ticket = |(asker, &Asker { row, id, .. }): (u32, &Asker)| {
             let (need, priority, waited_ticks) = routes.get(row as usize)?.request(tick)?;
             let (is_needed, is_repair) = (need != Need::Shortcut, need < Need::Path);
@@ -109,8 +122,9 @@ impl Nav {
             wave.par_chunk_by_mut(|a, b| a.key.is_some() && a.key == b.key)
                 .for_each(|group| Searcher::with(|searcher| self.serve(map, group, searcher)));
             for job in wave.drain(..) {
-                spent +=
-                    OVERHEAD_NODES + u64::from(job.served.nodes + job.field_nodes.unwrap_or(0));
+                let nodes = job.served.nodes + job.field_nodes.unwrap_or(0);
+                spent += OVERHEAD_NODES + u64::from(nodes);
+                on_work(job.asker.at, nodes);
                 self.tally.count(job.need, job.waited_ticks, job.served, job.field_nodes);
                 notices.extend(job.served.repath.map(|kind| Notice { row: job.asker.row, kind }));
                 routes[job.asker.row as usize] = job.route;

@@ -8,7 +8,7 @@ use throng_protocol::EntityId;
 
 use super::sight::{Sighting, awareness_rate, look};
 use crate::actor::Actor;
-use crate::enemy::Creature;
+use crate::enemy::{Cone, Creature};
 use crate::faction::FactionSet;
 
 /// One that sees its target looks for a better one once in this many ticks, and when it is hurt.
@@ -66,7 +66,7 @@ fn track(me: &mut Actor, foes: FactionSet, taunted: bool) -> bool {
     };
 
     let cone = (!sight.tracks && !taunted).then_some(sight.cone);
-    if look(me.map(), me.body, me.traits, sight.range, cone, &target) != Sighting::Clear {
+    if !can_see(me, cone, &target) {
         return false;
     }
     let wanted = target.alive && (taunted || foes.contains(target.faction));
@@ -76,6 +76,15 @@ fn track(me: &mut Actor, foes: FactionSet, taunted: bool) -> bool {
         me.memory.forget()
     }
     wanted
+}
+
+#[inline(always)]
+fn can_see(me: &Actor, cone: Option<Cone>, creature: &Creature) -> bool {
+    let sighting = look(me.map(), me.body, me.traits, me.traits.sight.range, cone, creature);
+    if matches!(sighting, Sighting::Clear | Sighting::Hidden { .. }) {
+        me.scene.stage.work.add_ray(me.tick(), me.body.at);
+    }
+    sighting == Sighting::Clear
 }
 
 /// The greatest threat in sight, unless it already sees one that is nearly as great.
@@ -95,9 +104,7 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
         let grudge = grudge(me, creature.id);
         let cone = (!(held.is_some() && sight.tracks && grudge > 0.0)).then_some(sight.cone);
         let threat = threat(me, grudge, creature.at);
-        if threat > bar
-            && look(me.map(), me.body, me.traits, sight.range, cone, creature) == Sighting::Clear
-        {
+        if threat > bar && can_see(me, cone, creature) {
             (bar, best) = (threat, Some(*creature));
         }
     };

@@ -12,6 +12,7 @@ mod query;
 mod reload;
 mod report;
 mod spawn;
+pub(crate) mod survey;
 mod why;
 
 use std::sync::Arc;

@@ -71,7 +71,9 @@ impl Sim {
         let Scratch { outboxes, asking, askers, notices, .. } = &mut self.scratch;
         let (mut columns, _) = enemies.columns();
         asking.iter_mut().for_each(|block| askers.append(block));
-        stage.nav.plan(&stage.map, stage.tick, &mut columns.routes, askers, notices);
+        let (routes, count) =
+            (&mut columns.routes, |at, nodes| stage.work.add_nodes(stage.tick, at, nodes));
+        stage.nav.plan_and_tell(&stage.map, stage.tick, routes, askers, notices, count);
         askers.clear();
         for notice in notices.drain(..) {
             let (row, effect) = (notice.row, Effect::Repath(notice.kind));

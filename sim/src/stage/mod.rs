@@ -4,8 +4,10 @@
 mod claim;
 mod directory;
 mod effect;
+mod work;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::Vec2;
 use throng_protocol::{EntityId, Event, EventKind, NameId, Tick};
@@ -51,6 +53,7 @@ pub(crate) struct Stage {
     pub grid: Grid,
     pub muster: Muster,
     pub pilot_index: PilotIndex,
+    pub work: Arc<work::Work>,
 }
 
 impl Stage {
@@ -76,6 +79,7 @@ impl Stage {
             grid: Grid::new(tiling),
             muster: Muster::new(tiling),
             pilot_index: PilotIndex::new(tiling),
+            work: Arc::default(),
         }
     }
 
@@ -98,6 +102,7 @@ impl Stage {
             grid: Grid::new(self.tiling),
             muster: Muster::new(self.tiling),
             pilot_index: PilotIndex::new(self.tiling),
+            work: Arc::default(),
             ..*self
         }
     }
@@ -130,6 +135,7 @@ impl Stage {
             grid: _,
             muster: _,
             pilot_index: _,
+            work: _,
         } = self;
         digest.put(&(tick, directory, pilots, fires, props, wards));
         digest.put(&(projectiles, stimuli, claims, recalls, facts));

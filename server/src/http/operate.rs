@@ -1,0 +1,100 @@
+//! The routes by which an operator sees how a server runs, pauses it, and changes its log.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use throng_protocol::Role;
+
+use super::Failure;
+use super::api::Api;
+use crate::CommandError;
+use crate::telemetry::{Survey, logs};
+
+/// How many of the flapping are named.
+const NAMED_FLAPPING: usize = 8;
+const MAX_FILTER_BYTES: u32 = 4096;
+
+pub(super) fn routes() -> Router<Arc<Api>> {
+    Router::new()
+        .route("/api/vitals", get(vitals))
+        .route("/api/pause", post(|api, headers| pause(api, headers, true)))
+        .route("/api/resume", post(|api, headers| pause(api, headers, false)))
+        .route("/api/step", post(step))
+        .route("/api/log-filter", get(log_filter).put(set_log_filter))
+}
+
+async fn vitals(State(api): State<Arc<Api>>, headers: HeaderMap) -> Result<Json<Value>, Failure> {
+    api.authorise(&headers, Some(Role::Observer))?;
+    let (hub, telemetry) = (&api.hub, &api.hub.telemetry);
+    let survey = telemetry.survey.get(&hub.tick, Survey::of).await.ok_or(CommandError::Busy)?;
+    let (Survey { census, paths, .. }, metrics) = (&*survey, &telemetry.metrics);
+    let mut states = BTreeMap::<&str, u32>::new();
+    for (_, state, count) in census.groups.iter().filter(|(.., count)| *count > 0) {
+        *states.entry(state).or_default() += count;
+    }
+    let flapping: Vec<_> =
+        telemetry.biographies.lock().unwrap().flapping().take(NAMED_FLAPPING).collect();
+    let (latest, slowest) = {
+        let recent = telemetry.recent.lock().unwrap();
+        (recent.latest(), recent.slowest())
+    };
+    Ok(Json(json!({
+        "status": hub.status(),
+        "tempo": hub.tick.tempo(),
+        "stalled": hub.health.liveness().is_err(),
+        "may_command": api.authorise(&headers, Some(Role::Host)).is_ok(),
+        "budget_ms": metrics.tick_budget.get() * 1e3,
+        "latest": latest,
+        "slowest": slowest,
+        "states": states,
+        "archetypes": census.archetypes,
+        "stuck": { "count": census.stuck, "some": census.some_stuck },
+        "flapping": { "count": metrics.flapping.get(), "some": flapping },
+        "fires": census.fires,
+        "paths": paths,
+        "sent_bytes": metrics.bytes_sent.get(),
+        "received_bytes": metrics.bytes_received.get(),
+    })))
+}
+
+async fn pause(
+    State(api): State<Arc<Api>>,
+    headers: HeaderMap,
+    paused: bool,
+) -> Result<Json<Value>, Failure> {
+    api.authorise(&headers, Some(Role::Host))?;
+    Ok(Json(json!({ "tick": api.turn()?.pause(paused).await? })))
+}
+
+/// Pauses too, since a step between two timed ticks would only make the world jump.
+async fn step(State(api): State<Arc<Api>>, headers: HeaderMap) -> Result<Json<Value>, Failure> {
+    api.authorise(&headers, Some(Role::Host))?;
+    api.turn()?.pause(true).await?;
+    Ok(Json(json!({ "tick": api.turn()?.step().await? + 1 })))
+}
+
+async fn log_filter(
+    State(api): State<Arc<Api>>,
+    headers: HeaderMap,
+) -> Result<Json<Value>, Failure> {
+    api.authorise(&headers, Some(Role::Host))?;
+    Ok(Json(json!({ "filter": logs::filter() })))
+}
+
+async fn set_log_filter(
+    State(api): State<Arc<Api>>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Json<Value>, Failure> {
+    api.authorise(&headers, Some(Role::Host))?;
+    let body = api.read(body, MAX_FILTER_BYTES).await?;
+    logs::set_filter(String::from_utf8_lossy(&body).trim())
+        .map_err(|cause| Failure(StatusCode::BAD_REQUEST, cause))?;
+    Ok(Json(json!({ "filter": logs::filter() })))
+}

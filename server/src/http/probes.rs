@@ -1,0 +1,34 @@
+//! The routes that need no token: for orchestrators, and for Prometheus.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use axum::routing::get;
+
+use crate::health::Health;
+use crate::server::Hub;
+use crate::telemetry::Survey;
+
+pub(super) fn routes(health: Arc<Health>) -> Router {
+    Router::new()
+        .route("/healthz", get(async |health: State<Arc<Health>>| answer(health.liveness())))
+        .route("/readyz", get(async |health: State<Arc<Health>>| answer(health.readiness())))
+        .with_state(health)
+}
+
+fn answer(verdict: Result<(), &str>) -> (StatusCode, String) {
+    match verdict {
+        Ok(()) => (StatusCode::OK, "ok\n".into()),
+        Err(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n")),
+    }
+}
+
+pub(super) async fn metrics(State(hub): State<Arc<Hub>>) -> impl IntoResponse {
+    let survey = hub.telemetry.survey.get(&hub.tick, Survey::of).await;
+    let stalled = hub.health.liveness().is_err();
+    let text = hub.telemetry.metrics.render(survey.as_deref(), hub.tick.tempo(), stalled);
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
+}

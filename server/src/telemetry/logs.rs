@@ -1,0 +1,47 @@
+//! The log on standard error, whose filter can be changed while the program runs.
+
+use std::io::{self, IsTerminal};
+use std::sync::OnceLock;
+
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
+use tracing_subscriber::{EnvFilter, Registry, fmt, reload};
+
+/// Unset in a program that embeds the server and has a subscriber of its own.
+static FILTER: OnceLock<reload::Handle<EnvFilter, Registry>> = OnceLock::new();
+
+/// Logs at `level`, unless `RUST_LOG` says otherwise.
+pub(crate) fn start(level: &str, as_json: bool) {
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into());
+    let (filter, handle) = reload::Layer::new(filter);
+    let lines = fmt::layer().with_writer(io::stderr).log_internal_errors(false);
+    let filtered = tracing_subscriber::registry().with(filter);
+    let started = match as_json {
+        true => filtered.with(lines.json().flatten_event(true).with_current_span(false)).try_init(),
+        false => filtered.with(lines.with_ansi(io::stderr().is_terminal())).try_init(),
+    };
+    if started.is_ok() {
+        let _ = FILTER.set(handle);
+    }
+}
+
+/// The filter in force, unless the log is not ours.
+pub(crate) fn filter() -> Option<String> {
+    FILTER.get()?.with_current(EnvFilter::to_string).ok()
+}
+
+/// Replaces the filter with one in the form of `RUST_LOG`.
+pub(crate) fn set_filter(text: &str) -> Result<(), String> {
+    let wrong = |cause: &dyn std::fmt::Display| {
+        format!("{cause}; write a filter such as `info,throng_server=debug`")
+    };
+    if text.is_empty() {
+        return Err(wrong(&"the filter is empty"));
+    }
+    let filter =
+        EnvFilter::builder().with_regex(false).parse(text).map_err(|cause| wrong(&cause))?;
+    let handle = FILTER.get().ok_or("this program keeps a log of its own")?;
+    handle.reload(filter).map_err(|cause| cause.to_string())?;
+    tracing::info!(filter = ?text, "the log's filter was changed");
+    Ok(())
+}

@@ -1,0 +1,104 @@
+//! What a server tells of itself: metrics, traces and logs, and what the viewer's dashboard shows.
+//!
+//! The tick thread only reads a clock between phases. The feed thread files each tick, and whatever
+//! needs a pass over the enemies is counted when somebody asks.
+
+mod biography;
+mod census;
+pub(crate) mod logs;
+mod metrics;
+mod otlp;
+mod perfetto;
+mod recent;
+mod trace;
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use biography::Biographies;
+pub(crate) use biography::Transition;
+pub(crate) use census::{Cached, Survey};
+pub(crate) use metrics::{Metrics, Refusal};
+use otlp::Exporter;
+pub use otlp::{Otlp, OtlpError};
+pub(crate) use perfetto::Perfetto;
+use recent::Recent;
+use throng_protocol::{Event, Role, Tick};
+pub use trace::TickTrace;
+
+use crate::CommandError;
+
+/// All that is known of how one server runs.
+pub struct Telemetry {
+    pub(crate) metrics: Arc<Metrics>,
+    pub(crate) recent: Mutex<Recent>,
+    pub(crate) biographies: Mutex<Biographies>,
+    pub(crate) survey: Cached<Survey>,
+    exporter: Option<Exporter>,
+}
+
+impl Telemetry {
+    /// That of a server with no option set, for a benchmark to weigh.
+    pub fn at_defaults(tick_rate: u32) -> Telemetry {
+        Telemetry::new(Arc::default(), tick_rate, None)
+    }
+
+    /// With `otlp`, it must be called within a runtime, on which traces are then sent.
+    pub(crate) fn new(metrics: Arc<Metrics>, tick_rate: u32, otlp: Option<Otlp>) -> Telemetry {
+        let budget = Duration::from_secs(1) / tick_rate;
+        metrics.tick_budget.set(budget.as_secs_f64());
+        Telemetry {
+            recent: Mutex::new(Recent::new(tick_rate)),
+            biographies: Mutex::new(Biographies::new(tick_rate)),
+            survey: Cached::default(),
+            exporter: otlp.map(|otlp| Exporter::start(otlp, budget, metrics.clone())),
+            metrics,
+        }
+    }
+
+    /// Files a tick that has ended.
+    pub fn record(&self, trace: TickTrace, events: &[Event]) {
+        self.metrics.observe_tick(&trace);
+        let mut biographies = self.biographies.lock().unwrap();
+        self.metrics.transitions.inc_by(biographies.record(trace.tick, events));
+        self.metrics.flapping.set(biographies.flapping().len() as i64);
+        drop(biographies);
+        self.exporter.iter().for_each(|exporter| exporter.tick(&trace));
+        self.recent.lock().unwrap().push(trace);
+    }
+
+    /// Runs `apply`, which applies a batch of `count` commands before `tick`, in a span.
+    pub(crate) fn commands<T>(
+        &self,
+        tick: Tick,
+        count: usize,
+        apply: impl FnOnce() -> Result<T, CommandError>,
+    ) -> Result<T, CommandError> {
+        let _span = tracing::debug_span!("commands", tick = tick.0, count).entered();
+        let started = Instant::now();
+        let outcome = apply();
+        let refusal = outcome.as_ref().err().map(CommandError::to_string);
+        match &refusal {
+            Some(cause) => tracing::debug!(?cause, "refused"),
+            None => self.metrics.commands.inc_by(count as u64),
+        }
+        if let Some(exporter) = &self.exporter {
+            exporter.commands(started, tick, count, refusal);
+        }
+        outcome
+    }
+
+    /// Files a connection that has ended.
+    pub(crate) fn connection(&self, started: Instant, role: Role, transport: &str, ending: &str) {
+        if let Some(exporter) = &self.exporter {
+            exporter.connection(started, role, transport, ending);
+        }
+    }
+
+    /// Completes once the traces that wait have been sent, or given up.
+    pub(crate) async fn flush(&self) {
+        if let Some(exporter) = &self.exporter {
+            exporter.flush().await;
+        }
+    }
+}

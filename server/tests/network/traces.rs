@@ -1,0 +1,128 @@
+//! Traces, as an OpenTelemetry collector gets them.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use axum::http::HeaderMap;
+use axum::routing::post;
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use throng_server::{Options, Otlp, Server};
+use throng_sim::{Action, Actor, Params, Registry, Status, World};
+use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+
+use crate::rig::{Rig, eventually, hall, metric, until};
+
+fn otlp(collector: SocketAddr, ratio: &str, timeout_ms: &str) -> Option<Otlp> {
+    let endpoint = format!("http://{collector}");
+    let variables = [
+        ("OTEL_EXPORTER_OTLP_ENDPOINT", &*endpoint),
+        ("OTEL_EXPORTER_OTLP_PROTOCOL", "http/json"),
+        ("OTEL_EXPORTER_OTLP_HEADERS", "authorization=Basic%20abc="),
+        ("OTEL_EXPORTER_OTLP_TIMEOUT", timeout_ms),
+        ("OTEL_BSP_SCHEDULE_DELAY", "0"),
+        ("OTEL_TRACES_SAMPLER_ARG", ratio),
+        ("OTEL_SERVICE_NAME", "eu-1"),
+    ];
+    let lookup = |name: &str| Some(variables.iter().find(|(key, _)| *key == name)?.1.into());
+    Otlp::from_variables(lookup).unwrap()
+}
+
+/// Takes longer than the budget of a world that ticks once a second, in tick 5.
+struct Dawdle;
+
+impl Action for Dawdle {
+    fn read(_: &mut Params) -> Dawdle {
+        Dawdle
+    }
+
+    fn tick(&self, me: &mut Actor) -> Status {
+        if me.tick().0 == 5 {
+            std::thread::sleep(Duration::from_millis(1010));
+        }
+        Status::Running
+    }
+}
+
+#[tokio::test]
+async fn a_slow_tick_arrives_with_its_phases_as_children_though_nothing_is_sampled() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let mut options = Options::on_free_ports();
+    (options.paused, options.otlp) = (true, otlp(listener.local_addr().unwrap(), "0", "60000"));
+    let (arrived, mut requests) = mpsc::unbounded_channel();
+    let receive = async move |headers: HeaderMap, Json(body): Json<Value>| {
+        arrived.send((headers, body)).unwrap();
+    };
+    tokio::spawn(
+        axum::serve(listener, Router::new().route("/v1/traces", post(receive))).into_future(),
+    );
+
+    let folder = tempfile::tempdir().unwrap();
+    let registry = Registry::default().with_action::<Dawdle>("dawdle");
+    let (path, more) = (
+        folder.path().join("world.toml"),
+        r#"
+        tick_rate = 1
+        spawn = [{ archetype = "slug", count = 1 }]
+        archetype.slug = { extends = "guard", machine = "slow" }
+        machine.slow = { initial = "on", state.on.do = "dawdle" }"#,
+    );
+    std::fs::write(&path, hall(more)).unwrap();
+    let world = World::load_with(&path, &throng_sim::Disk, &registry).unwrap();
+    let server = Server::start(&world, options).unwrap();
+    for _ in 0..8 {
+        server.step().await.unwrap();
+    }
+
+    let attribute = |key, value| json!({ "key": key, "value": value });
+    let fifth = attribute("throng.tick", json!({ "intValue": "5" }));
+    let (headers, resource, spans, tick) = loop {
+        let (headers, body) = eventually(requests.recv()).await.unwrap();
+        let all = &body["resourceSpans"][0];
+        let spans = all["scopeSpans"][0]["spans"].as_array().unwrap().clone();
+        let mut ticks = spans.iter().filter(|span| span["name"] == "tick");
+        assert!(ticks.clone().all(|tick| tick["attributes"][1]["value"]["boolValue"] == true));
+        if let Some(tick) = ticks.find(|span| span["attributes"][0] == fifth).cloned() {
+            break (headers, all["resource"].clone(), spans, tick);
+        }
+    };
+    assert_eq!(headers["authorization"], "Basic abc=");
+    assert_eq!(
+        resource["attributes"][0],
+        attribute("service.name", json!({"stringValue": "eu-1"}))
+    );
+    let ends = |span: &Value| {
+        ["startTimeUnixNano", "endTimeUnixNano"]
+            .map(|end| span[end].as_str().unwrap().parse::<u64>().unwrap())
+    };
+    let children: Vec<_> =
+        spans.iter().filter(|span| span["parentSpanId"] == tick["spanId"]).collect();
+    for child in &children {
+        let ([start, end], [first, last]) = (ends(child), ends(&tick));
+        assert!(child["traceId"] == tick["traceId"] && first <= start && end <= last, "{child}");
+        assert!(child["name"] != "decide" || end - start > 1_000_000_000, "{child}");
+    }
+    for phase in ["inputs", "index", "sense", "decide", "advance", "plan", "combat", "frame"] {
+        assert!(children.iter().any(|child| child["name"] == phase), "{phase}");
+    }
+}
+
+#[tokio::test]
+async fn ticks_never_wait_for_a_collector_that_hangs_and_its_failure_is_counted() {
+    let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let rig = Rig::with("", |options| options.otlp = otlp(silent.local_addr().unwrap(), "1", "0"));
+    let traces = |outcome| {
+        metric(rig.server.http_address(), &format!("throng_traces_total{{outcome=\"{outcome}\"}}"))
+    };
+    rig.server.step().await.unwrap();
+    let hanging = eventually(silent.accept()).await.unwrap();
+    // The request has no time limit, so a tick that waited for it, or for room, would never end.
+    for _ in 0..1500 {
+        eventually(rig.server.step()).await.unwrap();
+    }
+    assert!(traces("dropped") > 0.0 && traces("failed") == 0.0);
+    hanging.0.into_std().unwrap().shutdown(std::net::Shutdown::Both).unwrap();
+    until(|| traces("failed") > 0.0).await;
+    assert_eq!(traces("sent"), 0.0);
+}
