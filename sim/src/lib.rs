@@ -32,6 +32,7 @@ mod digest;
 mod enemy;
 mod faction;
 mod hazard;
+mod level;
 mod lint;
 mod machine;
 mod map;
@@ -82,4 +83,5 @@ pub mod internal {
     pub use crate::sim::survey::{Census, Density, Edge, Sketch, WorkMap};
     pub use crate::sim::{BadImage, Difference, Explanation, Look, RULES_VERSION, Spare};
     pub use crate::world::Packed;
+    pub use crate::world::Outlines;
 }

@@ -46,6 +46,8 @@ pub(crate) struct Territory {
     pub respawn: Ticks,
     /// The percentages add up to 100.
     pub table: Vec<(ArchetypeId, f32)>,
+    /// Whether it was drawn in the level, and not written in a world file.
+    pub in_level: bool,
 }
 
 impl Rules {

@@ -1,12 +1,14 @@
 //! `throng check`: validates and lints a world.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 use throng_sim::{Disk, Problems, Registry, Severity, World};
 
 use super::console::{print, report};
+use super::picture;
 
 /// Validate and lint a world.
 #[derive(clap::Args)]
@@ -16,6 +18,9 @@ pub struct Args {
     /// Print the map's size, the errors and the warnings as JSON.
     #[arg(long)]
     json: bool,
+    /// Draw the map, and all that is placed on it, in this file.
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
 }
 
 /// Runs the command.
@@ -27,6 +32,9 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
     }
     let [errors, warnings] =
         [Severity::Error, Severity::Warning].map(|severity| listed(&problems, severity));
+    if let (Some(path), Ok(world)) = (&args.png, &loaded) {
+        write_picture(world, path).with_context(|| format!("cannot write {}", path.display()))?;
+    }
     let map = loaded
         .ok()
         .map(|world| (world.terrain().width(), world.terrain().height(), world.walkable_cells()));
@@ -46,6 +54,14 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
         ))?;
     }
     Ok(if map.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn write_picture(world: &World, path: &Path) -> anyhow::Result<()> {
+    if let Ok(there) = path.canonicalize() {
+        let is_input = |file: &Path| file.canonicalize().is_ok_and(|file| file == there);
+        ensure!(!world.files().any(is_input), "it is one of the world's own files");
+    }
+    Ok(std::fs::write(path, picture::draw(world)?)?)
 }
 
 fn listed(problems: &Problems, severity: Severity) -> Vec<Value> {

@@ -7,6 +7,7 @@ mod graph;
 mod init;
 mod junit;
 mod path;
+mod picture;
 mod run;
 mod schema;
 mod script;

@@ -105,6 +105,8 @@ pub struct Params<'a> {
     lacking: Vec<(Vec<&'static str>, Complaint)>,
     /// Set once the other keys cannot be judged, or are the user's own names.
     open: bool,
+    /// Set when other keys may be the game's own, so that only a likely misspelling is told.
+    tolerant: bool,
     /// Each key's schema, when describing.
     properties: Option<serde_json::Map<String, Json>>,
 }
@@ -121,6 +123,7 @@ impl<'a> Params<'a> {
             asked: Vec::new(),
             lacking: Vec::new(),
             open: false,
+            tolerant: false,
             properties,
         }
     }
@@ -217,6 +220,11 @@ impl<'a> Params<'a> {
     /// Stops reporting the keys that nobody asked for.
     pub(crate) fn leave_open(&mut self) {
         self.open = true;
+    }
+
+    /// Lets the table hold keys that nobody asks for, and warns of those that look misspelt.
+    pub(crate) fn tolerate_others(&mut self) {
+        self.tolerant = true;
     }
 
     /// The items of a list, each judged alone. A single string counts as a list of one.
@@ -406,6 +414,12 @@ impl<'a> Params<'a> {
         for key in unknown.take(MAX_PROBLEMS) {
             let known = || self.asked.iter().copied();
             let meant = nearest(&key.value, known());
+            if self.tolerant {
+                if meant.is_some_and(|meant| meant.len() > 4 && !self.has(meant)) {
+                    self.reader.warn(key.span, Complaint::unknown("property", &key.value, known()));
+                }
+                continue;
+            }
             self.lacking.retain(|(keys, _)| {
                 !keys.is_empty() && !meant.is_some_and(|meant| keys.contains(&meant))
             });

@@ -2,10 +2,13 @@
 
 use std::fmt;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
 
 use super::{Sources, Span};
+
+/// Of a line, on either side of the place. A level can be one line of megabytes.
+const MAX_SHOWN_BYTES: usize = 16 << 10;
 
 /// Whether a [`Problem`] stops a world from loading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -53,13 +56,20 @@ impl Problem {
 
         // Only the first line is shown, since a table's span can be the whole file.
         let shown = text[line_start..].lines().next().unwrap_or_default();
+        let shown = &shown[..shown.floor_char_boundary(start - line_start + MAX_SHOWN_BYTES)];
         let marked = |at: usize| shown.floor_char_boundary(at.max(start) - line_start);
         let mark = AnnotationKind::Primary.span(marked(start)..marked(span.end));
         let snippet = Snippet::source(shown).line_start(line).path(&*source.path);
         let level = if severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let group = level
-            .primary_title(&*what.message)
-            .element(snippet.annotation(mark.label(what.help.as_deref())));
+        let title = level.primary_title(&*what.message);
+        let group = if start - line_start < MAX_SHOWN_BYTES {
+            title.element(snippet.annotation(mark.label(what.help.as_deref())))
+        } else {
+            let place = Origin::path(&*source.path).line(line).char_column(column);
+            title
+                .element(place)
+                .elements(what.help.as_deref().map(|help| Level::HELP.message(help)))
+        };
         let snippet = Renderer::plain().render(&[group]);
 
         let Complaint { message, help } = what;

@@ -118,6 +118,11 @@ impl Sources {
         &self.0[&file]
     }
 
+    /// The path of each file that is not built in, in the order in which they were read.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.range(..FIRST_BUILT_IN).map(|(_, source)| Path::new(&source.path))
+    }
+
     /// The character at a line and a column, both counted from 1.
     pub fn span_at(&self, file: usize, line: usize, column: usize) -> Span {
         let text = &self.0[&file].text;
@@ -132,10 +137,22 @@ impl Sources {
 
 /// A text file, without its byte-order mark. The error is the cause alone.
 pub fn read_text(loader: &dyn Loader, path: &Path, max_mib: u64) -> Result<String, String> {
+    text_of(read_bytes(loader, path, max_mib)?)
+}
+
+pub(crate) fn read_bytes(
+    loader: &dyn Loader,
+    path: &Path,
+    max_mib: u64,
+) -> Result<Vec<u8>, String> {
     let bytes = loader.read(path, max_mib << 20).map_err(|error| error.to_string())?;
     if bytes.len() as u64 > max_mib << 20 {
         return Err(format!("it is larger than the limit of {max_mib} MiB"));
     }
+    Ok(bytes)
+}
+
+pub(crate) fn text_of(bytes: Vec<u8>) -> Result<String, String> {
     let mut text = decode(bytes)?;
     text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
     // Lines that end in a lone carriage return, as some old Mac programs write them.
@@ -173,4 +190,11 @@ pub(crate) fn tidy(path: &Path) -> PathBuf {
         }
     }
     tidy
+}
+
+/// The end of a long path is what tells it from others.
+pub(crate) fn quoted_path(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let cut = text.char_indices().rev().nth(240).map_or(0, |(start, _)| start);
+    format!("`{}{}`", if cut > 0 { "…" } else { "" }, text[cut..].replace(char::is_control, "?"))
 }

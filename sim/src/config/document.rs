@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::authoring::kind::{At, Text};
 use crate::authoring::{
-    Complaint, Entry, Loader, Located, Params, Reader, Sources, Span, Table, Value, quoted, tidy,
+    Complaint, Entry, Loader, Located, Params, Reader, Sources, Span, Table, Value, quoted,
+    quoted_path, tidy,
 };
 
 const MAX_FILE_MIB: u64 = 16;
@@ -255,11 +256,4 @@ fn merge(into: &mut Table, entry: Entry, sources: &Sources, reader: &Reader) {
         (_, other) => reader
             .error(entry.node.span, other.is_not("the same form as in the world's other files")),
     }
-}
-
-/// The end of a long path is what tells it from others.
-pub(super) fn quoted_path(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    let cut = text.char_indices().rev().nth(240).map_or(0, |(start, _)| start);
-    format!("`{}{}`", if cut > 0 { "…" } else { "" }, text[cut..].replace(char::is_control, "?"))
 }

@@ -1,14 +1,19 @@
 //! `[map]`.
 
-use throng_protocol::{Ground, Terrain, Tile};
+use throng_protocol::{Ground, Pixels, Terrain, Tile};
 
-use super::document::quoted_path;
+use super::objects::{Furnisher, Furniture};
 use crate::authoring::kind::*;
-use crate::authoring::{Complaint, Loader, Located, Params, Reader, Sources};
+use crate::authoring::{Complaint, Loader, Located, Params, Reader, Sources, Span};
+use crate::authoring::{quoted_path, read_bytes, text_of};
+use crate::level::{self, Files, Format, Mapping, Palette};
 use crate::map::{Map, MapError, generate};
+use crate::rules::Rules;
 
 /// The largest map, with Windows line ends, is 64 MiB.
 const MAX_FILE_MIB: u64 = 80;
+/// In each of `walls`, `layers`, `tiles`, `palette` and `objects`.
+const MAX_MAPPED: usize = 1024;
 
 type Generator = fn(u32, u32, f32, u64) -> Map;
 
@@ -18,8 +23,27 @@ pub(super) struct Plan {
     source: Option<Source>,
 }
 
+/// A map, and what is known of its making.
+pub(crate) struct Site {
+    pub map: Map,
+    pub pixels: Option<Pixels>,
+    /// A hash of the objects that were drawn in it.
+    pub objects_hash: u64,
+}
+
+/// A map's file, and how to read it.
+struct MapFile {
+    name: Located<String>,
+    level: Option<Located<String>>,
+    mapping: Mapping,
+    palette: Palette,
+    types: Vec<(Located<String>, Located<String>)>,
+    /// Each key that was written and suits only one format.
+    special: Vec<(&'static str, Span, Format)>,
+}
+
 enum Source {
-    File(Located<String>),
+    File(Box<MapFile>),
     Rows(Located<Vec<Located<String>>>),
     Generated { generator: Generator, width: u32, height: u32, seed: Option<u64> },
 }
@@ -41,8 +65,7 @@ impl Plan {
     fn read_keys(map: &mut Params) -> Plan {
         let cell_size =
             map.or("cell_size", Length(0.05..=100.0), 1, "The side of a cell, in metres.");
-        let file =
-            map.maybe("file", At(Text), "A Moving AI map. The path is relative to the world file.");
+        let file = MapFile::read(map).map(Box::new);
         let errors = map.reader.error_count();
         let doc = "The cells, row by row: `.` floor, `#` or `@` wall, `T` tree, `S` swamp, `W` water, `,` long grass, `o` low obstacle.";
         let rows = Located {
@@ -88,47 +111,128 @@ impl Plan {
     pub fn build(
         &self,
         world_seed: u64,
-
+        rules: &mut Rules,
         loader: &dyn Loader,
         sources: &mut Sources,
         reader: &Reader,
-    ) -> Option<Map> {
-        let (span, message) = match self.source.as_ref()? {
+    ) -> Option<(Site, Furniture)> {
+        let built = match self.source.as_ref()? {
             &Source::Generated { generator, width, height, seed } => {
-                return Some(generator(width, height, self.cell_size, seed.unwrap_or(world_seed)));
+                Ok(bare(generator(width, height, self.cell_size, seed.unwrap_or(world_seed))))
             }
-            Source::Rows(rows) => {
-                let texts: Vec<&str> = rows.value.iter().map(|row| &*row.value).collect();
-                let MapError { line, column, message } =
-                    match Map::from_rows(&texts, self.cell_size) {
-                        Ok(map) => return Some(map),
-                        Err(error) => error,
-                    };
-                let place = |row: &Located<String>| {
-                    let at = row.value.char_indices().nth(column.saturating_sub(1));
-                    at.map_or(row.span, |(start, c)| row.part(start..start + c.len_utf8()))
-                };
-                (rows.value.get(line.saturating_sub(1)).map_or(rows.span, place), message)
-            }
-            Source::File(name) => {
-                let path = sources.resolve(name);
-                let unreadable =
-                    |cause| format!("cannot read {}: {cause}", quoted_path(&path)).into();
-                let file = reader.accept(
-                    name.span,
-                    sources.load(loader, &path, MAX_FILE_MIB).map_err(unreadable),
-                )?;
-                match Map::from_moving_ai(&sources.get(file).text, self.cell_size) {
-                    Ok(map) => return Some(map),
-                    Err(MapError { line, column, message }) => {
-                        (sources.span_at(file, line, column), message)
-                    }
-                }
-            }
+            Source::Rows(rows) => from_rows(rows, self.cell_size).map(bare),
+            Source::File(file) => file.build(self.cell_size, rules, loader, sources, reader),
         };
-        reader.error(span, message);
-        None
+        built.map_err(|(span, complaint)| reader.error(span, complaint)).ok()
     }
+}
+
+impl MapFile {
+    fn read(map: &mut Params) -> Option<MapFile> {
+        let doc = "A [level](levels.md) from Tiled or LDtk, a PNG, or a Moving AI map. The path is relative to the world file.";
+        let name = map.maybe("file", At(Text), doc);
+        let level = map.maybe("level", At(Text), "LDtk: which level; the first by default.");
+        let doc = "Tiled and LDtk: exactly the non-empty cells of these layers are wall.";
+        let walls = Some(map.list("walls", At(Text), MAX_MAPPED, doc)).filter(|_| map.has("walls"));
+        let words = level::ground_words();
+        let mut grounds = |key, doc| map.named(key, OneOf(&words), MAX_MAPPED, doc);
+        let layers = grounds(
+            "layers",
+            "Tiled and LDtk: the terrain of a layer's non-empty cells, by its name.",
+        );
+        let tiles = grounds(
+            "tiles",
+            "Tiled and LDtk: the terrain of a tile or an IntGrid value, by its id, its class or `SET:ID`.",
+        );
+        let colours = grounds(
+            "palette",
+            "PNG: the terrain of a colour, such as `\"#2040ff\"` or `transparent`.",
+        );
+        let doc = "Tiled and LDtk: what the game's own types of object stand for: an archetype, a sort such as `prop`, or `ignore`.";
+        let types = map.named("objects", At(Text), MAX_MAPPED, doc);
+
+        let layered =
+            ["level", "walls", "layers", "tiles", "objects"].map(|key| (key, Format::Layered));
+        let written =
+            layered.into_iter().chain([("palette", Format::Png)]).filter(|(key, _)| map.has(key));
+        let special: Vec<_> =
+            written.map(|(key, format)| (key, map.span_of(key), format)).collect();
+        for (key, ..) in special.iter().filter(|_| map.has("rows") || map.has("generate")) {
+            map.refuse(key, &format!("`{key}` is only for a map with a `file`"));
+        }
+        let (mapping, palette) =
+            (Mapping { walls, layers, tiles }, Palette::new(colours, map.reader));
+        Some(MapFile { name: name?, level, mapping, palette, types, special })
+    }
+
+    fn build(
+        &self,
+        cell_size: f32,
+        rules: &mut Rules,
+        loader: &dyn Loader,
+        sources: &mut Sources,
+        reader: &Reader,
+    ) -> Result<(Site, Furniture), (Span, Complaint)> {
+        let (path, span) = (sources.resolve(&self.name), self.name.span);
+        let unreadable = |Complaint { message, help }| {
+            (
+                span,
+                Complaint {
+                    message: format!("cannot read {}: {message}", quoted_path(&path)),
+                    help,
+                },
+            )
+        };
+        let bytes =
+            read_bytes(loader, &path, MAX_FILE_MIB).map_err(|cause| unreadable(cause.into()))?;
+        let format = Format::of(&path, &bytes);
+        if let Some(&(key, span, suits)) = self.special.iter().find(|(.., suits)| *suits != format)
+        {
+            let what = if suits == Format::Png { "a PNG" } else { "Tiled and LDtk" };
+            return Err((span, format!("`{key}` is only for {what}").into()));
+        }
+        if format == Format::Png {
+            sources.add(path.to_string_lossy(), "");
+            let canvas =
+                level::read_png(&bytes, &self.palette, span, reader).map_err(unreadable)?;
+            return Ok(bare(canvas.into_map(cell_size)));
+        }
+        let text = text_of(bytes).map_err(|cause| unreadable(cause.into()))?;
+        let file = sources.add(path.to_string_lossy(), &{ text });
+        if format == Format::MovingAi {
+            let map = Map::from_moving_ai(&sources.get(file).text, cell_size);
+            return map.map(bare).map_err(|MapError { line, column, message }| {
+                (sources.span_at(file, line, column), message.into())
+            });
+        }
+
+        let level =
+            level::read_layered(&mut Files::new(loader, sources), file, self.level.as_ref())?;
+        let canvas = self.mapping.paint(&level, span, reader)?;
+        let pixels = canvas.pixels(cell_size);
+        let drawn = Furnisher { level: &level, types: &self.types, pixels, cell_size, reader }
+            .furnish(rules);
+        let map = canvas.into_map(cell_size);
+        Ok((Site { map, pixels: Some(pixels), objects_hash: drawn.hash }, drawn))
+    }
+}
+
+fn bare(map: Map) -> (Site, Furniture) {
+    (Site { map, pixels: None, objects_hash: 0 }, Furniture::default())
+}
+
+fn from_rows(
+    rows: &Located<Vec<Located<String>>>,
+    cell_size: f32,
+) -> Result<Map, (Span, Complaint)> {
+    let texts: Vec<&str> = rows.value.iter().map(|row| &*row.value).collect();
+    Map::from_rows(&texts, cell_size).map_err(|MapError { line, column, message }| {
+        let place = |row: &Located<String>| {
+            let at = row.value.char_indices().nth(column.saturating_sub(1));
+            at.map_or(row.span, |(start, c)| row.part(start..start + c.len_utf8()))
+        };
+        (rows.value.get(line.saturating_sub(1)).map_or(rows.span, place), message.into())
+    })
 }
 
 fn field(width: u32, height: u32, cell_size: f32, _seed: u64) -> Map {

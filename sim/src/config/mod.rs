@@ -7,6 +7,7 @@ mod draft;
 mod inherit;
 mod machine;
 mod map;
+mod objects;
 mod player;
 mod rules;
 mod schema;
@@ -15,14 +16,16 @@ mod setup;
 
 pub(crate) use document::Document;
 pub(crate) use draft::Draft;
+pub(crate) use map::Site;
 pub(crate) use schema::world_schema;
 pub use settings::NetSettings;
 pub(crate) use settings::Settings;
 pub(crate) use setup::{MAX_WAYPOINTS, Roamers, Setup, SetupEntry, needs_a_place};
 
+use throng_protocol::Command;
+
 use crate::action::Registry;
 use crate::authoring::{Loader, Params, Reader, Sources, Span, Table};
-use crate::map::Map;
 use crate::rules::Rules;
 use crate::time::Rate;
 
@@ -65,17 +68,26 @@ impl Config {
         Reader::new(Rate::new(30)).table(Table::EMPTY, Span::default(), read)
     }
 
+    /// Makes the map, and adds to the world whatever is drawn in it.
     pub fn build_map(
-        &self,
+        &mut self,
         loader: &dyn Loader,
         sources: &mut Sources,
         reader: &Reader,
-    ) -> Option<Map> {
-        let mut map = self.map.build(self.settings.seed, loader, sources, reader)?;
-        self.settings
-            .ground_costs
-            .iter()
-            .for_each(|&(ground, cost)| map.set_ground_cost(ground, cost));
-        Some(map)
+    ) -> Option<Site> {
+        let errors = reader.error_count();
+        let (mut site, drawn) =
+            self.map.build(self.settings.seed, &mut self.rules, loader, sources, reader)?;
+        for &(ground, cost) in &self.settings.ground_costs {
+            site.map.set_ground_cost(ground, cost);
+        }
+        self.setup_is_whole &= errors == reader.error_count();
+        self.setup.extend(drawn.setup);
+        // Enemies come last, so that they keep clear of every prop.
+        self.setup.sort_by_key(|entry| matches!(entry.setup, Setup::Command(Command::Spawn(_))));
+        if self.settings.player.spawn_areas.is_empty() {
+            self.settings.player.spawn_areas = drawn.player_areas;
+        }
+        Some(site)
     }
 }

@@ -22,7 +22,7 @@ use crate::rules::{Looks, Rules, Territory};
 /// Of a world's own archetypes, and of its own machines.
 const MAX_DEFINITIONS: usize = 512;
 const MAX_FACTS: usize = 128;
-const MAX_TERRITORIES: usize = 4096;
+pub(super) const MAX_TERRITORIES: usize = 4096;
 
 type Charts = BTreeMap<String, Arc<Chart<Configured>>>;
 
@@ -104,10 +104,39 @@ pub(super) fn read(
     for (name, territory) in params.named_tables("territory", MAX_TERRITORIES, doc, |territory| {
         read_territory(territory, &rules)
     }) {
-        let name = intern(&mut rules.names, &name.value, name.span, reader);
-        rules.territories.extend(territory.map(|territory| Territory { name, ..territory }));
+        add_territory(&mut rules, &name, territory, reader);
     }
+    before.into_iter().for_each(|before| keep_level_territories(&mut rules, before, params));
     rules
+}
+
+pub(super) fn add_territory(
+    rules: &mut Rules,
+    name: &Located<String>,
+    territory: Option<Territory>,
+    reader: &Reader,
+) {
+    let id = intern(&mut rules.names, &name.value, name.span, reader);
+    if rules.territories.iter().any(|known| known.name == id) {
+        let cause =
+            format!("the level and the world both have a territory {}", quoted(&name.value));
+        return reader.error(name.span, cause);
+    }
+    rules.territories.extend(territory.map(|territory| Territory { name: id, ..territory }));
+}
+
+/// A reload does not read the level again, so what was drawn in it stays.
+fn keep_level_territories(rules: &mut Rules, before: &Rules, params: &Params) {
+    let Params { reader, span, .. } = *params;
+    for old in before.territories.iter().filter(|territory| territory.in_level) {
+        let renumbered = old.table.iter().filter_map(|&(archetype, share)| {
+            let name = before.names.get(before.traits[archetype.index()].name);
+            Some((reader.accept(span, rules.archetype(name))?, share))
+        });
+        let (area, table) = (Located { value: old.area.value, span }, renumbered.collect());
+        let name = Located { value: before.names.get(old.name).to_string(), span };
+        add_territory(rules, &name, Some(Territory { area, table, ..*old }), reader);
+    }
 }
 
 fn intern(names: &mut Names, text: &str, span: Span, reader: &Reader) -> NameId {
@@ -271,7 +300,7 @@ fn read_factions(params: &mut Params, mut factions: Factions) -> Factions {
     factions
 }
 
-fn read_territory(territory: &mut Params, rules: &Rules) -> Option<Territory> {
+pub(super) fn read_territory(territory: &mut Params, rules: &Rules) -> Option<Territory> {
     let area = territory.need("area", At(Rectangle), "Where its enemies appear.");
     let cap = territory.need("cap", Whole(0..=Enemies::MAX as u32), "How many it holds.");
     let respawn =
@@ -294,5 +323,12 @@ fn read_territory(territory: &mut Params, rules: &Rules) -> Option<Territory> {
         Some((territory.reader.accept(name.span, rules.archetype(&name.value))?, percent))
     };
     let table = shares.into_iter().filter_map(entry).collect();
-    Some(Territory { name: NameId::default(), area: area?, cap: cap?, respawn, table })
+    Some(Territory {
+        name: NameId::default(),
+        area: area?,
+        cap: cap?,
+        respawn,
+        table,
+        in_level: false,
+    })
 }

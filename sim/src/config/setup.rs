@@ -4,7 +4,7 @@ use throng_protocol::command::{Count, PutFire, PutProp, PutTarget, PutWard, Seco
 use throng_protocol::{Area, Command, Position};
 
 use crate::authoring::kind::*;
-use crate::authoring::{Complaint, Params, Span};
+use crate::authoring::{Complaint, Params, Reader, Span, Table};
 use crate::hazard::{Fires, Props, Wards};
 use crate::pilot::MAX_PILOTS;
 
@@ -58,49 +58,70 @@ impl SetupEntry {
     }
 }
 
+type Read = fn(&mut Params, String) -> Option<Setup>;
+
+/// Each key, its reader, its limit and its meaning, in the order in which they are set up.
+const SORTS: [(&str, Read, usize, &str); 5] = [
+    (
+        "prop",
+        read_prop,
+        Props::MAX,
+        "Crates and rubble, which block movement and shots, give cover and can burn.",
+    ),
+    ("ward", read_ward, Wards::MAX, "Spheres that enemies shun."),
+    (
+        "fire",
+        read_fire,
+        Fires::MAX,
+        "Fires: one on an `area`, or `count` of a `size` that may wander.",
+    ),
+    (
+        "target",
+        read_target,
+        MAX_PILOTS,
+        "Scripted targets: one `at` a place, or `count` that may wander.",
+    ),
+    (
+        "spawn",
+        read_spawn,
+        MAX_SPAWN_ENTRIES,
+        "Enemies: `at` a point, in an `area`, or with `count` alone anywhere.",
+    ),
+];
+
 pub(super) fn read(params: &mut Params) -> Vec<SetupEntry> {
-    type Read = fn(&mut Params, String) -> Option<Setup>;
-    let sorts: [(_, Read, _, _); 5] = [
-        (
-            "prop",
-            read_prop,
-            Props::MAX,
-            "Crates and rubble, which block movement and shots, give cover and can burn.",
-        ),
-        ("ward", read_ward, Wards::MAX, "Spheres that enemies shun."),
-        (
-            "fire",
-            read_fire,
-            Fires::MAX,
-            "Fires: one on an `area`, or `count` of a `size` that may wander.",
-        ),
-        (
-            "target",
-            read_target,
-            MAX_PILOTS,
-            "Scripted targets: one `at` a place, or `count` that may wander.",
-        ),
-        (
-            "spawn",
-            read_spawn,
-            MAX_SPAWN_ENTRIES,
-            "Enemies: `at` a point, in an `area`, or with `count` alone anywhere.",
-        ),
-    ];
     let mut entries = Vec::new();
-    for (key, read, max, doc) in sorts {
+    for (key, read, max, doc) in SORTS {
         let mut number = 0;
         let read_all = params.tables(key, max, doc, |entry| {
             number += 1;
-            // A key that could not be read would make the entry's other keys look wrong too.
-            let errors = entry.reader.error_count();
-            let setup = read(entry, format!("{key} {number}"))
-                .filter(|_| errors == entry.reader.error_count())?;
-            Some(SetupEntry::new(setup, entry))
+            read_entry(read, entry, format!("{key} {number}"))
         });
         entries.extend(read_all.into_iter().flatten());
     }
     entries
+}
+
+/// An entry that an object in a level stands for. It may have properties of the game's own.
+pub(super) fn read_drawn(
+    sort: &str,
+    table: &Table,
+    span: Span,
+    unnamed: String,
+    reader: &Reader,
+) -> Option<SetupEntry> {
+    let &(_, read, ..) = SORTS.iter().find(|(key, ..)| *key == sort)?;
+    reader.table(table, span, |entry| {
+        entry.tolerate_others();
+        read_entry(read, entry, unnamed)
+    })
+}
+
+fn read_entry(read: Read, entry: &mut Params, unnamed: String) -> Option<SetupEntry> {
+    // A key that could not be read would make the entry's other keys look wrong too.
+    let errors = entry.reader.error_count();
+    let setup = read(entry, unnamed).filter(|_| errors == entry.reader.error_count())?;
+    Some(SetupEntry::new(setup, entry))
 }
 
 fn read_name(entry: &mut Params) -> Option<String> {

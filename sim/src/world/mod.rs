@@ -1,6 +1,7 @@
 //! A world file, read and validated.
 
 mod packed;
+mod outlines;
 mod places;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,12 +14,13 @@ use throng_protocol::{Command, Gait, Pixels, Terrain};
 use crate::action::Registry;
 use crate::authoring::{Loader, Problems};
 use crate::check::Checker;
-use crate::config::{Config, Draft, NetSettings, Settings, SetupEntry, world_schema};
+use crate::config::{Config, Draft, NetSettings, Settings, SetupEntry, Site, world_schema};
 use crate::map::Map;
 use crate::pilot::PlayerRules;
 use crate::rules::Rules;
 pub use packed::Packed;
 use packed::{Files, Keeping};
+pub use outlines::Outlines;
 use places::lint_places;
 
 /// A valid world, ready for [`Sim::new`](crate::Sim::new). A clone is cheap.
@@ -32,6 +34,8 @@ pub struct World {
     pixels: Option<Pixels>,
     /// The path and text of each TOML file, the world file first.
     files: Vec<(PathBuf, Arc<str>)>,
+    /// Its map's file, and those that a level names.
+    map_files: Vec<PathBuf>,
     /// A hash of each key that a reload does not apply.
     fixed_keys: BTreeMap<String, u64>,
     warnings: Problems,
@@ -68,15 +72,17 @@ impl World {
     /// `later`. The world is fit to run only if the draft has no error.
     pub(crate) fn build<'a>(
         draft: &mut Draft,
-        config: Config,
+        mut config: Config,
         later: impl Iterator<Item = &'a SetupEntry>,
         loader: &dyn Loader,
         registry: &Registry,
     ) -> Option<World> {
-        let map = config.build_map(loader, &mut draft.sources, &draft.reader);
+        let known_files = draft.sources.paths().count();
+        let site = config.build_map(loader, &mut draft.sources, &draft.reader);
         let Config { settings, rules, mut setup, setup_is_whole, .. } = config;
         let (rules, reader) = (Arc::new(rules), &draft.reader);
-        let mut checker = Checker::for_new_world(map.as_ref(), rules.clone());
+        let mut checker =
+            Checker::for_new_world(site.as_ref().map(|site| &site.map), rules.clone());
         checker.check_areas(&settings.player, reader);
         let errors = reader.error_count();
         let sound: Vec<_> = setup.iter().map(|entry| checker.check_entry(entry, reader)).collect();
@@ -87,18 +93,22 @@ impl World {
         let mut sound = sound.into_iter();
         setup.retain(|_| sound.next() == Some(true));
 
+        let Site { map, pixels, objects_hash } = site?;
+        let mut fixed_keys = draft.document.fixed_keys();
+        *fixed_keys.entry("map".into()).or_default() ^= objects_hash;
         let files = draft.document.files.iter();
         Some(World {
             settings,
             rules,
-            map: Arc::new(map?),
+            map: Arc::new(map),
             setup: setup.into(),
             registry: Arc::new(registry.clone()),
-            pixels: None,
+            pixels,
+            map_files: draft.sources.paths().skip(known_files).map(Path::to_owned).collect(),
             files: files
                 .map(|(path, file)| (path.clone(), draft.sources.get(*file).text.clone()))
                 .collect(),
-            fixed_keys: draft.document.fixed_keys(),
+            fixed_keys,
             warnings: Problems::default(),
             originals: Arc::default(),
         })
@@ -175,9 +185,9 @@ impl World {
         &self.settings.net
     }
 
-    /// The TOML files that it was read from, the world file first.
+    /// The files that it was read from, the world file first.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().map(|(path, _)| &**path)
+        self.files.iter().map(|(path, _)| path).chain(&self.map_files).map(|path| &**path)
     }
 
     /// The keys in which it differs from the world that is `running`, and which

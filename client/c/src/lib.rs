@@ -1,0 +1,287 @@
+//! Throng's client as a C library. `include/throng.h` is generated from these functions, and
+//! states the rules of ownership and threads on which their safety rests.
+
+#![allow(unsafe_code, clippy::missing_safety_doc, reason = "the header states the contract once")]
+
+mod boundary;
+mod events;
+mod session;
+mod texts;
+mod types;
+
+use std::ffi::c_char;
+use std::ptr::{null, null_mut};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use serde_json::Value;
+use throng_client::{Cell, Command, Options, Role, Subscription, Vec2};
+
+use boundary::{Outcome, fill, guard, optional_text, text};
+use session::Session;
+pub use types::*;
+
+/// Rises whenever a function or a struct changes.
+pub const THRONG_ABI_VERSION: u32 = 1;
+/// What a call returns when it fails.
+pub const THRONG_FAILED: i32 = -1;
+
+/// A connection to a server, which mends itself when it is lost.
+pub struct ThrongClient(Mutex<Session>);
+
+/// Runs `call` on a client's session, and gives `failed` for an error or a panic.
+unsafe fn with<T>(
+    client: *mut ThrongClient,
+    failed: T,
+    call: impl FnOnce(&mut Session) -> Outcome<T>,
+) -> T {
+    guard(failed, || {
+        // SAFETY: a client is null, or came from `throng_connect` and has not been closed.
+        let client = unsafe { client.as_ref() }.ok_or("the client is NULL")?;
+        call(&mut *client.0.lock().map_err(|_| "the client has panicked; close it")?)
+    })
+}
+
+/// The library's THRONG_ABI_VERSION. Use no other function if it differs from the header's.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_abi_version() -> u32 {
+    THRONG_ABI_VERSION
+}
+
+/// Why this thread's last failed call failed. It is never NULL, and lasts until its next failure.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_last_error() -> *const c_char {
+    boundary::last_error()
+}
+
+/// Starts to connect to a server's HTTP address, such as `http://127.0.0.1:8080`, and returns at
+/// once. throng_poll tells how it goes. With NULL for `options`, the client is a player.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_connect(
+    url: *const c_char,
+    options: *const ThrongOptions,
+) -> *mut ThrongClient {
+    guard(null_mut(), || {
+        let (url, given) = unsafe { (text(url, "url")?, options.as_ref()) };
+        let options =
+            given.map_or(Ok(Options::new(Role::Player)), |given| unsafe { read(given) })?;
+        let session = Session::start(url.to_owned(), options)?;
+        Ok(Box::into_raw(Box::new(ThrongClient(Mutex::new(session)))))
+    })
+}
+
+unsafe fn read(given: &ThrongOptions) -> Outcome<Options> {
+    let roles = [Role::Player, Role::Host, Role::Follower, Role::Observer];
+    let role = roles.get(given.role as usize).ok_or("`role` is not a ThrongRole")?;
+    let mut options = Options::new(*role);
+    type Set = fn(Options, String) -> Options;
+    let texts: [(_, _, Set); 4] = [
+        (given.name, "name", Options::name),
+        (given.token, "token", Options::token),
+        (given.cert_sha256, "cert_sha256", Options::cert_sha256),
+        (given.roots_pem, "roots_pem", Options::roots),
+    ];
+    for (pointer, what, set) in texts {
+        if let Some(text) = unsafe { optional_text(pointer, what) }? {
+            options = set(options, text.to_owned());
+        }
+    }
+    let duration = |ms: i32| Duration::from_millis(ms.try_into().unwrap_or(0));
+    if given.connect_timeout_ms > 0 {
+        options = options.connect_timeout(duration(given.connect_timeout_ms));
+    }
+    if given.reconnect_ms != 0 {
+        options = options.reconnect_for(duration(given.reconnect_ms));
+    }
+    Ok(options)
+}
+
+/// Leaves the world, stops the client's thread and frees the client. It waits up to two seconds,
+/// so that the server hears of it. NULL is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_close(client: *mut ThrongClient) {
+    guard((), || {
+        if !client.is_null() {
+            // SAFETY: it came from `throng_connect`, and the caller gives it up.
+            let ThrongClient(session) = *unsafe { Box::from_raw(client) };
+            session.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner()).close();
+        }
+        Ok(())
+    });
+}
+
+/// Call it once a frame. It fixes the moment that throng_read_entities shows, gathers the events
+/// that have arrived, and fills `frame` unless that is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_poll(
+    client: *mut ThrongClient,
+    frame: *mut ThrongFrame,
+) -> ThrongStatus {
+    unsafe {
+        with(client, ThrongStatus::Ended, |session| {
+            let status = session.poll();
+            if !frame.is_null() {
+                frame.write(session.frame);
+            }
+            status
+        })
+    }
+}
+
+/// Copies up to `capacity` of the entities in view at the last poll, in no promised order, and
+/// returns how many it copied. Others are interpolated, and your own player is predicted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_read_entities(
+    client: *mut ThrongClient,
+    entities: *mut ThrongEntity,
+    capacity: i32,
+) -> i32 {
+    unsafe {
+        with(client, THRONG_FAILED, |session| {
+            fill(entities, capacity, session.entities.iter().copied())
+        })
+    }
+}
+
+/// Takes up to `capacity` events, oldest first, and returns how many. The rest wait for the next
+/// call. Once 262,144 wait, the oldest make way for a THRONG_EVENT_KIND_MISSED.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_read_events(
+    client: *mut ThrongClient,
+    events: *mut ThrongEvent,
+    capacity: i32,
+) -> i32 {
+    unsafe { with(client, THRONG_FAILED, |session| fill(events, capacity, session.events.take())) }
+}
+
+/// Copies the cells of a rectangle, row by row, and returns how many. A cell that has not been in
+/// view is wall.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_read_tiles(
+    client: *mut ThrongClient,
+    column: i32,
+    row: i32,
+    width: i32,
+    height: i32,
+    tiles: *mut ThrongTile,
+) -> i32 {
+    let read = |session: &mut Session| {
+        let count = width.checked_mul(height).filter(|_| width >= 0 && height >= 0);
+        let count = count.ok_or("`width` or `height` is out of range")?;
+        let terrain = session.client()?.view().terrain().clone();
+        let cell =
+            |at| Cell::new(column.saturating_add(at % width), row.saturating_add(at / width));
+        unsafe { fill(tiles, count, (0..count).map(|at| ThrongTile::at(&terrain, cell(at)))) }
+    };
+    unsafe { with(client, THRONG_FAILED, read) }
+}
+
+/// The text of a name, such as an entity's `state`. It lasts until the client is closed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_name(client: *mut ThrongClient, name: i32) -> *const c_char {
+    unsafe { with(client, null(), |session| Ok(session.names.get(name)?.as_ptr())) }
+}
+
+/// The number that stands for a text, such as `alert/chase`, for as long as the client lives.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_intern(client: *mut ThrongClient, name: *const c_char) -> i32 {
+    unsafe { with(client, THRONG_FAILED, |session| session.names.intern(text(name, "name")?)) }
+}
+
+/// The words behind an event's `text`. They last until the next throng_read_events, and after
+/// that they are empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_text(client: *mut ThrongClient, text: u32) -> *const c_char {
+    unsafe { with(client, null(), |session| Ok(session.events.text(text).as_ptr())) }
+}
+
+/// Call it once a frame, at any frame rate: it sends one input for each tick that has passed, and
+/// keeps a strike or a shot until one is sent. Returns how many it sent; none until it is connected.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_send_input(
+    client: *mut ThrongClient,
+    input: *const ThrongInput,
+) -> i32 {
+    unsafe {
+        with(client, THRONG_FAILED, |session| {
+            Ok(session.send_input(*input.as_ref().ok_or("`input` is NULL")?))
+        })
+    }
+}
+
+/// For a host: applies a JSON command, or an array of them, all or none. Like each request below,
+/// it returns a number above 0, and one event with that `request` later gives the answer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_send_commands(
+    client: *mut ThrongClient,
+    json: *const c_char,
+) -> i32 {
+    let send = |session: &mut Session| {
+        let values = match parse(unsafe { text(json, "json") }?)? {
+            Value::Array(values) => values,
+            one => vec![one],
+        };
+        let commands: Result<Vec<_>, _> = values.into_iter().map(Command::try_from).collect();
+        let pending = session.client()?.commands(commands.map_err(|cause| cause.to_string())?);
+        Ok(session.events.expect(pending, |applied| serde_json::json!(applied).to_string()))
+    };
+    unsafe { with(client, THRONG_FAILED, send) }
+}
+
+/// For a host: creates or moves targets, cheaply enough for thousands a tick.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_put_targets(
+    client: *mut ThrongClient,
+    targets: *const ThrongTarget,
+    count: i32,
+) -> i32 {
+    let send = |session: &mut Session| {
+        let targets = unsafe { boundary::slice(targets, count) }?.iter();
+        let targets = targets.map(|target| target.command(&session.names));
+        let pending = session.client()?.put_targets(&targets.collect::<Outcome<Vec<_>>>()?);
+        Ok(session.events.expect(pending, |applied| serde_json::json!(applied).to_string()))
+    };
+    unsafe { with(client, THRONG_FAILED, send) }
+}
+
+/// For a host: chooses the events that it hears wherever they happen. `{}` is all of them, and
+/// `{"kinds": ["hit"], "areas": [[0, 0, 64, 64]]}` is fewer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_subscribe(client: *mut ThrongClient, json: *const c_char) -> i32 {
+    let send = |session: &mut Session| {
+        let choice = serde_json::from_value::<Subscription>(parse(unsafe { text(json, "json") }?)?);
+        let pending = session.client()?.subscribe(choice.map_err(|cause| cause.to_string())?);
+        Ok(session.events.expect(pending, |()| String::new()))
+    };
+    unsafe { with(client, THRONG_FAILED, send) }
+}
+
+/// For a host or an observer, which see nothing until they call it: moves the view.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_watch(
+    client: *mut ThrongClient,
+    x: f32,
+    y: f32,
+    radius: f32,
+) -> i32 {
+    let send = |session: &mut Session| {
+        let pending = session.client()?.watch(Vec2::new(x, y), radius);
+        Ok(session.events.expect(pending, |()| String::new()))
+    };
+    unsafe { with(client, THRONG_FAILED, send) }
+}
+
+/// Replaces the token with which the client will reconnect. Returns 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_set_token(client: *mut ThrongClient, token: *const c_char) -> i32 {
+    unsafe {
+        with(client, THRONG_FAILED, |session| {
+            session.client()?.set_token(text(token, "token")?);
+            Ok(0)
+        })
+    }
+}
+
+fn parse(json: &str) -> Outcome<Value> {
+    serde_json::from_str(json).map_err(|cause| format!("`json` is not JSON: {cause}"))
+}

@@ -1,0 +1,315 @@
+//! The structs and enums of the header. All are plain data with no padding that C# must guess at.
+
+use std::ffi::c_char;
+
+use throng_client::command::PutTarget;
+use throng_client::{Cell, EntityId, EntityKind, Input, Terrain, Vec2, Vec3, Visible};
+
+use crate::boundary::Outcome;
+use crate::texts::Names;
+
+/// In ThrongInput's `buttons`: slower, and lower to see.
+pub const THRONG_CROUCH: u32 = 1;
+/// In ThrongInput's `buttons`: a melee blow.
+pub const THRONG_STRIKE: u32 = 2;
+/// In ThrongInput's `buttons`: a projectile.
+pub const THRONG_SHOOT: u32 = 4;
+
+/// What a client is to the server.
+#[repr(u32)]
+pub enum ThrongRole {
+    /// Sends inputs, and sees what is near its player.
+    Player,
+    /// A game's own server: sends any command.
+    Host,
+    /// Sees what a player would, at the target that it names.
+    Follower,
+    /// Watches anywhere.
+    Observer,
+}
+
+/// How a connection stands.
+#[repr(i32)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ThrongStatus {
+    /// It has failed or stopped for good, and throng_last_error says why.
+    Ended = -1,
+    /// The server has not let it in yet.
+    Connecting = 0,
+    /// All is well.
+    Connected = 1,
+    /// It was lost, and the client is trying again.
+    Reconnecting = 2,
+}
+
+/// How to connect. Zero or NULL gives each field its default.
+#[repr(C)]
+pub struct ThrongOptions {
+    /// A player's name, or the target that a follower follows.
+    pub name: *const c_char,
+    /// For a server that has a key.
+    pub token: *const c_char,
+    /// Accept only the certificate with this SHA-256, in hexadecimal.
+    pub cert_sha256: *const c_char,
+    /// Trust these authorities, in place of the system's.
+    pub roots_pem: *const c_char,
+    /// A ThrongRole.
+    pub role: u32,
+    /// How long one attempt may take; 10 s by default.
+    pub connect_timeout_ms: i32,
+    /// How long to keep trying after a loss; 30 s by default, and never if it is negative.
+    pub reconnect_ms: i32,
+}
+
+/// The world at one poll. It is all zero until the client has connected.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct ThrongFrame {
+    /// The tick, with its fraction, that the entities show.
+    pub drawn_tick: f64,
+    /// The client's own player, or 0.
+    pub player: u64,
+    /// Rises whenever a cell changes or comes into view.
+    pub terrain_version: u64,
+    /// How many entities are in view.
+    pub entities: i32,
+    /// Ticks in a second.
+    pub tick_rate: u32,
+    /// Seconds to the server and back.
+    pub rtt_s: f32,
+    /// The map's columns.
+    pub width: i32,
+    /// The map's rows.
+    pub height: i32,
+    /// The side of a cell.
+    pub cell_size: f32,
+    /// The level editor's pixel at a point is `point * pixels_per_metre + pixel_origin`.
+    pub pixels_per_metre: [f32; 2],
+    /// The editor's pixel at the world's (0, 0).
+    pub pixel_origin: [f32; 2],
+}
+
+/// What sort of thing an entity is.
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub enum ThrongEntityKind {
+    /// One that this library is too old to know.
+    Other,
+    /// A creature that a machine drives.
+    Enemy,
+    /// A creature that a client's inputs drive.
+    Player,
+    /// A creature that the host drives.
+    Target,
+    /// A shot in flight.
+    Projectile,
+    /// A crate or rubble.
+    Prop,
+    /// A sphere that repels enemies.
+    Ward,
+}
+
+/// One thing in view.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ThrongEntity {
+    /// It is never 0, and never reused.
+    pub id: u64,
+    /// Whom it is after, or 0.
+    pub target: u64,
+    /// What sort it is.
+    pub kind: ThrongEntityKind,
+    /// A name, such as `guard`: see throng_name.
+    pub archetype: i32,
+    /// A name, such as `alert/chase`.
+    pub state: i32,
+    /// x, y and z.
+    pub at: [f32; 3],
+    /// From 0 to 360.
+    pub facing_deg: f32,
+    /// How far above level a swimmer or a shot points.
+    pub pitch_deg: f32,
+    /// Metres a second over the last fifth of a second, which suits a blend tree.
+    pub speed: f32,
+    /// 0 when it is dead.
+    pub health: f32,
+    /// 0 if it cannot be hurt.
+    pub max_health: f32,
+    /// Of a body or a ward; half the side of a prop.
+    pub radius: f32,
+}
+
+impl ThrongEntity {
+    pub(crate) fn new(entity: Visible, names: &mut Names) -> ThrongEntity {
+        ThrongEntity {
+            id: entity.id.get(),
+            target: entity.target.map_or(0, EntityId::get),
+            kind: match entity.kind {
+                EntityKind::Enemy => ThrongEntityKind::Enemy,
+                EntityKind::Player => ThrongEntityKind::Player,
+                EntityKind::Target => ThrongEntityKind::Target,
+                EntityKind::Projectile => ThrongEntityKind::Projectile,
+                EntityKind::Prop => ThrongEntityKind::Prop,
+                EntityKind::Ward => ThrongEntityKind::Ward,
+                _ => ThrongEntityKind::Other,
+            },
+            archetype: names.id(entity.archetype_name()),
+            state: names.id(entity.state_name()),
+            at: entity.at.to_array(),
+            facing_deg: entity.facing_deg,
+            pitch_deg: entity.pitch_deg,
+            speed: entity.damped_speed(),
+            health: entity.health,
+            max_health: entity.max_health,
+            radius: entity.radius,
+        }
+    }
+}
+
+/// What an event tells.
+#[repr(u32)]
+#[derive(Clone, Copy, Default)]
+pub enum ThrongEventKind {
+    /// Something that this library is too old to know.
+    #[default]
+    Other,
+    /// `who` came into view. Its events follow this.
+    Entered,
+    /// `who` left the view, or the world.
+    Left,
+    /// `who` went `from` one state `to` another, for the reason `why`.
+    Transition,
+    /// `who` began an attack or a healing, on `other`.
+    Windup,
+    /// `who` struck `other` for `amount`.
+    Hit,
+    /// `who` healed `other` by `amount`.
+    Heal,
+    /// `who` died; `other` dealt the last blow, or is 0.
+    Death,
+    /// A dead player came back to life.
+    Respawn,
+    /// `who` left the world.
+    Despawn,
+    /// `who` reached the place to which it was ordered.
+    Arrived,
+    /// No path leads to the place to which `who` was ordered.
+    PathFailed,
+    /// The path of `who` was planned again.
+    Repath,
+    /// `who` entered the ward `other`.
+    WardEnter,
+    /// `who` left the ward `other`.
+    WardExit,
+    /// The connection was lost, for the reason in `text`, and the client is trying again.
+    Disconnected,
+    /// The client is back, and all will enter afresh. `amount` is 1 if it has the same player.
+    Reconnected,
+    /// `amount` events were dropped here, because nobody read them.
+    Missed,
+    /// A `request` was carried out. For commands, `text` is JSON with their `tick` and `ids`.
+    Done,
+    /// A `request` was refused or lost, for the reason in `text`.
+    Refused,
+}
+
+/// Something that happened. A field that its kind does not use is 0.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct ThrongEvent {
+    /// When. It arrives a little before ThrongFrame's `drawn_tick` gets there.
+    pub tick: u64,
+    /// Whose event it is.
+    pub who: u64,
+    /// Who else took part.
+    pub other: u64,
+    /// What happened.
+    pub kind: ThrongEventKind,
+    /// A name: the state that was left; empty at spawn.
+    pub from: i32,
+    /// A name: the state that was entered.
+    pub to: i32,
+    /// A name: the rule that fired.
+    pub why: i32,
+    /// For throng_text: the name of `who` if it has one, or what the kind says.
+    pub text: u32,
+    /// What the call that made the request returned.
+    pub request: i32,
+    /// Damage, healing, or what the kind says.
+    pub amount: f32,
+    /// Where `who` stood.
+    pub at: [f32; 2],
+    /// 1 if it came by throng_subscribe, and 0 if it was seen.
+    pub subscribed: u32,
+}
+
+/// What a player asks for.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ThrongInput {
+    /// Where to walk, along x and y. A length of 1 or more is full speed.
+    pub walk: [f32; 2],
+    /// In water: from -1 to dive to 1 to rise.
+    pub rise: f32,
+    /// Where to face, strike and shoot.
+    pub facing_deg: f32,
+    /// Any of THRONG_CROUCH, THRONG_STRIKE and THRONG_SHOOT.
+    pub buttons: u32,
+}
+
+impl From<ThrongInput> for Input {
+    fn from(given: ThrongInput) -> Input {
+        let mut input = Input::default();
+        (input.walk, input.rise, input.facing_deg) =
+            (Vec2::from(given.walk), given.rise, given.facing_deg);
+        [input.crouch, input.strike, input.shoot] =
+            [THRONG_CROUCH, THRONG_STRIKE, THRONG_SHOOT].map(|button| given.buttons & button != 0);
+        input
+    }
+}
+
+/// A creature that the host drives.
+#[repr(C)]
+pub struct ThrongTarget {
+    /// From throng_intern.
+    pub name: i32,
+    /// x, y and z.
+    pub at: [f32; 3],
+    /// Where it faces.
+    pub facing_deg: f32,
+    /// Its new health; 0 leaves it as it is. A target that was never given any cannot die.
+    pub health: f32,
+    /// THRONG_CROUCH, or 0.
+    pub buttons: u32,
+}
+
+impl ThrongTarget {
+    pub(crate) fn command(&self, names: &Names) -> Outcome<PutTarget> {
+        let mut put = PutTarget::new(names.get(self.name)?.to_string_lossy(), Vec3::from(self.at));
+        put.facing_deg = Some(self.facing_deg);
+        put.health = Some(self.health).filter(|&health| health != 0.0);
+        put.crouch = Some(self.buttons & THRONG_CROUCH != 0);
+        Ok(put)
+    }
+}
+
+/// One cell of the map.
+#[repr(C)]
+pub struct ThrongTile {
+    /// 0 floor, 1 wall, 2 tree, 3 swamp, 4 water, 5 grass, 6 a low obstacle.
+    pub ground: u8,
+    /// In decimetres: the height of a low obstacle, or the depth of water.
+    pub level_dm: u8,
+    /// In decimetres: the height of the prop that stands here, or 0.
+    pub prop_dm: u8,
+    /// 1 if it is on fire.
+    pub burning: u8,
+}
+
+impl ThrongTile {
+    pub(crate) fn at(terrain: &Terrain, cell: Cell) -> ThrongTile {
+        let tile = terrain.tile(cell);
+        let (ground, burning) = (tile.ground as u8, tile.burning.into());
+        ThrongTile { ground, level_dm: tile.level_dm, prop_dm: tile.prop_dm, burning }
+    }
+}

@@ -1,0 +1,346 @@
+//! Turns a level's objects into the tables that a world file would have held, so that the same
+//! code reads and checks both.
+
+use std::collections::BTreeMap;
+
+use glam::Vec2;
+use throng_protocol::{Area, Pixels};
+
+use super::rules::{MAX_TERRITORIES, add_territory, read_territory};
+use super::setup::{self, MAX_WAYPOINTS, SetupEntry};
+use crate::authoring::{Complaint, Entry, Located, Node, Reader, Span, Table, Value, quoted};
+use crate::level::{Level, Object, Shape};
+use crate::rules::{Rules, Territory};
+
+/// What an object's type can stand for, beside an archetype.
+const SORTS: [&str; 8] =
+    ["spawn", "route", "territory", "prop", "fire", "ward", "player_spawn", "ignore"];
+/// The squares into which one long prop is cut.
+const MAX_PIECES: f32 = 256.0;
+/// Of waypoints and pieces, in a whole level.
+const MAX_POINTS: usize = 1 << 20;
+
+/// `[map] objects`: each of the game's types, and what it stands for.
+pub(super) type Types = [(Located<String>, Located<String>)];
+
+/// What a level adds to its world, apart from territories.
+#[derive(Default)]
+pub(super) struct Furniture {
+    pub setup: Vec<SetupEntry>,
+    pub player_areas: Vec<Located<Area>>,
+    /// Of all that was read, so that an edit can be noticed.
+    pub hash: u64,
+}
+
+pub(super) struct Furnisher<'a> {
+    pub level: &'a Level,
+    pub types: &'a Types,
+    pub pixels: Pixels,
+    pub cell_size: f32,
+    pub reader: &'a Reader,
+}
+
+impl Furnisher<'_> {
+    pub fn furnish(&self, rules: &mut Rules) -> Furniture {
+        let types = self.known_types(rules);
+        let ours: Vec<_> = (self.level.objects())
+            .filter_map(|object| Some((object, *types.get(&plain(&object.class))?)))
+            .filter(|(_, sort)| !matches!(*sort, "route" | "ignore"))
+            .collect();
+        let mut named = BTreeMap::<&str, usize>::new();
+        ours.iter().for_each(|(object, _)| *named.entry(&object.name).or_default() += 1);
+        let routes = self.routes();
+
+        let (mut furniture, mut points) = (Furniture::default(), 0);
+        for (number, (object, sort)) in (1..).zip(ours) {
+            let mut keys = Keys::of(object, rules);
+            if !object.name.is_empty() && named[&*object.name] == 1 {
+                keys.set("name", object.name.as_str().into());
+            }
+            let (sort, tables) = match sort {
+                "player_spawn" => {
+                    furniture
+                        .player_areas
+                        .push(Located { value: self.area(object), span: object.span });
+                    ("player_spawn", vec![keys.with("area", self.area(object))])
+                }
+                "territory" => ("territory", vec![self.territory(object, keys)]),
+                "prop" => ("prop", self.props(object, keys)),
+                "fire" => ("fire", vec![keys.with("area", self.area(object))]),
+                "ward" => ("ward", vec![self.ward(object, keys)]),
+                other => ("spawn", Vec::from_iter(self.spawn(object, keys, other, &routes))),
+            };
+            for (piece, Keys { table, span }) in (1..).zip(tables) {
+                points += 1 + table.get("route").map_or(0, |route| list(route).len());
+                if points > MAX_POINTS {
+                    let cause = format!("a level has at most {MAX_POINTS} waypoints and props");
+                    self.reader.error(span, cause);
+                    return furniture;
+                }
+                let text = Value::Table(table.clone()).to_json().to_string();
+                furniture.hash =
+                    xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), furniture.hash);
+                let unnamed = format!("level {sort} {number}.{piece}");
+                match sort {
+                    "territory" => self.add_territory(table, span, unnamed, rules),
+                    _ => furniture.setup.extend(setup::read_drawn(
+                        sort,
+                        &table,
+                        span,
+                        unnamed,
+                        self.reader,
+                    )),
+                }
+            }
+        }
+        furniture
+    }
+
+    /// Each type, in plain form, and its sort or its archetype.
+    fn known_types(&self, rules: &Rules) -> BTreeMap<String, &str> {
+        let mut types: BTreeMap<_, _> = SORTS.map(|sort| (plain(sort), sort)).into();
+        for (class, Located { value: sort, span }) in self.types {
+            let known = SORTS.contains(&&**sort) || rules.archetype(sort).is_ok();
+            if !known {
+                let names = SORTS.into_iter().chain(archetypes(rules));
+                self.reader.error(*span, Complaint::unknown("sort or archetype", sort, names));
+            }
+            types.insert(plain(&class.value), if known { sort } else { "ignore" });
+        }
+        types
+    }
+
+    /// Every object by its id, and by its name. A line wins a name that others share.
+    fn routes(&self) -> BTreeMap<&str, &Object> {
+        let all = || self.level.objects();
+        let lines = all().filter(|object| object.shape != Shape::Solid);
+        let mut routes = BTreeMap::new();
+        routes.extend(all().chain(lines).map(|object| (&*object.name, object)));
+        routes.extend(all().map(|object| (&*object.id, object)));
+        routes
+    }
+
+    fn bounds(&self, object: &Object) -> Area {
+        let (low, high) = object.bounds();
+        // To the millimetre, so that rounding cannot push a shape on the map's edge off it.
+        let [low, high] =
+            [low, high].map(|pixel| (self.pixels.to_metres(pixel) * 1e3).round() / 1e3);
+        Area::new(low, high)
+    }
+
+    /// The box round an object; for a point, the cell that it is in.
+    fn area(&self, object: &Object) -> Area {
+        let bounds = self.bounds(object);
+        let cell = (bounds.min / self.cell_size).floor() * self.cell_size;
+        if bounds.min == bounds.max { Area::new(cell, cell + self.cell_size) } else { bounds }
+    }
+
+    /// `sort` is `spawn` or an archetype.
+    fn spawn(
+        &self,
+        object: &Object,
+        mut keys: Keys,
+        sort: &str,
+        routes: &BTreeMap<&str, &Object>,
+    ) -> Option<Keys> {
+        if sort != "spawn" {
+            keys.set("archetype", sort.into());
+        } else if keys.table.get("archetype").is_none() {
+            let help = "give it that property, or map its type in `[map] objects`";
+            let cause = Complaint::new("this spawn has no `archetype`, and is left alone");
+            self.reader.warn(object.span, cause.help(help));
+            return None;
+        }
+        let route = match keys.take("route") {
+            Some(Node { value: Value::Text(name), span }) => {
+                let unknown =
+                    || format!("no object has the name or the id {}", quoted(&name)).into();
+                self.waypoints(self.reader.accept(span, routes.get(&*name).ok_or_else(unknown))?)
+            }
+            Some(_) => self.waypoints(object),
+            None if object.shape == Shape::Line => self.waypoints(object),
+            None => Vec::new(),
+        };
+        let bounds = self.bounds(object);
+        let count = keys.table.get("count").and_then(|count| count.value.as_number());
+        let crowd = count.is_some_and(|count| count > 1.0);
+        if crowd {
+            keys.take("name");
+        }
+        if crowd && object.shape != Shape::Line && bounds.min != bounds.max {
+            keys = keys.with("area", bounds);
+        } else {
+            let start = route.first().filter(|_| object.shape == Shape::Line);
+            keys.set("at", keys.numbers(&start.unwrap_or(&bounds.centre()).to_array()));
+        }
+        if object.rotation_deg != 0.0 {
+            keys.set("facing_deg", f64::from(object.rotation_deg).into());
+        }
+        let stop = |stop: &Vec2| Node { value: keys.numbers(&stop.to_array()), span: keys.span };
+        keys.set("route", Value::List(route.iter().map(stop).collect()));
+        Some(keys)
+    }
+
+    /// The corners of a line or a polygon; else its middle, and then the points in its `route`.
+    fn waypoints(&self, object: &Object) -> Vec<Vec2> {
+        let most = MAX_WAYPOINTS + 1;
+        if object.shape != Shape::Solid {
+            return object.outline.iter().take(most).map(|&at| self.pixels.to_metres(at)).collect();
+        }
+        let points =
+            object.properties.get("route").map_or(&[][..], list).iter().filter_map(|point| {
+                let along = |axis: usize| Some(list(point).get(axis)?.value.as_number()? as f32);
+                Some(self.pixels.to_metres(Vec2::new(along(0)?, along(1)?)))
+            });
+        [self.bounds(object).centre()].into_iter().chain(points).take(most).collect()
+    }
+
+    /// Props are square, so a long shape is a row of them.
+    fn props(&self, object: &Object, mut keys: Keys) -> Vec<Keys> {
+        let Area { min, max } = self.bounds(object);
+        let size = max - min;
+        let side = size.min_element().max(self.cell_size.min(size.max_element()));
+        let whole = side == 0.0 || keys.table.get("size").is_some();
+        let counts = if whole { Vec2::ONE } else { (size / side - 0.05).ceil().max(Vec2::ONE) };
+        if side > 0.0 {
+            keys.set("size", f64::from(side).into());
+        }
+        let pieces = counts.max_element().min(MAX_PIECES);
+        let (middle, reach) = ((min + max) / 2.0, (size - side).max(Vec2::ZERO) / 2.0);
+        let piece = |index: u16| {
+            let along =
+                if pieces > 1.0 { f32::from(index) / (pieces - 1.0) * 2.0 - 1.0 } else { 0.0 };
+            let mut piece = keys.clone();
+            keys.take("name");
+            piece.set("at", piece.numbers(&(middle + reach * along).to_array()));
+            piece
+        };
+        (0..pieces as u16).map(piece).collect()
+    }
+
+    fn ward(&self, object: &Object, mut keys: Keys) -> Keys {
+        let bounds = self.bounds(object);
+        keys.set("at", keys.numbers(&bounds.centre().to_array()));
+        if bounds.min != bounds.max {
+            keys.set("radius", f64::from((bounds.max - bounds.min).max_element() / 2.0).into());
+        }
+        keys
+    }
+
+    fn territory(&self, object: &Object, mut keys: Keys) -> Keys {
+        let written = keys.table.get("table").or(keys.table.get("archetype")).cloned();
+        if let Some(Node { value: Value::Text(text), span }) = written {
+            let mut shares = Keys { table: Table::default(), span };
+            for part in
+                text.split([',', '\n']).map(str::trim).filter(|part| !part.is_empty()).take(257)
+            {
+                let split = part.rsplit_once([' ', '=', ':']);
+                let (name, share) = split.unwrap_or((part, "100"));
+                shares.set(name.trim_end_matches([' ', '=', ':']), typed(share));
+            }
+            keys.take("table");
+            keys.set("table", Value::Table(shares.table));
+        }
+        keys.with("area", self.area(object))
+    }
+
+    fn add_territory(&self, table: Table, span: Span, unnamed: String, rules: &mut Rules) {
+        let name = table.get("name").and_then(|name| name.value.as_text());
+        let name = Located { value: name.map_or(unnamed, str::to_owned), span };
+        if rules.territories.len() >= MAX_TERRITORIES {
+            return self
+                .reader
+                .error(span, format!("a world has at most {MAX_TERRITORIES} territories"));
+        }
+        let territory = self.reader.table(&table, span, |params| {
+            params.tolerate_others();
+            read_territory(params, rules)
+        });
+        add_territory(
+            rules,
+            &name,
+            territory.map(|drawn| Territory { in_level: true, ..drawn }),
+            self.reader,
+        );
+    }
+}
+
+/// A table in the making. What is added to it has the object's place.
+#[derive(Clone)]
+struct Keys {
+    table: Table,
+    span: Span,
+}
+
+impl Keys {
+    /// An object's properties, without those that its shape and its name give.
+    fn of(object: &Object, rules: &Rules) -> Keys {
+        let mut keys = Keys { table: object.properties.clone(), span: object.span };
+        keys.table.0.retain(|entry| !matches!(&*entry.key.value, "name" | "at" | "area"));
+        for Entry { key, node } in &mut keys.table.0 {
+            match (&*key.value, &mut node.value) {
+                ("faction" | "route" | "table", Value::Text(_)) => {}
+                // LDtk gives the values of an enum capitals.
+                ("archetype", Value::Text(name)) => {
+                    let same = archetypes(rules).find(|known| known.eq_ignore_ascii_case(name));
+                    if let Some(known) = same.filter(|_| rules.archetype(name).is_err()) {
+                        *name = known.into();
+                    }
+                }
+                (_, Value::Table(members)) => {
+                    members.0.iter_mut().for_each(|one| retype(&mut one.node.value))
+                }
+                (_, value) => retype(value),
+            }
+        }
+        keys
+    }
+
+    /// Adds a key, unless a property has already.
+    fn set(&mut self, key: &str, value: Value) {
+        if self.table.get(key).is_none() {
+            let key = Located { value: key.into(), span: self.span };
+            self.table.0.push(Entry { key, node: Node { value, span: self.span } });
+        }
+    }
+
+    fn with(mut self, key: &str, Area { min, max }: Area) -> Keys {
+        self.set(key, self.numbers(&[min.x, min.y, max.x, max.y]));
+        self
+    }
+
+    fn take(&mut self, key: &str) -> Option<Node> {
+        let index = self.table.0.iter().position(|entry| entry.key.value == key)?;
+        Some(self.table.0.remove(index).node)
+    }
+
+    fn numbers(&self, numbers: &[f32]) -> Value {
+        let node = |&number| Node { value: f64::from(number).into(), span: self.span };
+        Value::List(numbers.iter().map(node).collect())
+    }
+}
+
+fn retype(value: &mut Value) {
+    if let Value::Text(text) = value {
+        *value = typed(text);
+    }
+}
+
+/// Old editors have only text, so a value is what it looks like.
+fn typed(text: &str) -> Value {
+    let flag = || text.parse().map(Value::Flag);
+    text.parse().map(Value::Number).or_else(|_| flag()).unwrap_or_else(|_| text.into())
+}
+
+fn list(node: &Node) -> &[Node] {
+    if let Value::List(items) = &node.value { items } else { &[] }
+}
+
+fn archetypes(rules: &Rules) -> impl Iterator<Item = &str> {
+    rules.traits.iter().map(|traits| &**rules.names.get(traits.name))
+}
+
+/// `PlayerSpawn` and `player_spawn` are one type.
+fn plain(class: &str) -> String {
+    class.to_lowercase().replace(['_', ' ', '-'], "")
+}

@@ -1,0 +1,109 @@
+//! Tiled maps, as TMX and as JSON.
+
+mod data;
+mod object;
+mod properties;
+mod tileset;
+
+use glam::Vec2;
+
+use super::element::Element;
+use super::files::{Files, Result};
+use super::model::{Layer, Level, Tileset};
+use crate::authoring::{Complaint, quoted};
+use object::Templates;
+
+const MAX_GROUP_DEPTH: usize = 32;
+const MAX_PATH_BYTES: usize = 1024;
+
+pub(super) fn read(files: &mut Files, map: &Element) -> Result<Level> {
+    if let Some(other) = map.text("orientation").filter(|text| text.value != "orthogonal") {
+        let cause = format!("the map's orientation is {}", quoted(&other.value));
+        return Err((other.span, Complaint::new(cause).help("only orthogonal maps can be read")));
+    }
+    let infinite = matches!(&*map.word("infinite"), "1" | "true");
+    let size = if infinite { [0; 2] } else { [map.size("width")?, map.size("height")?] };
+    let tile = [map.size("tilewidth")?, map.size("tileheight")?];
+
+    let mut level = Level::default();
+    level.span = map.text("width").map_or(map.span(), |width| width.span);
+    level.cell = Vec2::from(tile.map(|side| side as f32));
+    let tilesets = tileset::read_all(files, map)?;
+    let mut walk = Walk { files, level, tilesets, templates: Templates::default(), size };
+    walk.group(map, &Layer::default(), 0)?;
+
+    let Walk { mut level, tilesets, .. } = walk;
+    level.legends.push(tilesets);
+    let size = if infinite { fit_to_chunks(&mut level, map)? } else { size.map(i64::from) };
+    level.size = [0, 1].map(|axis| size[axis] as f64 * f64::from(level.cell[axis]));
+    Ok(level)
+}
+
+/// Moves the level's corner to that of its chunks, and gives their extent in cells.
+fn fit_to_chunks(level: &mut Level, map: &Element) -> Result<[i64; 2]> {
+    let blocks = || level.layers.iter().flat_map(|layer| &layer.blocks);
+    let along = |axis: usize| {
+        let low = blocks().map(|block| block.corner[axis]).min()?;
+        let high = blocks().map(|block| block.corner[axis] + i64::from(block.size[axis])).max()?;
+        Some((low, high - low))
+    };
+    let ((x, width), (y, height)) =
+        along(0).zip(along(1)).ok_or_else(|| map.fault("this infinite map has no tiles"))?;
+    level.corner = [x, y];
+    Ok([width, height])
+}
+
+/// A walk down the tree of layers.
+struct Walk<'a, 'f> {
+    files: &'a mut Files<'f>,
+    level: Level,
+    tilesets: Vec<Tileset>,
+    templates: Templates,
+    /// In cells; zero for an infinite map.
+    size: [u32; 2],
+}
+
+impl Walk<'_, '_> {
+    fn group(&mut self, group: &Element, parent: &Layer, depth: usize) -> Result {
+        if depth > MAX_GROUP_DEPTH {
+            return Err(group.fault(format!("groups are nested more than {MAX_GROUP_DEPTH} deep")));
+        }
+        for source in group.children(&["layer", "objectgroup", "group"], "layers") {
+            let source = source?;
+            let name = source.word("name");
+            let mut layer = Layer {
+                span: source.text("name").map_or(source.span(), |name| name.span),
+                path: if depth == 0 { name } else { format!("{}/{name}", parent.path) },
+                offset: parent.offset + source.pair("offsetx", "offsety")?,
+                ..Layer::default()
+            };
+            if layer.path.len() > MAX_PATH_BYTES {
+                return Err(source.fault(format!("a layer's name has over {MAX_PATH_BYTES} bytes")));
+            }
+            properties::read(&source, &mut layer.properties)?;
+            match source.tag().unwrap_or(&source.word("type")) {
+                "group" => self.group(&source, &layer, depth + 1)?,
+                "objectgroup" => self.objects(&source, layer)?,
+                "layer" | "tilelayer" => {
+                    layer.cell = Some(self.level.cell);
+                    layer.blocks = data::read(&source, self.size)?;
+                    self.level.add(layer)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn objects(&mut self, source: &Element, mut layer: Layer) -> Result {
+        for source in source.children(&["object"], "objects") {
+            let source = source?;
+            self.level.count_object(source.span())?;
+            let mut object =
+                object::read(self.files, &source, &self.tilesets, &mut self.templates)?;
+            object.outline.iter_mut().for_each(|point| *point += layer.offset);
+            layer.objects.push(object);
+        }
+        self.level.add(layer)
+    }
+}
