@@ -5,6 +5,7 @@ mod certificates;
 mod command_line;
 mod host;
 mod http;
+mod levels;
 mod limits;
 mod operation;
 mod players;

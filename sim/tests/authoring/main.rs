@@ -2,6 +2,7 @@
 
 mod errors;
 mod extremes;
+mod levels;
 mod lints;
 mod manual;
 mod population;

@@ -1,0 +1,86 @@
+// What the header promises of wrong calls and of a host, against a server of examples/tiled.
+
+#undef NDEBUG
+#include <assert.h>
+#include <stddef.h>
+#include <string.h>
+#include <time.h>
+
+#include "throng.h"
+
+static int error_says(const char *words) { return strstr(throng_last_error(), words) != NULL; }
+
+static ThrongStatus next_frame(ThrongClient *client, ThrongFrame *frame) {
+  static int frames = 0;
+  assert(++frames < 12000);
+  nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+  return throng_poll(client, frame);
+}
+
+static ThrongEvent answer_to(ThrongClient *client, int32_t request) {
+  assert(request > 0);
+  ThrongEvent event = {0};
+  while (event.request != request) {
+    if (throng_read_events(client, &event, 1) == 0) next_frame(client, NULL);
+  }
+  return event;
+}
+
+static void wrong_calls_fail_by_name(const char *url) {
+  assert(!throng_connect(NULL, NULL) && error_says("`url` is NULL"));
+  assert(!throng_connect("\xff", NULL) && error_says("UTF-8"));
+  assert(!throng_connect(url, &(ThrongOptions){.role = 9}) && error_says("ThrongRole"));
+  assert(throng_poll(NULL, NULL) == THRONG_STATUS_ENDED && error_says("client is NULL"));
+  throng_close(NULL);
+
+  ThrongClient *client = throng_connect(url, &(ThrongOptions){.role = THRONG_ROLE_FOLLOWER});
+  assert(throng_watch(client, 1, 1, 1) == THRONG_FAILED && error_says("not connected yet"));
+  assert(throng_read_entities(client, NULL, 0) == 0);
+  assert(throng_read_entities(client, NULL, 1) == THRONG_FAILED && error_says("array is NULL"));
+  assert(throng_read_events(client, NULL, -1) == THRONG_FAILED && error_says("negative"));
+  assert(!throng_name(client, 7) && error_says("no name"));
+  while (next_frame(client, NULL) == THRONG_STATUS_CONNECTING) {}
+  assert(throng_poll(client, NULL) == THRONG_STATUS_ENDED && error_says("must name its target"));
+  throng_close(client);
+
+  throng_close(throng_connect(url, NULL));  // while it is still connecting
+}
+
+static void a_host_gets_an_answer_to_each_request(const char *url) {
+  ThrongClient *host = throng_connect(url, &(ThrongOptions){.role = THRONG_ROLE_HOST});
+  ThrongFrame frame;
+  while (next_frame(host, &frame) != THRONG_STATUS_CONNECTED) {}
+  assert(frame.width == 40 && frame.tick_rate == 30 && frame.pixels_per_metre[1] == 16);
+
+  assert(throng_send_commands(host, "{") == THRONG_FAILED && error_says("not JSON"));
+  assert(throng_send_commands(host, "{\"cmd\": \"sing\"}") == THRONG_FAILED && error_says("sing"));
+  ThrongEvent refusal =
+      answer_to(host, throng_send_commands(host, "{\"cmd\": \"despawn\", \"who\": \"nobody\"}"));
+  assert(refusal.kind == THRONG_EVENT_KIND_REFUSED);
+  assert(strstr(throng_text(host, refusal.text), "nobody"));
+
+  const ThrongTarget hero = {.name = throng_intern(host, "hero"), .at = {2.5, 11.5}, .health = 70};
+  ThrongEvent done = answer_to(host, throng_put_targets(host, &hero, 1));
+  assert(done.kind == THRONG_EVENT_KIND_DONE && strstr(throng_text(host, done.text), "\"ids\":[["));
+  assert(*throng_text(host, refusal.text) == 0);
+
+  assert(answer_to(host, throng_watch(host, 2.5, 11.5, 3)).kind == THRONG_EVENT_KIND_DONE);
+  ThrongEntity seen[64] = {0};
+  for (int found = 0; !found; next_frame(host, NULL)) {
+    for (int i = throng_read_entities(host, seen, 64); i-- > 0;) {
+      found |= seen[i].kind == THRONG_ENTITY_KIND_TARGET && seen[i].max_health == 70;
+    }
+  }
+  ThrongTile tiles[2];
+  while (throng_read_tiles(host, 0, 11, 2, 1, tiles) == 2 && tiles[1].ground != 0) {
+    next_frame(host, NULL);
+  }
+  assert(tiles[0].ground == 1 && tiles[1].ground == 0);
+  throng_close(host);
+}
+
+int main(int argc, char **argv) {
+  assert(argc == 2 && throng_abi_version() == THRONG_ABI_VERSION);
+  wrong_calls_fail_by_name(argv[1]);
+  a_host_gets_an_answer_to_each_request(argv[1]);
+}

@@ -1,0 +1,160 @@
+#nullable enable
+
+using System;
+using System.Collections.Generic;
+using System.Runtime.InteropServices;
+
+namespace Throng
+{
+    /// <summary>
+    /// A connection to a server, which mends itself when it is lost. Use it from one thread at a
+    /// time. Only <see cref="Dispose"/> waits, and only the methods that take or give text allocate.
+    /// </summary>
+    public sealed class ThrongClient : IDisposable
+    {
+        private readonly Native.Handle handle;
+        private readonly Dictionary<int, string> names = new Dictionary<int, string>();
+        private Frame frame;
+
+        /// <summary>Starts to connect to a server's HTTP address, and returns at once.</summary>
+        public ThrongClient(string url, ConnectOptions? options = null)
+        {
+            if (Native.throng_abi_version() != Native.AbiVersion)
+            {
+                throw new ThrongException("the native library is of another version than this package");
+            }
+            options ??= new ConnectOptions();
+            var native = new Native.Options
+            {
+                Name = Marshal.StringToCoTaskMemUTF8(options.Name),
+                Token = Marshal.StringToCoTaskMemUTF8(options.Token),
+                CertSha256 = Marshal.StringToCoTaskMemUTF8(options.CertSha256),
+                RootsPem = Marshal.StringToCoTaskMemUTF8(options.RootsPem),
+                Role = options.Role,
+                ConnectTimeoutMs = options.ConnectTimeoutMs,
+                ReconnectMs = options.ReconnectMs,
+            };
+            handle = Native.throng_connect(url, ref native);
+            foreach (var text in new[] { native.Name, native.Token, native.CertSha256, native.RootsPem })
+            {
+                Marshal.FreeCoTaskMem(text);
+            }
+            if (handle.IsInvalid)
+            {
+                throw new ThrongException(LastError());
+            }
+        }
+
+        /// <summary>The world at the last <see cref="Poll"/>.</summary>
+        public ref readonly Frame Frame => ref frame;
+
+        /// <summary>Why the client has ended; null until it has.</summary>
+        public string? Error { get; private set; }
+
+        /// <summary>Call it once a frame. It fixes the moment that is read, and gathers events.</summary>
+        public Status Poll()
+        {
+            var status = Native.throng_poll(handle, ref frame);
+            if (status == Status.Ended)
+            {
+                Error ??= LastError();
+            }
+            return status;
+        }
+
+        /// <summary>Copies as many of the entities in view as fit, and returns those.</summary>
+        public Span<Entity> ReadEntities(Span<Entity> into) =>
+            into.Slice(0, Checked(Native.throng_read_entities(handle, ref MemoryMarshal.GetReference(into), into.Length)));
+
+        /// <summary>Takes as many events as fit, oldest first, and returns those. The rest wait.</summary>
+        public Span<WorldEvent> ReadEvents(Span<WorldEvent> into) =>
+            into.Slice(0, Checked(Native.throng_read_events(handle, ref MemoryMarshal.GetReference(into), into.Length)));
+
+        /// <summary>Copies the cells of a rectangle, row by row. One that has not been in view is wall.</summary>
+        public void ReadTiles(int column, int row, int width, int height, Span<MapTile> into)
+        {
+            if ((long)width * height > into.Length)
+            {
+                throw new ArgumentException("there is no room for the rectangle", nameof(into));
+            }
+            Checked(Native.throng_read_tiles(handle, column, row, width, height, ref MemoryMarshal.GetReference(into)));
+        }
+
+        /// <summary>The text of a name, such as an entity's state. It allocates once for each name.</summary>
+        public string Name(int name)
+        {
+            if (!names.TryGetValue(name, out var text))
+            {
+                text = Marshal.PtrToStringUTF8(Native.throng_name(handle, name)) ?? throw new ThrongException(LastError());
+                names.Add(name, text);
+            }
+            return text;
+        }
+
+        /// <summary>The number that stands for a text, such as <c>alert/chase</c>, in this client.</summary>
+        public int Intern(string name) => Checked(Native.throng_intern(handle, name));
+
+        /// <summary>The words of an event. They are empty after the next <see cref="ReadEvents"/>.</summary>
+        public string Text(in WorldEvent happened) => Marshal.PtrToStringUTF8(Native.throng_text(handle, happened.Text)) ?? "";
+
+        /// <summary>Call it once a frame, at any frame rate. It sends one input for each tick.</summary>
+        public void SendInput(PlayerInput input) => Checked(Native.throng_send_input(handle, ref input));
+
+        /// <summary>
+        /// For a host: applies a JSON command, or an array of them. Like each request below, it returns
+        /// the <see cref="WorldEvent.Request"/> of the event that will answer it.
+        /// </summary>
+        public int SendCommands(string json) => Checked(Native.throng_send_commands(handle, json));
+
+        /// <summary>For a host: creates or moves targets.</summary>
+        public int PutTargets(ReadOnlySpan<Target> targets) =>
+            Checked(Native.throng_put_targets(handle, ref MemoryMarshal.GetReference(targets), targets.Length));
+
+        /// <summary>For a host: chooses events from anywhere, as in <c>{"kinds": ["hit"]}</c>.</summary>
+        public int Subscribe(string json) => Checked(Native.throng_subscribe(handle, json));
+
+        /// <summary>For a host or an observer: moves the view.</summary>
+        public int Watch(float x, float y, float radius) => Checked(Native.throng_watch(handle, x, y, radius));
+
+        /// <summary>Replaces the token with which the client will reconnect.</summary>
+        public void SetToken(string token) => Checked(Native.throng_set_token(handle, token));
+
+        /// <summary>Leaves the world, and waits up to two seconds so that the server hears of it.</summary>
+        public void Dispose() => handle.Dispose();
+
+        private static int Checked(int result) => result >= 0 ? result : throw new ThrongException(LastError());
+
+        private static string LastError() => Marshal.PtrToStringUTF8(Native.throng_last_error()) ?? "";
+    }
+
+    /// <summary>How to connect.</summary>
+    public sealed class ConnectOptions
+    {
+        /// <summary>What the client is; a player by default.</summary>
+        public Role Role { get; set; }
+
+        /// <summary>A player's name, or the target that a follower follows.</summary>
+        public string? Name { get; set; }
+
+        /// <summary>For a server that has a key.</summary>
+        public string? Token { get; set; }
+
+        /// <summary>Accept only the certificate with this SHA-256, in hexadecimal.</summary>
+        public string? CertSha256 { get; set; }
+
+        /// <summary>Trust these authorities, in place of the system's.</summary>
+        public string? RootsPem { get; set; }
+
+        /// <summary>How long one attempt may take; 0 means 10 s.</summary>
+        public int ConnectTimeoutMs { get; set; }
+
+        /// <summary>How long to keep trying after a loss; 0 means 30 s, and less means never.</summary>
+        public int ReconnectMs { get; set; }
+    }
+
+    /// <summary>A call was wrong, or came before the client had connected.</summary>
+    public sealed class ThrongException : Exception
+    {
+        internal ThrongException(string message) : base(message) { }
+    }
+}

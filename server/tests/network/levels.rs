@@ -1,0 +1,78 @@
+//! `throng check` on levels, run as a user runs it.
+
+use std::fs;
+use std::io::Cursor;
+use std::process::Command;
+
+const THRONG: &str = env!("CARGO_BIN_EXE_throng");
+
+#[test]
+fn the_picture_shows_the_level_and_never_replaces_it() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["world.toml", "cave.png"] {
+        fs::copy(format!("../examples/png/{name}"), folder.path().join(name)).unwrap();
+    }
+    let draw = |file| {
+        let mut check = Command::new(THRONG);
+        check.current_dir(&folder).args(["check", "world.toml", "--png", file]).output().unwrap()
+    };
+    let refusal = String::from_utf8(draw("./cave.png").stderr).unwrap();
+    assert!(refusal.contains("one of the world's own files"), "{refusal}");
+    assert!(draw("seen.png").status.success());
+
+    let bytes = fs::read(folder.path().join("seen.png")).unwrap();
+    let mut image = png::Decoder::new(Cursor::new(bytes)).read_info().unwrap();
+    let mut inks = vec![0; 960 * 640];
+    assert_eq!(image.next_frame(&mut inks).unwrap().width, 960);
+    let (floor, wall, water, enemy) = (0, 1, 4, 12);
+    let cell = |x: usize, y: usize| inks[y * 10 * 960 + x * 10];
+    assert_eq!([cell(20, 24), cell(34, 22), cell(64, 35)], [floor, wall, water]);
+    assert!(inks.contains(&enemy));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_bad_level_is_refused_by_name_within_256_mib() {
+    let map = |side: u32, inside: &str| {
+        format!("<map width='{side}' height='{side}' tilewidth='8' tileheight='8'>{inside}</map>")
+    };
+    let layer = |name, how, data: &str| {
+        format!(
+            "<layer name='{name}'><data encoding='base64' compression='{how}'>{data}</data></layer>"
+        )
+    };
+    // A zstd frame of 4 GiB: each block of four bytes repeats a zero 128 Ki times.
+    let frame = [&b"\x28\xb5\x2f\xfd\x00\x38"[..], &b"\x02\x00\x10\x00".repeat(1 << 15)].concat();
+    let bomb =
+        layer("W", "zstd", &base64::Engine::encode(&base64::prelude::BASE64_STANDARD, frame));
+    let image = |side| {
+        let mut bytes = Vec::new();
+        let mut writer = png::Encoder::new(&mut bytes, side, side).write_header().unwrap();
+        writer.write_chunk(png::chunk::IDAT, &[0x78, 1]).unwrap();
+        drop(writer);
+        bytes
+    };
+    let ldtk = r#"{"levels": [{"pxWid": 4000000000, "pxHei": 16, "layerInstances": []}]}"#;
+    let cases: [(&str, Vec<u8>, &str); 9] = [
+        ("a.tmx", map(4, "")[..30].into(), "truncated"),
+        ("a.tmx", map(4, "<tileset source='gone.tsx'/>").into(), "gone.tsx"),
+        ("a.tmx", map(1, &layer("Rock", "", "AQAAAA==")).into(), "the layers are `Rock`"),
+        ("a.tmx", map(100_000, &bomb).into(), "too large: 100000 × 100000"),
+        ("a.tmx", map(4, &bomb).into(), "its data holds more"),
+        ("a.tmx", map(8192, &layer("W", "", "AQAAAA==")).into(), "ends after 1"),
+        ("a.ldtk", ldtk.into(), "too large: 250000000 × 1"),
+        ("a.png", image(100_000), "too large: 100000 × 100000"),
+        ("a.png", image(8192), "not a valid PNG"),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes, cause) in cases {
+        let walls = if name == "a.tmx" { "walls = ['W']" } else { "" };
+        fs::write(folder.path().join(name), bytes).unwrap();
+        fs::write(folder.path().join("world.toml"), format!("[map]\nfile = '{name}'\n{walls}"))
+            .unwrap();
+        let capped = ["-c", "ulimit -v 262144 && exec \"$0\" check world.toml", THRONG];
+        let output = Command::new("sh").current_dir(&folder).args(capped).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && said.contains(cause), "{cause}: {said}");
+    }
+}
