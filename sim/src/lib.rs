@@ -82,6 +82,6 @@ pub mod internal {
     };
     pub use crate::sim::survey::{Census, Density, Edge, Sketch, WorkMap};
     pub use crate::sim::{BadImage, Difference, Explanation, Look, RULES_VERSION, Spare};
-    pub use crate::world::Packed;
     pub use crate::world::Outlines;
+    pub use crate::world::Packed;
 }

@@ -46,8 +46,8 @@ pub(crate) struct Territory {
     pub respawn: Ticks,
     /// The percentages add up to 100.
     pub table: Vec<(ArchetypeId, f32)>,
-    /// Whether it was drawn in the level, and not written in a world file.
-    pub in_level: bool,
+    /// If it was drawn in the level: its name and those in its table, by which a reload keeps it.
+    pub drawn: Option<(String, Vec<String>)>,
 }
 
 impl Rules {

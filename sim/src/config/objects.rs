@@ -9,8 +9,9 @@ use throng_protocol::{Area, Pixels};
 use super::rules::{MAX_TERRITORIES, add_territory, read_territory};
 use super::setup::{self, MAX_WAYPOINTS, SetupEntry};
 use crate::authoring::{Complaint, Entry, Located, Node, Reader, Span, Table, Value, quoted};
+use crate::enemy::ArchetypeId;
 use crate::level::{Level, Object, Shape};
-use crate::rules::{Rules, Territory};
+use crate::rules::Rules;
 
 /// What an object's type can stand for, beside an archetype.
 const SORTS: [&str; 8] =
@@ -254,14 +255,14 @@ impl Furnisher<'_> {
         }
         let territory = self.reader.table(&table, span, |params| {
             params.tolerate_others();
-            read_territory(params, rules)
+            let mut territory = read_territory(params, rules)?;
+            let name_of =
+                |id: ArchetypeId| rules.names.get(rules.traits[id.index()].name).to_string();
+            let archetypes = territory.table.iter().map(|&(id, _)| name_of(id)).collect();
+            territory.drawn = Some((name.value.clone(), archetypes));
+            Some(territory)
         });
-        add_territory(
-            rules,
-            &name,
-            territory.map(|drawn| Territory { in_level: true, ..drawn }),
-            self.reader,
-        );
+        add_territory(rules, &name, territory, self.reader);
     }
 }
 

@@ -128,14 +128,14 @@ pub(super) fn add_territory(
 /// A reload does not read the level again, so what was drawn in it stays.
 fn keep_level_territories(rules: &mut Rules, before: &Rules, params: &Params) {
     let Params { reader, span, .. } = *params;
-    for old in before.territories.iter().filter(|territory| territory.in_level) {
-        let renumbered = old.table.iter().filter_map(|&(archetype, share)| {
-            let name = before.names.get(before.traits[archetype.index()].name);
+    for old in &before.territories {
+        let Some((name, archetypes)) = &old.drawn else { continue };
+        let renumbered = archetypes.iter().zip(&old.table).filter_map(|(name, &(_, share))| {
             Some((reader.accept(span, rules.archetype(name))?, share))
         });
         let (area, table) = (Located { value: old.area.value, span }, renumbered.collect());
-        let name = Located { value: before.names.get(old.name).to_string(), span };
-        add_territory(rules, &name, Some(Territory { area, table, ..*old }), reader);
+        let name = Located { value: name.clone(), span };
+        add_territory(rules, &name, Some(Territory { area, table, ..old.clone() }), reader);
     }
 }
 
@@ -323,12 +323,5 @@ pub(super) fn read_territory(territory: &mut Params, rules: &Rules) -> Option<Te
         Some((territory.reader.accept(name.span, rules.archetype(&name.value))?, percent))
     };
     let table = shares.into_iter().filter_map(entry).collect();
-    Some(Territory {
-        name: NameId::default(),
-        area: area?,
-        cap: cap?,
-        respawn,
-        table,
-        in_level: false,
-    })
+    Some(Territory { name: NameId::default(), area: area?, cap: cap?, respawn, table, drawn: None })
 }

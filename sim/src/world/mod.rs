@@ -1,7 +1,7 @@
 //! A world file, read and validated.
 
-mod packed;
 mod outlines;
+mod packed;
 mod places;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,9 +18,9 @@ use crate::config::{Config, Draft, NetSettings, Settings, SetupEntry, Site, worl
 use crate::map::Map;
 use crate::pilot::PlayerRules;
 use crate::rules::Rules;
+pub use outlines::Outlines;
 pub use packed::Packed;
 use packed::{Files, Keeping};
-pub use outlines::Outlines;
 use places::lint_places;
 
 /// A valid world, ready for [`Sim::new`](crate::Sim::new). A clone is cheap.

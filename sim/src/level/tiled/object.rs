@@ -49,7 +49,6 @@ pub(super) fn read(
     draft.overlay(files, source, tilesets)?;
 
     let (at, turn) = (source.pair("x", "y")?, direction_of(draft.rotation_deg));
-    let turn = if draft.rotation_deg == 0.0 { Vec2::X } else { turn };
     let (shape, points) = draft.points.take().unwrap_or_else(|| (Shape::Solid, draft.outline()));
     Ok(Object {
         span: source.span(),

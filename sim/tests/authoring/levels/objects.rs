@@ -61,7 +61,7 @@ fn objects_become_what_their_types_say() {
         panic!("there is one guard and one ward");
     };
     assert_eq!((guard.at.truncate(), guard.facing_deg.round()), (Vec2::splat(2.5), 90.0));
-    assert!(sim.state_of(&"gate".into()).is_ok());
+    assert!(sim.state_of(&"gate".into()).is_some());
     assert_eq!((ward.at.truncate(), ward.radius), (Vec2::new(13.0, 12.0), 2.0));
     let terrain = sim.frame(&[]).terrain;
     let covered = [0, 1, 2, 3, 4].map(|x| terrain.tile(Cell::new(x, 10)).prop_dm > 0);
