@@ -118,12 +118,7 @@ impl Session {
 
     pub fn close(self) {
         if let Link::Open(client) = self.link {
-            let (sender, closed) = channel();
-            self.runtime.spawn(async move {
-                client.close().await;
-                let _ = sender.send(());
-            });
-            let _ = closed.recv();
+            self.runtime.block_on(client.close());
         }
         self.runtime.shutdown_timeout(SHUTDOWN);
     }
