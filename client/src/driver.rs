@@ -107,9 +107,10 @@ impl Driver {
         for entity in old.slots().filter_map(|slot| old.latest(slot)) {
             state.notices.push(Notice::Left(entity.id));
         }
-        state
-            .notices
-            .push(Notice::Reconnected { same_player: welcome.resume == state.welcome.resume });
+        state.notices.push(Notice::Reconnected {
+            same_player: (welcome.player, &welcome.resume)
+                == (state.welcome.player, &state.welcome.resume),
+        });
         (state.welcome, state.input_tick) = (welcome, None);
         state.link = Some((link.endpoint.clone(), link.connection.clone()));
         self.shared.changed.notify_waiters();

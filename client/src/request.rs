@@ -9,7 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use throng_protocol::command::PutTarget;
 use throng_protocol::wire::{Ask, Request, Tag, write_json, write_targets};
-use throng_protocol::{Applied, Area, Cell, Command, EntityId, Position, Subscription, Vec2, Vec3};
+use throng_protocol::{Applied, Area, Cell, Command, Cursor, EntityId, EventPage, Position};
+use throng_protocol::{Subscription, Vec2, Vec3};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::oneshot;
 
@@ -89,6 +90,22 @@ impl Client {
     ) -> Pending<Applied> {
         let commands: Vec<Command> = commands.into_iter().map(Into::into).collect();
         self.ask(Ask::Commands(json!(commands)))
+    }
+
+    /// As [`Client::commands`], but a batch that is sent again with the same key is not applied
+    /// again, and gets the first answer. So it is safe to repeat after [`Error::Interrupted`].
+    pub fn commands_once(
+        &self,
+        key: &str,
+        commands: impl IntoIterator<Item = impl Into<Command>>,
+    ) -> Pending<Applied> {
+        let commands: Vec<Command> = commands.into_iter().map(Into::into).collect();
+        self.ask(Ask::CommandsOnce { key: key.into(), commands: json!(commands) })
+    }
+
+    /// The next stored events after a cursor, or the oldest. No crash can undo them. For a host.
+    pub fn events_after(&self, after: Option<Cursor>, chosen: Subscription) -> Pending<EventPage> {
+        self.ask(Ask::Events { after, chosen })
     }
 
     /// Creates or moves targets, in a form that is cheap enough for thousands a tick. For a host.

@@ -25,6 +25,9 @@ pub enum Notice {
     Event(Event),
     /// Something happened to which this host subscribed.
     Subscribed(Event),
+    /// Every tick before this one is stored, and no crash can undo its events. It comes to a host
+    /// that has subscribed, from a server that has a data folder.
+    Durable(Tick),
     /// An entity left the view, or the world.
     Left(EntityId),
     /// The connection was lost, and the client is trying again. Whatever happens meanwhile is not told.
@@ -58,6 +61,7 @@ impl Notices {
             Change::Entered(id) => Notice::Entered(id),
             Change::Event(event) => Notice::Event(event),
             Change::Subscribed(event) => Notice::Subscribed(event),
+            Change::Durable(tick) => Notice::Durable(tick),
             Change::Left(id) => Notice::Left(id),
         });
     }

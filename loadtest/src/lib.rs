@@ -4,4 +4,6 @@ mod bench;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
+pub mod simulate;
+#[doc(hidden)]
 pub mod swarm;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use glam::Vec2;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{EntityId, Name, Tick};
+use crate::{Cursor, EntityId, Name, Tick};
 
 /// Something that an entity did, or that befell it. It serialises as a line of `--events`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Event {
     /// When.
@@ -23,17 +23,20 @@ pub struct Event {
     pub name: Option<Arc<str>>,
     /// Where it stood.
     pub at: Vec2,
+    /// Its number, if it came by a subscription or from storage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<Cursor>,
 }
 
 impl Event {
     /// An event of an entity that has no name.
     pub fn new(tick: Tick, who: EntityId, at: Vec2, kind: EventKind) -> Event {
-        Event { tick, kind, who, name: None, at }
+        Event { tick, kind, who, name: None, at, cursor: None }
     }
 }
 
 /// The kinds of [`Event`].
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum EventKind {
@@ -98,7 +101,7 @@ pub enum EventKind {
 }
 
 /// One attacker's part in a death.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DamageShare {
     /// The attacker.
     pub who: EntityId,
@@ -107,7 +110,7 @@ pub struct DamageShare {
 }
 
 /// How much of a path was planned again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RepathKind {
     /// Only the broken stretch.

@@ -6,6 +6,7 @@
 //! Facing 0° is +x and 90° is +y.
 
 pub mod command;
+mod cursor;
 mod event;
 mod frame;
 mod geometry;
@@ -22,6 +23,7 @@ mod terrain;
 pub mod wire;
 
 pub use command::Command;
+pub use cursor::{Cursor, EventPage};
 pub use event::{DamageShare, Event, EventKind, RepathKind};
 pub use frame::{Entity, EntityKind, Frame, Pilot, Watch};
 pub use geometry::{Area, Cell, Position};

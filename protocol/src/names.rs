@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A place in a world's [`Names`]. The default is the empty name.
 #[derive(
@@ -24,7 +24,7 @@ struct Entry {
 }
 
 impl Name {
-    /// Its place in the table that it came from.
+    /// Its place in the table that it came from; the default for one that was read from JSON.
     pub fn id(&self) -> NameId {
         self.0.id
     }
@@ -59,6 +59,13 @@ impl fmt::Display for Name {
 impl Serialize for Name {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.0.text)
+    }
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Name, D::Error> {
+        let text = Deserialize::deserialize(deserializer)?;
+        Ok(Name(Arc::new(Entry { id: NameId::default(), text })))
     }
 }
 

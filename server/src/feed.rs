@@ -21,7 +21,7 @@ const REPEAT_AFTER: Duration = Duration::from_millis(100);
 /// What one tick gave.
 pub(crate) struct Output {
     pub tick: Tick,
-    pub events: Vec<Event>,
+    pub events: Arc<Vec<Event>>,
     /// `None` when a paused world only shows its last tick afresh, for a view that has moved.
     pub trace: Option<TickTrace>,
     /// Left out while the feed is behind.

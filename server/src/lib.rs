@@ -22,6 +22,7 @@ mod certificate;
 pub mod cli;
 mod feed;
 mod health;
+mod history;
 mod http;
 mod options;
 mod quic;
@@ -29,12 +30,13 @@ mod rate;
 mod reload;
 mod server;
 mod session;
+mod store;
 mod telemetry;
 mod threads;
 mod tick;
 mod token;
 
-pub use options::{Limits, Options, PemFiles};
+pub use options::{Limits, Options, PemFiles, Storage};
 pub use server::{Server, StartError, Status};
 pub use telemetry::{Otlp, OtlpError};
 pub use tick::CommandError;
@@ -44,6 +46,13 @@ pub use token::{Claims, Key, KeyError, TokenError};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cli::serve::load_world;
+    pub use crate::session::welcome;
     pub use crate::telemetry::{Telemetry, TickTrace};
     pub use crate::threads::network_runtime;
+
+    /// Storage, for a simulation to drive.
+    pub mod store {
+        pub use crate::store::{Archive, Batch, Chronicle, Cue, Opened, Playback, Purpose};
+        pub use crate::store::{SeatClaim, Source, Volume, open_folder};
+    }
 }

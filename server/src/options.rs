@@ -32,6 +32,8 @@ pub struct Options {
     pub paused: bool,
     /// Where traces are sent, as a rule from [`Otlp::from_env`].
     pub otlp: Option<Otlp>,
+    /// What is stored; nothing by default.
+    pub storage: Storage,
     /// What a client may cost.
     pub limits: Limits,
 }
@@ -49,6 +51,7 @@ impl Default for Options {
             allowed_origins: Vec::new(),
             paused: false,
             otlp: None,
+            storage: Storage::default(),
             limits: Limits::default(),
         }
     }
@@ -69,6 +72,32 @@ pub struct PemFiles {
     pub chain: PathBuf,
     /// Its private key.
     pub key: PathBuf,
+}
+
+/// What is stored. Each is also a flag of `throng serve`.
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Storage", about = None, long_about = None)]
+#[non_exhaustive]
+pub struct Storage {
+    /// Keep the world in this folder, so that a restart resumes it.
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// Record the world here, for `throng replay` and `throng why`.
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Seconds of game time between snapshots, and between a recording's keyframes.
+    #[arg(long, value_name = "S", default_value_t = Storage::default().snapshot_s)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub snapshot_s: u32,
+    /// The data folder is pruned to this many MiB, but always keeps its last two snapshots.
+    #[arg(long, value_name = "MB", default_value_t = Storage::default().max_data_mb)]
+    pub max_data_mb: u32,
+}
+
+impl Default for Storage {
+    fn default() -> Storage {
+        Storage { data_dir: None, record: None, snapshot_s: 30, max_data_mb: 4096 }
+    }
 }
 
 /// What a client may cost. Each is also a flag of `throng serve`.

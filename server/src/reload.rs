@@ -107,7 +107,7 @@ pub(crate) async fn follow_files(server: &Server, started: &World) {
                 let outcome = if command == applied {
                     Ok(false)
                 } else {
-                    server.apply(vec![command.clone()]).await.map(|_| true)
+                    server.reload(&world).await.map(|_| true)
                 };
                 match outcome {
                     Ok(changed) => {

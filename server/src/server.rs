@@ -15,8 +15,10 @@ use crate::access::Access;
 use crate::certificate::Certificate;
 use crate::feed::{Feed, Subscriber};
 use crate::health::Health;
-use crate::session::Seats;
-use crate::telemetry::{Metrics, Telemetry};
+use crate::history::History;
+use crate::session::{self, Seats};
+use crate::store::{Batch, Playback};
+use crate::telemetry::{Metrics, StorageMetrics, Telemetry};
 use crate::threads::Network;
 use crate::{CommandError, Limits, Options, http, quic, tick};
 
@@ -31,6 +33,7 @@ pub struct Server {
     http_address: SocketAddr,
     quic_address: SocketAddr,
     https: bool,
+    finished: tick::Finished,
     network: Network,
 }
 
@@ -69,6 +72,9 @@ pub enum StartError {
     /// The certificate could not be read or made.
     #[error("{0}")]
     Certificate(String),
+    /// The data folder or the recording cannot be used.
+    #[error("{0}")]
+    Storage(String),
     /// The system refused a thread or a socket.
     #[error("cannot start")]
     System(#[from] io::Error),
@@ -97,6 +103,10 @@ pub(crate) struct Hub {
     pub feed: Subscriber,
     pub telemetry: Arc<Telemetry>,
     pub health: Arc<Health>,
+    pub history: History,
+    pub storage_metrics: StorageMetrics,
+    /// Whether it plays a stored world, and takes no commands.
+    pub replays: bool,
     pub access: Access,
     pub certificate: Arc<Certificate>,
     pub limits: Limits,
@@ -155,6 +165,14 @@ impl Loading {
     }
 
     pub fn start(self, world: &World) -> Result<Server, StartError> {
+        self.launch(world, None)
+    }
+
+    pub fn play(self, playback: Playback) -> Result<Server, StartError> {
+        self.launch(&playback.world.clone(), Some(playback))
+    }
+
+    fn launch(self, world: &World, replay: Option<Playback>) -> Result<Server, StartError> {
         let Loading { options, metrics, health, certificate, udp, http_address, routes, network } =
             self;
         let (quic_address, https) = (udp.local_addr()?, options.certificate.is_some());
@@ -167,10 +185,16 @@ impl Loading {
             u64::from(options.limits.rewind_ms) * u64::from(world.tick_rate()) / 1000;
         let ((outputs, feed, subscriber), recorder) = (Feed::new(rewind_ticks), telemetry.clone());
         thread::Builder::new().name("throng-feed".into()).spawn(move || feed.run(&recorder))?;
+        let replays = replay.is_some();
+        let (tick, stored, finished) =
+            tick::start((world, replay), &options, outputs, telemetry.clone(), health.clone())?;
         let hub = Arc::new(Hub {
             world: world.clone(),
-            tick: tick::start(world, &options, outputs, telemetry.clone(), health.clone())?,
+            tick,
             feed: subscriber,
+            history: History::new(stored.chronicle),
+            storage_metrics: StorageMetrics::new(&telemetry.metrics, stored.vitals),
+            replays,
             telemetry,
             health,
             access: Access {
@@ -185,10 +209,13 @@ impl Loading {
             arrivals: AtomicU64::new(0),
             advertised: options.advertise.unwrap_or_else(|| quic_address.to_string()),
         });
+        for (player, last_input, claim) in stored.seats {
+            network.spawn(session::await_return(&hub, player, last_input, claim));
+        }
         routes.get_or_init(|| http::router(&hub));
         network.spawn(quic::accept(endpoint.clone(), hub.clone()));
         network.spawn(certificate.maintain());
-        Ok(Server { hub, endpoint, http_address, quic_address, https, network })
+        Ok(Server { hub, endpoint, http_address, quic_address, https, finished, network })
     }
 }
 
@@ -238,9 +265,15 @@ impl Server {
         self.hub.tick.turn().await?.pause(paused).await
     }
 
-    /// Applies commands between two ticks: all of them, or none.
+    /// Applies commands between two ticks: all of them, or none. With a data folder, it returns
+    /// once they are stored.
     pub async fn apply(&self, commands: Vec<Command>) -> Result<Applied, CommandError> {
-        self.hub.tick.turn().await?.apply(commands).await
+        self.hub.tick.turn().await?.apply(commands.into()).await
+    }
+
+    /// Gives the world the rules of its files as they now are.
+    pub(crate) async fn reload(&self, world: &World) -> Result<Applied, CommandError> {
+        self.hub.tick.turn().await?.apply(Batch::reload_of(world)).await
     }
 
     /// Reads the world between two ticks. The next tick waits for `query`.
@@ -267,8 +300,9 @@ impl Server {
         while feed.changed().await.is_ok() {}
     }
 
-    /// Stops, after giving clients a moment to hear of it.
-    pub async fn stop(self) {
+    /// Stops, after giving clients a moment to hear of it. It returns once the world is stored, and
+    /// fails only if that could not be done.
+    pub async fn stop(mut self) -> io::Result<()> {
         self.close();
         let (endpoint, telemetry) = (self.endpoint.clone(), self.hub.telemetry.clone());
         let farewell = async move {
@@ -276,6 +310,9 @@ impl Server {
             let _ = tokio::time::timeout(FAREWELL, telemetry.flush()).await;
         };
         let _ = self.network.spawn(farewell).await;
+        let stored =
+            (&mut self.finished).await.map_err(|_| io::Error::other("the world panicked"))?;
+        stored.map_err(|cause| io::Error::other(format!("the world was not saved: {cause:#}")))
     }
 
     fn close(&self) {

@@ -43,7 +43,7 @@ impl Drop for Network {
 
 /// When cores are short, a client should skip a frame before a tick runs late. Only on Linux is
 /// niceness a property of the thread and not of the process.
-fn give_way() {
+pub(crate) fn give_way() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(10);
 }

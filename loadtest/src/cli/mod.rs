@@ -1,6 +1,7 @@
 //! The `throng-loadtest` command line. Each subcommand is one file, with its `Args` and its `run`.
 
 mod bench;
+mod simulate;
 mod swarm;
 
 use std::process::ExitCode;
@@ -20,6 +21,7 @@ struct Cli {
 enum Command {
     Swarm(swarm::Args),
     Bench(bench::Args),
+    Simulate(simulate::Args),
 }
 
 /// Runs the `throng-loadtest` command with this process's arguments.
@@ -27,5 +29,6 @@ pub fn main() -> ExitCode {
     console::run("warn", |cli: Cli| match cli.command {
         Command::Swarm(args) => swarm::run(args),
         Command::Bench(args) => bench::run(args),
+        Command::Simulate(args) => simulate::run(args),
     })
 }

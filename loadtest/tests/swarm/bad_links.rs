@@ -101,10 +101,10 @@ async fn a_bad_link_loses_doubles_and_reorders_no_event() {
 
     assert!(events.len() > 200);
     for event in events {
-        assert_eq!(
-            next(&setup.witness, |notice| matches!(notice, Notice::Subscribed(_))).await,
-            Notice::Subscribed(event)
-        );
+        let heard = next(&setup.witness, |notice| matches!(notice, Notice::Subscribed(_))).await;
+        let Notice::Subscribed(mut heard) = heard else { unreachable!() };
+        heard.cursor = None;
+        assert_eq!(heard, event);
     }
     // The world now stands still, and the view becomes exact.
     let last = setup.server.step().await.unwrap();

@@ -3,3 +3,4 @@
 mod bad_links;
 mod bench;
 mod command_line;
+mod simulation;

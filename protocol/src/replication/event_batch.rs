@@ -101,12 +101,19 @@ impl EventFilter {
         Ok(EventFilter { kinds, areas: subscription.areas })
     }
 
+    /// Whether an event is among the chosen.
+    pub fn admits(&self, event: &Event) -> bool {
+        self.wants(kind_code(&event.kind), event.at)
+    }
+
+    fn wants(&self, kind: u8, at: Vec2) -> bool {
+        let inside = |areas: &Vec<Area>| areas.iter().any(|area| area.contains(at));
+        self.kinds >> kind & 1 == 1 && self.areas.as_ref().is_none_or(inside)
+    }
+
     /// Appends a message with the chosen events of `batch`, if there are any.
     pub(super) fn write(&self, out: &mut Vec<u8>, batch: &EventBatch) {
-        let wanted = |head: &Head| {
-            let inside = |areas: &Vec<Area>| areas.iter().any(|area| area.contains(head.at));
-            self.kinds >> head.kind & 1 == 1 && self.areas.as_ref().is_none_or(inside)
-        };
+        let wanted = |head: &Head| self.wants(head.kind, head.at);
         let mut chosen =
             (0..batch.heads.len()).filter(|&index| wanted(&batch.heads[index])).peekable();
         if chosen.peek().is_some() {

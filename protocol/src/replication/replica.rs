@@ -17,7 +17,7 @@ use crate::wire::event::read_event;
 use crate::wire::state::{Predictor, State};
 use crate::wire::update::{Entrance, read_slot};
 use crate::wire::{MAX_SLOTS, Malformed, Report, Tag, Welcome, expand};
-use crate::{Entity, EntityId, Event, Input, Names, Tempo, Terrain, Tick};
+use crate::{Cursor, Entity, EntityId, Event, Input, Names, Tempo, Terrain, Tick};
 
 /// A damped speed is the mean over this long.
 const DAMPING_S: f64 = 0.2;
@@ -32,6 +32,8 @@ pub enum Change {
     Event(Event),
     /// Something happened to which this host subscribed.
     Subscribed(Event),
+    /// Every tick before this one is stored.
+    Durable(Tick),
     /// An entity left the view, or the world.
     Left(EntityId),
 }
@@ -55,6 +57,7 @@ pub struct Replica {
     pub input_latency_s: Option<f64>,
     /// How the server last said that it was keeping up.
     pub tempo: Tempo,
+    epoch: u32,
     names: Names,
     terrain: Terrain,
     history: History,
@@ -76,6 +79,7 @@ impl Replica {
             traffic: Traffic::default(),
             input_latency_s: None,
             tempo: Tempo::FULL,
+            epoch: welcome.epoch,
             names: Names::default(),
             terrain: Terrain::new(welcome.map.width, welcome.map.height, welcome.map.cell_size),
             history: History::default(),
@@ -107,6 +111,9 @@ impl Replica {
             Tag::Update => self.receive_update(Reader(body), &mut on_change),
             Tag::Events => self.receive_subscribed(Reader(body), &mut on_change),
             Tag::Tempo => self.receive_tempo(body),
+            Tag::Durable => {
+                Reader(body).varint().map(|tick| on_change(Change::Durable(Tick(tick))))
+            }
             Tag::Chunk => {
                 let (column, row, chunk) = read_chunk(body)?;
                 let inside = self.terrain.put_chunk(column, row, Arc::new(chunk));
@@ -175,9 +182,9 @@ impl Replica {
     ) -> Result<(), Malformed> {
         let tick = Tick(input.varint()?);
         while !input.is_empty() {
-            let _index_in_tick: u64 = input.varint()?;
+            let cursor = Some(Cursor { epoch: self.epoch, tick, index: input.varint()? });
             if let Some(event) = read_event(&mut input, tick, &self.names)? {
-                on_change(Change::Subscribed(event));
+                on_change(Change::Subscribed(Event { cursor, ..event }));
             }
         }
         Ok(())

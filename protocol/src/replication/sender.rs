@@ -12,7 +12,7 @@ use crate::wire::bytes::{Put, put_section};
 use crate::wire::datagram::OwnPlayer;
 use crate::wire::update::Entrance;
 use crate::wire::{Report, Tag, Welcome, expand, write_json, write_message};
-use crate::{EntityId, Names, Tempo};
+use crate::{EntityId, Names, Tempo, Tick};
 
 /// What the link can take this tick.
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +69,7 @@ pub struct Sender {
     terrain: TerrainFeed,
     witness: Option<Witness>,
     tempo_sent: Tempo,
+    durable_sent: Option<Tick>,
     names_sent: usize,
     updates_sent: u64,
     events: Vec<u8>,
@@ -85,6 +86,7 @@ impl Sender {
             terrain: TerrainFeed::default(),
             witness: audit.then(|| Witness::new(welcome.player.map_or(0, EntityId::get))),
             tempo_sent: Tempo::FULL,
+            durable_sent: None,
             names_sent: Names::default().all().len(),
             updates_sent: 0,
             events: Vec::new(),
@@ -150,6 +152,13 @@ impl Sender {
         out.state.clear();
         out.datagram_ends.clear();
         self.baselines.send(shot, allowance, scratch, out);
+    }
+
+    /// Tells a host that has subscribed how far the world is stored, if that is news.
+    pub fn send_durable(&mut self, tick: Tick, out: &mut Outbox) {
+        if self.subscription.is_some() && self.durable_sent.replace(tick) != Some(tick) {
+            write_message(&mut out.control, Tag::Durable, |out| out.put_varint(tick.0));
+        }
     }
 
     fn send_names(&mut self, names: &Names, out: &mut Vec<u8>) {

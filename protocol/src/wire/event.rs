@@ -102,7 +102,14 @@ pub fn read_event(
     let (code, who, name) = (input.u8()?, input.id()?, input.text()?);
     let at = Vec2::new(input.f32()?, input.f32()?);
     let name = (!name.is_empty()).then(|| name.into());
-    Ok(read_fields(&mut input, code, names)?.map(|kind| Event { tick, kind, who, name, at }))
+    Ok(read_fields(&mut input, code, names)?.map(|kind| Event {
+        tick,
+        kind,
+        who,
+        name,
+        at,
+        cursor: None,
+    }))
 }
 
 fn read_fields(

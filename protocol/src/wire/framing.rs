@@ -30,14 +30,19 @@ pub enum Tag {
     Audit,
     /// A [`Tempo`](crate::Tempo).
     Tempo,
+    /// The tick before which all is stored.
+    Durable,
 }
 
 impl Tag {
     fn from_byte(byte: u8) -> Option<Tag> {
         use Tag::*;
-        [Hello, Welcome, Names, Update, Chunk, Request, Reply, Targets, Events, Audit, Tempo]
-            .into_iter()
-            .find(|&tag| tag as u8 == byte)
+        [
+            Hello, Welcome, Names, Update, Chunk, Request, Reply, Targets, Events, Audit, Tempo,
+            Durable,
+        ]
+        .into_iter()
+        .find(|&tag| tag as u8 == byte)
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::VERSIONS;
-use crate::{Area, EntityId, Gait, Pixels, Position, Role, Subscription, Tick};
+use crate::{Area, Cursor, EntityId, Gait, Pixels, Position, Role, Subscription, Tick};
 
 /// A client's first message. It has no `Debug`, so that its secrets cannot reach a log.
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,6 +39,9 @@ pub struct Welcome {
     pub version: u32,
     /// The next tick to run.
     pub tick: Tick,
+    /// How many times a server has started on its data folder; 0 if it has none.
+    #[serde(default)]
+    pub epoch: u32,
     /// Ticks in a second.
     pub tick_rate: u32,
     /// The size of the terrain.
@@ -84,6 +87,21 @@ pub struct Request {
 pub enum Ask {
     /// Apply a command or an array of them, all or none.
     Commands(Value),
+    /// The same, unless a batch with this key has been applied.
+    CommandsOnce {
+        /// The idempotency key.
+        key: String,
+        /// As for `commands`.
+        commands: Value,
+    },
+    /// Read stored events.
+    Events {
+        /// The last that the host has dealt with.
+        after: Option<Cursor>,
+        /// Which of them.
+        #[serde(flatten)]
+        chosen: Subscription,
+    },
     /// List the enemies in an area.
     EnemiesIn(Area),
     /// Find the first cell that stops a ray.

@@ -124,7 +124,8 @@ fn a_host_hears_the_kinds_and_areas_that_it_chose() {
     pair.spawn(3, 40.0, 0.0);
     pair.raise(3, EventKind::Arrived);
     pair.raise(2, EventKind::PathFailed);
-    let wanted = pair.raise(2, EventKind::Arrived);
+    let mut wanted = pair.raise(2, EventKind::Arrived);
+    wanted.cursor = "0.0.2".parse().ok();
     pair.step();
     assert_eq!(pair.changes, [Change::Subscribed(wanted)]);
 
@@ -140,7 +141,8 @@ fn a_host_chooses_each_kind_by_the_word_that_its_json_has() {
         let json = serde_json::to_value(&kind).unwrap();
         pair.sender.subscription =
             EventFilter::new(Subscription::default().kinds(json["event"].as_str())).ok();
-        let event = pair.raise(2, kind);
+        let mut event = pair.raise(2, kind);
+        event.cursor = format!("0.{}.0", event.tick).parse().ok();
         pair.step();
         assert_eq!(pair.changes.pop(), Some(Change::Subscribed(event)));
     }

@@ -32,6 +32,7 @@ pub fn welcome(tick: u64) -> Welcome {
     Welcome {
         version: 1,
         tick: Tick(tick),
+        epoch: 0,
         tick_rate: TICK_RATE,
         map: MapSize { width: 128, height: 128, cell_size: 1.0, pixels: None },
         gait,

@@ -66,6 +66,7 @@ fn step(pair: &mut Pair, number: u64) -> Value {
         Change::Entered(id) => json!({ "entered": id }),
         Change::Left(id) => json!({ "left": id }),
         Change::Event(event) | Change::Subscribed(event) => json!(event),
+        Change::Durable(tick) => json!({ "durable": tick }),
     };
     let mut line = json!({
         "now_s": pair.now_s(),

@@ -51,6 +51,11 @@ pub fn thread_count(text: &str) -> Result<std::num::NonZeroUsize, &'static str> 
     count.ok_or("expected a whole number from 1 to 1024")
 }
 
+/// A pool of so many threads, or of one for each core.
+pub fn pool(threads: Option<std::num::NonZeroUsize>) -> anyhow::Result<rayon::ThreadPool> {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, Into::into)).build()?)
+}
+
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| {
         let from_json = || cause.downcast_ref::<serde_json::Error>()?.io_error_kind();

@@ -6,14 +6,17 @@ pub mod console;
 mod graph;
 mod init;
 mod junit;
+mod lines;
 mod path;
 mod picture;
+mod replay;
 mod run;
 mod schema;
 mod script;
 pub(crate) mod serve;
 mod test;
 mod token;
+mod why;
 
 use std::process::ExitCode;
 
@@ -32,6 +35,8 @@ struct Cli {
 enum Command {
     Serve(Box<serve::Args>),
     Run(run::Args),
+    Replay(replay::Args),
+    Why(why::Args),
     Init(init::Args),
     Check(check::Args),
     Test(test::Args),
@@ -51,6 +56,8 @@ pub fn main_with(registry: &Registry) -> ExitCode {
     console::run("info", |cli: Cli| match cli.command {
         Command::Serve(args) => serve::run(*args, registry),
         Command::Run(args) => run::run(args, registry),
+        Command::Replay(args) => replay::run(args, registry),
+        Command::Why(args) => why::run(args, registry),
         Command::Init(args) => init::run(args, registry),
         Command::Check(args) => check::run(args, registry),
         Command::Test(args) => test::run(args, registry),

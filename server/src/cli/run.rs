@@ -1,20 +1,19 @@
 //! `throng run`: runs a world flat out, with no network.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
 use hdrhistogram::Histogram;
 use indicatif::{ProgressBar, ProgressStyle};
-use serde::Serialize;
 use serde_json::json;
 use throng_sim::{Disk, Registry, Sim, World};
 
-use super::console::{print, report};
+use super::console::{self, print, report};
+use super::lines::Lines;
 use super::script::Script;
+use crate::Storage;
+use crate::store::Recorder;
 use crate::telemetry::{Perfetto, TickTrace};
 
 /// Run a world flat out, with no network.
@@ -46,6 +45,13 @@ pub struct Args {
     /// Write the time of every tick and phase here, for Perfetto to open.
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Record the run here, for `throng replay` and `throng why`.
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Seconds of game time between the recording's keyframes.
+    #[arg(long, value_name = "S", default_value_t = Storage::default().snapshot_s)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    snapshot_s: u32,
     /// Print the summary as JSON.
     #[arg(long)]
     json: bool,
@@ -53,9 +59,7 @@ pub struct Args {
 
 /// Runs the command.
 pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(args.threads.map_or(0, NonZeroUsize::get));
-    pool.build()?.install(|| run_on_pool(&args, registry))?;
+    console::pool(args.threads)?.install(|| run_on_pool(&args, registry))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -68,7 +72,11 @@ fn run_on_pool(args: &Args, registry: &Registry) -> anyhow::Result<()> {
         world = world.with_seed(seed);
     }
     let mut script = args.script.as_deref().map(Script::read).transpose()?.unwrap_or_default();
-    let mut taken: Vec<&Path> = world.files().chain(args.script.as_deref()).collect();
+    let mut sim = Sim::new(&world);
+    let record = |path| Recorder::start(path, &world, &sim, args.snapshot_s);
+    let mut recorder = args.record.as_deref().map(record).transpose()?;
+    let given = args.script.as_deref().into_iter().chain(args.record.as_deref());
+    let mut taken: Vec<&Path> = world.files().chain(given).collect();
     let mut events =
         args.events.as_deref().map(|path| Lines::create(path, &mut taken)).transpose()?;
     let mut states =
@@ -79,13 +87,12 @@ fn run_on_pool(args: &Args, registry: &Registry) -> anyhow::Result<()> {
     };
     let mut timeline = args.trace.as_deref().map(begin).transpose()?;
 
-    let mut sim = Sim::new(&world);
     let mut tick_ns = Histogram::<u64>::new(3)?;
     let progress = ProgressBar::new(args.ticks)
         .with_style(ProgressStyle::with_template("{wide_bar} tick {pos}/{len}, {eta} left")?);
     for tick in progress.wrap_iter(0..args.ticks) {
         let mut trace = TickTrace::start(sim.tick());
-        script.play(&mut sim)?;
+        script.play(&mut sim, |command| recorder.iter_mut().for_each(|to| to.applied(command)))?;
         trace.lap("commands");
         let report = sim.step();
         trace.stepped(report);
@@ -94,11 +101,16 @@ fn run_on_pool(args: &Args, registry: &Registry) -> anyhow::Result<()> {
         if let Some((perfetto, file)) = &mut timeline {
             file.put(|out| perfetto.tick(out, &trace))?;
         }
+        if let Some(recorder) = &mut recorder {
+            let events = report.events.clone();
+            recorder.ticked(&sim, events)?;
+        }
         if tick % args.states_every == 0 {
             states.iter_mut().try_for_each(|file| file.write(&sim.states()))?;
         }
     }
     progress.finish_and_clear();
+    recorder.map(|recorder| recorder.finish(&sim)).transpose()?;
     if let Some((perfetto, mut file)) = timeline {
         file.put(|out| perfetto.end(out))?;
         file.finish()?;
@@ -127,44 +139,4 @@ fn summary(args: &Args, sim: &Sim, tick_ns: &Histogram<u64>) -> String {
          paths: {} waiting, p99 wait {} ticks, {} partial and {} full repaths",
         paths.waiting, paths.wait_ticks_p99, paths.partial_repaths, paths.full_repaths
     )
-}
-
-/// A file that is written as the run goes, such as one of JSON Lines.
-struct Lines<'a> {
-    path: &'a Path,
-    file: BufWriter<File>,
-}
-
-impl<'a> Lines<'a> {
-    /// Refuses to overwrite a file that this run reads or writes already.
-    fn create(path: &'a Path, taken: &mut Vec<&'a Path>) -> anyhow::Result<Lines<'a>> {
-        let real = |path: &Path| path.canonicalize().ok().filter(|real| real.is_file());
-        let clash = real(path)
-            .is_some_and(|own| taken.iter().any(|other| real(other).as_ref() == Some(&own)));
-        ensure!(!clash, "cannot write {}: this run already uses that file", path.display());
-        taken.push(path);
-        let file =
-            File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Lines { path, file: BufWriter::with_capacity(1 << 16, file) })
-    }
-
-    fn put<T>(
-        &mut self,
-        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<T>,
-    ) -> anyhow::Result<T> {
-        write(&mut self.file).with_context(|| format!("cannot write {}", self.path.display()))
-    }
-
-    fn write(&mut self, values: &[impl Serialize]) -> anyhow::Result<()> {
-        self.put(|out| {
-            values.iter().try_for_each(|value| {
-                serde_json::to_writer(&mut *out, value)?;
-                out.write_all(b"\n")
-            })
-        })
-    }
-
-    fn finish(mut self) -> anyhow::Result<()> {
-        self.put(Write::flush)
-    }
 }

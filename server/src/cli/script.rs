@@ -39,12 +39,13 @@ impl Script {
         Ok(Script { path: path.into(), cues })
     }
 
-    /// Applies the commands of the tick that runs next, in file order.
-    pub fn play(&mut self, sim: &mut Sim) -> anyhow::Result<()> {
+    /// Applies the commands of the tick that runs next, in file order, and tells of each.
+    pub fn play(&mut self, sim: &mut Sim, mut applied: impl FnMut(&Command)) -> anyhow::Result<()> {
         let now = sim.tick();
         while let Some(Cue { line, command, .. }) = self.cues.pop_if(|cue| cue.tick <= now) {
-            sim.apply(&[command])
+            sim.apply(std::slice::from_ref(&command))
                 .map_err(|refusal| anyhow!("{}:{line}: {refusal}", self.path.display()))?;
+            applied(&command);
         }
         Ok(())
     }

@@ -10,7 +10,8 @@ use throng_sim::{Disk, Registry, World};
 
 use super::console::{self, thread_count};
 use crate::server::Loading;
-use crate::{Key, Limits, Options, Otlp, PemFiles, Server};
+use crate::store::Playback;
+use crate::{Key, Limits, Options, Otlp, PemFiles, Server, StartError, Storage};
 
 const DEMO: &str = include_str!("../../demo/world.toml");
 
@@ -19,12 +20,8 @@ const DEMO: &str = include_str!("../../demo/world.toml");
 pub struct Args {
     /// The world file; the built-in demo by default.
     world: Option<PathBuf>,
-    /// The UDP address for QUIC and WebTransport.
-    #[arg(long, value_name = "ADDR", default_value_t = Options::default().listen, value_parser = address)]
-    listen: SocketAddr,
-    /// The TCP address for HTTP.
-    #[arg(long, value_name = "ADDR", default_value_t = Options::default().http, value_parser = address)]
-    http: SocketAddr,
+    #[command(flatten)]
+    addresses: Addresses,
     /// Where clients reach --listen, if a router or a container stands between.
     #[arg(long, value_name = "HOST:PORT", value_parser = host_and_port)]
     advertise: Option<String>,
@@ -34,9 +31,6 @@ pub struct Args {
     /// The threads that serve clients; one for every two cores by default.
     #[arg(long, value_name = "N", value_parser = thread_count)]
     network_threads: Option<NonZeroUsize>,
-    /// The key that signs tokens. With one, every client needs a token.
-    #[arg(long, value_name = "FILE")]
-    key: Option<PathBuf>,
     /// A certificate chain in PEM form, for QUIC and HTTPS.
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -50,7 +44,31 @@ pub struct Args {
     #[arg(long)]
     no_reload: bool,
     #[command(flatten)]
+    storage: Storage,
+    #[command(flatten)]
     limits: Limits,
+}
+
+/// Where a server listens, and who may use it.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Addresses {
+    /// The UDP address for QUIC and WebTransport.
+    #[arg(long, value_name = "ADDR", default_value_t = Options::default().listen, value_parser = address)]
+    listen: SocketAddr,
+    /// The TCP address for HTTP.
+    #[arg(long, value_name = "ADDR", default_value_t = Options::default().http, value_parser = address)]
+    http: SocketAddr,
+    /// The key that signs tokens. With one, every client needs a token.
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+}
+
+impl Addresses {
+    fn options(self) -> anyhow::Result<Options> {
+        let key = self.key.as_deref().map(Key::read).transpose()?;
+        Ok(Options { listen: self.listen, http: self.http, key, ..Options::default() })
+    }
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {
@@ -94,30 +112,46 @@ fn load_world_with(path: Option<&Path>, registry: &Registry) -> anyhow::Result<W
 pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
     let watched = args.world.is_some() && !args.no_reload;
     let options = Options {
-        listen: args.listen,
-        http: args.http,
         advertise: args.advertise,
         threads: args.threads,
         network_threads: args.network_threads,
-        key: args.key.as_deref().map(Key::read).transpose()?,
         certificate: args.tls_cert.zip(args.tls_key).map(|(chain, key)| PemFiles { chain, key }),
         allowed_origins: args.allow_origin,
-        paused: false,
         otlp: Otlp::from_env()?,
+        storage: args.storage,
         limits: args.limits,
+        ..args.addresses.options()?
     };
     let loading = Loading::bind(options)?;
     let world = load_world_with(args.world.as_deref(), registry)?;
+    until_stopped(&world, watched, || loading.start(&world))
+}
+
+/// Serves a stored world as it is played back.
+pub(super) fn play(
+    playback: Playback,
+    addresses: Addresses,
+    threads: Option<NonZeroUsize>,
+) -> anyhow::Result<ExitCode> {
+    let loading = Loading::bind(Options { threads, ..addresses.options()? })?;
+    until_stopped(&playback.world.clone(), false, || loading.play(playback))
+}
+
+fn until_stopped(
+    world: &World,
+    watched: bool,
+    start: impl FnOnce() -> Result<Server, StartError>,
+) -> anyhow::Result<ExitCode> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let stop = stop_signal()?;
-        let server = loading.start(&world)?;
-        announce(&server, &world);
+        let server = start()?;
+        announce(&server, world);
         tokio::select! {
             () = stop => tracing::info!("stopping"),
-            () = crate::reload::follow_files(&server, &world), if watched => {}
+            () = crate::reload::follow_files(&server, world), if watched => {}
             () = server.failed() => bail!("the world stopped after a panic"),
         }
-        server.stop().await;
+        server.stop().await?;
         Ok(ExitCode::SUCCESS)
     })
 }

@@ -11,13 +11,14 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Serialize;
 use throng_protocol::wire::VERSIONS;
-use throng_protocol::{Applied, Role, Who};
+use throng_protocol::{Applied, Role, Tick, Who};
 use throng_sim::Inspection;
 use throng_sim::internal::{Sketch, WorkMap};
 
-use super::{Failure, operate, survey};
+use super::{Failure, events, operate, survey};
 use crate::access::Denial;
 use crate::server::Hub;
+use crate::store::Batch;
 use crate::telemetry::{Cached, Transition};
 use crate::tick::{Quota, Turn, read_batch};
 use crate::{CommandError, Status};
@@ -34,6 +35,7 @@ pub(super) fn routes(hub: Arc<Hub>) -> Router {
         .route("/api/info", get(info))
         .route("/api/enemies/{who}", get(enemy))
         .route("/api/commands", post(commands))
+        .route("/api/events", get(events::events))
         .merge(operate::routes())
         .merge(survey::routes())
         .with_state(Arc::new(Api { hub, work: Cached::default(), quota }))
@@ -44,7 +46,8 @@ impl From<CommandError> for Failure {
         let status = match cause {
             CommandError::Refused(_) => StatusCode::BAD_REQUEST,
             CommandError::TooFast | CommandError::Busy => StatusCode::TOO_MANY_REQUESTS,
-            CommandError::Stopped => StatusCode::SERVICE_UNAVAILABLE,
+            CommandError::Stopped | CommandError::Storage(_) => StatusCode::SERVICE_UNAVAILABLE,
+            CommandError::NotStored => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Failure(status, cause.to_string())
     }
@@ -92,6 +95,8 @@ struct Info {
     /// Whether the certificate is the server's own, which only its hash can vouch for.
     cert_self_made: bool,
     tick_rate: u32,
+    epoch: u32,
+    durable_tick: Option<Tick>,
     versions: &'static [u32],
 }
 
@@ -107,6 +112,8 @@ async fn info(
         cert_sha256: hub.certificate.sha256(),
         cert_self_made: hub.certificate.is_self_made(),
         tick_rate: hub.world.tick_rate(),
+        epoch: hub.history.epoch(),
+        durable_tick: hub.history.durable_tick(),
         versions: VERSIONS,
     };
     Ok(([(header::CACHE_CONTROL, "no-store")], Json(info)))
@@ -147,7 +154,8 @@ async fn commands(
         .map_err(|cause| {
             Failure(StatusCode::BAD_REQUEST, format!("the body is not JSON: {cause}"))
         })?;
-    let commands = read_batch(json)?;
-    let turn = api.quota.lock().unwrap().turn_for_batch(&api.hub.tick, commands.len())?;
-    Ok(Json(turn.apply(commands).await?))
+    let key = headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()));
+    let batch = Batch::keyed(read_batch(json)?, key.map(Into::into))?;
+    let turn = api.quota.lock().unwrap().turn_for_batch(&api.hub.tick, batch.commands.len())?;
+    Ok(Json(turn.apply(batch).await?))
 }

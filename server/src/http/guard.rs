@@ -32,7 +32,10 @@ pub(super) async fn check_host_and_origin(
 
     let mut response = match *request.method() {
         Method::OPTIONS => {
-            let allowed = [(header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type")];
+            let allowed = [(
+                header::ACCESS_CONTROL_ALLOW_HEADERS,
+                "authorization, content-type, idempotency-key",
+            )];
             (StatusCode::NO_CONTENT, allowed).into_response()
         }
         _ => next.run(request).await,

@@ -2,6 +2,7 @@
 
 mod api;
 mod assets;
+mod events;
 mod guard;
 mod operate;
 mod probes;

@@ -48,7 +48,7 @@ async fn vitals(State(api): State<Arc<Api>>, headers: HeaderMap) -> Result<Json<
         "status": hub.status(),
         "tempo": hub.tick.tempo(),
         "stalled": hub.health.liveness().is_err(),
-        "may_command": api.authorise(&headers, Some(Role::Host)).is_ok(),
+        "may_command": !hub.replays && api.authorise(&headers, Some(Role::Host)).is_ok(),
         "budget_ms": metrics.tick_budget.get() * 1e3,
         "latest": latest,
         "slowest": slowest,

@@ -29,6 +29,7 @@ fn answer(verdict: Result<(), &str>) -> (StatusCode, String) {
 pub(super) async fn metrics(State(hub): State<Arc<Hub>>) -> impl IntoResponse {
     let survey = hub.telemetry.survey.get(&hub.tick, Survey::of).await;
     let stalled = hub.health.liveness().is_err();
+    hub.storage_metrics.update();
     let text = hub.telemetry.metrics.render(survey.as_deref(), hub.tick.tempo(), stalled);
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }

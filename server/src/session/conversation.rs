@@ -126,6 +126,9 @@ impl Conversation {
         SCRATCH.with_borrow_mut(|scratch| {
             self.sender.send(scene, events, interest, &allowance, scratch, &mut self.outbox);
         });
+        if let Some(tick) = self.hub.history.durable_tick() {
+            self.sender.send_durable(tick, &mut self.outbox);
+        }
         Ok(true)
     }
 

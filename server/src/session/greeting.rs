@@ -4,11 +4,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use throng_protocol::command::Join;
 use throng_protocol::wire::{CloseCode, Hello, MapSize, VERSIONS, Welcome, read_json};
-use throng_protocol::{EntityId, Role, Who};
+use throng_protocol::{EntityId, Role, Tick, Who};
+use throng_sim::World;
 
 use super::Ending;
-use super::seats::Seat;
+use super::seats::{Seat, digest_of};
 use crate::server::Hub;
+use crate::store::{Batch, Purpose, SeatClaim};
+use crate::token::random_secret;
 
 const MAX_NAME_BYTES: usize = 256;
 
@@ -59,47 +62,65 @@ pub(super) async fn greet(hub: &Hub, body: &[u8]) -> Result<Guest, Ending> {
         _ => (None, None),
     };
 
-    let terrain = hub.world.terrain();
+    let (seat, resume) = seat.unzip();
     let welcome = Welcome {
         version,
-        tick: hub.tick.tick(),
-        tick_rate: hub.world.tick_rate(),
-        map: MapSize {
-            width: terrain.width(),
-            height: terrain.height(),
-            cell_size: terrain.cell_size(),
-            pixels: hub.world.pixels(),
-        },
-        gait: hub.world.gait(),
-        view_radius: hub.world.net().view_radius,
+        epoch: hub.history.epoch(),
         player: seat.as_ref().map(|seat| seat.player),
         last_input: seat.as_ref().map_or(0, |seat| seat.last_input.load(Relaxed)),
-        resume: seat.as_ref().map(|seat| seat.secret.clone()),
+        resume,
+        ..welcome(&hub.world, hub.tick.tick())
     };
     Ok(Guest { role: hello.role, audit: hello.audit, follows, seat, welcome })
 }
 
+/// What any client is told of a world.
+pub fn welcome(world: &World, tick: Tick) -> Welcome {
+    let terrain = world.terrain();
+    Welcome {
+        version: VERSIONS[0],
+        tick,
+        epoch: 0,
+        tick_rate: world.tick_rate(),
+        map: MapSize {
+            width: terrain.width(),
+            height: terrain.height(),
+            cell_size: terrain.cell_size(),
+            pixels: world.pixels(),
+        },
+        gait: world.gait(),
+        view_radius: world.net().view_radius,
+        player: None,
+        last_input: 0,
+        resume: None,
+    }
+}
+
+/// A seat, and the secret with which to take it again.
 async fn seat(
     hub: &Hub,
     secret: Option<&str>,
     name: Option<String>,
     subject: Option<String>,
-) -> Result<Seat, Ending> {
+) -> Result<(Seat, String), Ending> {
     if let Some(seat) = hub.seats.take(secret, subject.as_deref()) {
         if exists(hub, seat.player).await? {
-            return Ok(seat);
+            // One whom a token names needs no secret, and may not know it.
+            return Ok((seat, secret.map_or_else(random_secret, Into::into)));
         }
         hub.seats.release(seat);
     }
     if hub.seats.len() >= hub.limits.connections as usize {
         return Err(Ending::Close(CloseCode::Busy, "the server is full".into()));
     }
-    let mut join = Join::new();
+    let (mut join, secret) = (Join::new(), random_secret());
     join.name = name;
-    let applied = hub.tick.turn().await?.apply(vec![join.into()]).await?;
+    let claim = SeatClaim { digest: digest_of(&secret), subject };
+    let batch = Batch { commands: vec![join.into()], purpose: Purpose::Seat(claim.clone()) };
+    let applied = hub.tick.turn().await?.apply_at_once(batch).await?;
     let player =
         applied.ids.iter().flatten().next().ok_or_else(|| refused("no player was made"))?;
-    Ok(hub.seats.add(*player, subject))
+    Ok((hub.seats.add(*player, 0, claim), secret))
 }
 
 /// The host may have removed a player while its client was away.

@@ -15,9 +15,11 @@ use std::time::Duration;
 
 use conversation::Conversation;
 use greeting::Guest;
+pub use greeting::welcome;
 use quic::Quic;
 use seats::Seat;
 pub(crate) use seats::Seats;
+use throng_protocol::EntityId;
 use throng_protocol::command::Leave;
 use throng_protocol::wire::{CloseCode, Malformed};
 use tokio::time::{Instant, timeout, timeout_at};
@@ -26,6 +28,7 @@ pub(crate) use websocket::WebSocket;
 
 use crate::CommandError;
 use crate::server::Hub;
+use crate::store::SeatClaim;
 use crate::telemetry::Refusal;
 
 /// How long a closed connection keeps its place while the client is told why.
@@ -50,8 +53,8 @@ impl From<CommandError> for Ending {
     fn from(cause: CommandError) -> Ending {
         let code = match cause {
             CommandError::Refused(_) => CloseCode::Refused,
-            CommandError::TooFast | CommandError::Busy => CloseCode::Busy,
             CommandError::Stopped => CloseCode::Stopping,
+            _ => CloseCode::Busy,
         };
         Ending::Close(code, cause.to_string())
     }
@@ -176,6 +179,17 @@ async fn close(hub: &Hub, transport: &mut impl Transport, ending: &Ending) {
     }
 }
 
+/// Keeps a seat from before a restart for the grace time.
+pub(crate) fn await_return(
+    hub: &Arc<Hub>,
+    player: EntityId,
+    last_input: u64,
+    claim: SeatClaim,
+) -> impl Future<Output = ()> + use<> {
+    let seat = hub.seats.add(player, last_input, claim);
+    vacate(hub.clone(), seat, Duration::from_millis(hub.limits.grace_ms.into()))
+}
+
 /// Removes the player after `grace`, unless its client has come back.
 async fn vacate(hub: Arc<Hub>, seat: Seat, grace: Duration) {
     tokio::time::sleep(grace).await;
@@ -184,6 +198,6 @@ async fn vacate(hub: Arc<Hub>, seat: Seat, grace: Duration) {
         && let Ok(turn) = hub.tick.turn().await
     {
         // The host may have removed it already.
-        let _ = turn.apply(vec![leave.into()]).await;
+        let _ = turn.apply_at_once(vec![leave.into()].into()).await;
     }
 }

@@ -6,10 +6,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use throng_protocol::replication::{EventFilter, Interest};
 use throng_protocol::wire::{Ask, Malformed, Reply, Request, Tag, read_json, read_targets};
-use throng_protocol::{Command, Position, Role, Watch};
+use throng_protocol::{Position, Role, Watch};
 
 use super::conversation::Conversation;
 use crate::CommandError;
+use crate::store::Batch;
 use crate::telemetry::Refusal;
 use crate::tick::{Focus, MAX_BATCH, read_batch};
 
@@ -45,7 +46,7 @@ impl Conversation {
             }
             Tag::Targets => {
                 let (id, commands) = read_targets(body, MAX_BATCH)?;
-                (id, self.needs(&[Role::Host]).and_then(|()| self.apply(commands)))
+                (id, self.needs(&[Role::Host]).and_then(|()| self.apply(commands.into())))
             }
             _ => return Err(Malformed::new(format_args!("{tag:?} is out of place"))),
         };
@@ -56,7 +57,7 @@ impl Conversation {
                 metrics.refuse(match cause {
                     CommandError::Refused(_) => Refusal::Command,
                     CommandError::TooFast => Refusal::Rate,
-                    CommandError::Busy | CommandError::Stopped => Refusal::Busy,
+                    _ => Refusal::Busy,
                 });
                 Reply { id, ok: Value::Null, error: Some(cause.to_string()) }
             }
@@ -73,11 +74,20 @@ impl Conversation {
 
     fn ask(&mut self, ask: Ask) -> Result<Answer, CommandError> {
         self.needs(match ask {
-            Ask::Commands(_) | Ask::Subscribe(_) => &[Role::Host],
-            _ => &[Role::Host, Role::Observer],
+            Ask::EnemiesIn(_) | Ask::LineOfSight { .. } | Ask::Watch { .. } => {
+                &[Role::Host, Role::Observer]
+            }
+            _ => &[Role::Host],
         })?;
         match ask {
-            Ask::Commands(batch) => return self.apply(read_batch(batch)?),
+            Ask::Commands(batch) => return self.apply(read_batch(batch)?.into()),
+            Ask::CommandsOnce { key, commands } => {
+                return self.apply(Batch::keyed(read_batch(commands)?, Some(key))?);
+            }
+            Ask::Events { after, chosen } => {
+                drop(self.quota.turn_for_query(&self.hub.tick)?);
+                return Ok(answer(self.hub.history.page(after, chosen)));
+            }
             Ask::EnemiesIn(area) => {
                 let turn = self.quota.turn_for_query(&self.hub.tick)?;
                 let enemies = turn.query(move |sim| sim.enemies_in(area));
@@ -110,8 +120,8 @@ impl Conversation {
         Ok(ready(Ok(Value::Null)).boxed())
     }
 
-    fn apply(&mut self, commands: Vec<Command>) -> Result<Answer, CommandError> {
-        Ok(answer(self.quota.turn_for_batch(&self.hub.tick, commands.len())?.apply(commands)))
+    fn apply(&mut self, batch: Batch) -> Result<Answer, CommandError> {
+        Ok(answer(self.quota.turn_for_batch(&self.hub.tick, batch.commands.len())?.apply(batch)))
     }
 
     fn watch(&mut self, at: Position, radius: f32) -> Result<(), CommandError> {

@@ -7,28 +7,31 @@ use std::sync::{Arc, Mutex};
 use throng_protocol::EntityId;
 use tokio::sync::oneshot;
 
-use crate::token::random_secret;
+use crate::store::SeatClaim;
 
 struct Entry {
-    player: EntityId,
-    /// The name that a token vouched for.
-    subject: Option<String>,
+    claim: SeatClaim,
     last_input: Arc<AtomicU64>,
     /// Dropping this tells the holder that the seat is no longer its own.
     _holder: oneshot::Sender<()>,
 }
 
-/// Every seat, by its secret.
+/// Every seat, by its player.
 #[derive(Default)]
-pub(crate) struct Seats(Mutex<HashMap<String, Entry>>);
+pub(crate) struct Seats(Mutex<HashMap<EntityId, Entry>>);
 
 /// One connection's hold on a player.
 pub(super) struct Seat {
-    pub secret: String,
     pub player: EntityId,
     pub last_input: Arc<AtomicU64>,
     /// Completes when another connection takes the seat.
     pub taken: oneshot::Receiver<()>,
+}
+
+/// A seat is stored with the world, and its secret must not be.
+pub(super) fn digest_of(secret: &str) -> [u8; 32] {
+    let digest = ring::digest::digest(&ring::digest::SHA256, secret.as_bytes());
+    std::array::from_fn(|index| digest.as_ref()[index])
 }
 
 impl Seats {
@@ -36,32 +39,30 @@ impl Seats {
         self.0.lock().unwrap().len()
     }
 
-    pub(super) fn add(&self, player: EntityId, subject: Option<String>) -> Seat {
-        let (secret, last_input, (holder, taken)) =
-            (random_secret(), Arc::<AtomicU64>::default(), oneshot::channel());
-        let entry = Entry { player, subject, last_input: last_input.clone(), _holder: holder };
-        self.0.lock().unwrap().insert(secret.clone(), entry);
-        Seat { secret, player, last_input, taken }
+    pub(super) fn add(&self, player: EntityId, last_input: u64, claim: SeatClaim) -> Seat {
+        let (last_input, (holder, taken)) =
+            (Arc::new(AtomicU64::new(last_input)), oneshot::channel());
+        let entry = Entry { claim, last_input: last_input.clone(), _holder: holder };
+        self.0.lock().unwrap().insert(player, entry);
+        Seat { player, last_input, taken }
     }
 
     /// Takes the seat that a token names, or else the one with this secret.
     pub(super) fn take(&self, secret: Option<&str>, subject: Option<&str>) -> Option<Seat> {
-        let mut seats = self.0.lock().unwrap();
-        let secret = match subject {
-            Some(_) => {
-                seats.iter().find(|(_, entry)| entry.subject.as_deref() == subject)?.0.clone()
-            }
-            None => secret?.to_owned(),
-        };
-        let (entry, (holder, taken)) = (seats.get_mut(&secret)?, oneshot::channel());
+        let (mut seats, digest) = (self.0.lock().unwrap(), secret.map(digest_of));
+        let (&player, entry) = seats.iter_mut().find(|(_, Entry { claim, .. })| match subject {
+            Some(_) => claim.subject.as_deref() == subject,
+            None => Some(claim.digest) == digest,
+        })?;
+        let (holder, taken) = oneshot::channel();
         entry._holder = holder;
-        Some(Seat { secret, player: entry.player, last_input: entry.last_input.clone(), taken })
+        Some(Seat { player, last_input: entry.last_input.clone(), taken })
     }
 
     /// Removes a seat, and returns true, unless another connection has taken it.
     pub(super) fn release(&self, mut seat: Seat) -> bool {
         let mut seats = self.0.lock().unwrap();
         let still_held = seat.taken.try_recv() == Err(oneshot::error::TryRecvError::Empty);
-        still_held && seats.remove(&seat.secret).is_some()
+        still_held && seats.remove(&seat.player).is_some()
     }
 }

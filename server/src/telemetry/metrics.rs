@@ -43,11 +43,11 @@ impl Refusal {
 pub(crate) struct Catalogue(Registry);
 
 impl Catalogue {
-    pub fn counter(&self, name: &str, help: &str) -> IntCounter {
+    fn counter(&self, name: &str, help: &str) -> IntCounter {
         self.add(IntCounter::with_opts(opts(name, help)))
     }
 
-    pub fn gauge(&self, name: &str, help: &str) -> Gauge {
+    fn gauge(&self, name: &str, help: &str) -> Gauge {
         self.add(Gauge::with_opts(opts(name, help)))
     }
 
@@ -56,13 +56,19 @@ impl Catalogue {
     }
 
     /// Every series starts at 0, so that its first rise can be seen.
-    fn counters(&self, name: &str, help: &str, label: &str, values: &[&str]) -> IntCounterVec {
+    pub(super) fn counters(
+        &self,
+        name: &str,
+        help: &str,
+        label: &str,
+        values: &[&str],
+    ) -> IntCounterVec {
         let family = self.add(IntCounterVec::new(opts(name, help), &[label]));
         values.iter().for_each(|value| drop(family.with_label_values(&[value])));
         family
     }
 
-    fn counts(&self, name: &str, help: &str, labels: &[&str]) -> IntGaugeVec {
+    pub(super) fn counts(&self, name: &str, help: &str, labels: &[&str]) -> IntGaugeVec {
         self.add(IntGaugeVec::new(opts(name, help), labels))
     }
 

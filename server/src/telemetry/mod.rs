@@ -10,6 +10,7 @@ mod metrics;
 mod otlp;
 mod perfetto;
 mod recent;
+mod storage;
 mod trace;
 
 use std::sync::{Arc, Mutex};
@@ -23,6 +24,7 @@ use otlp::Exporter;
 pub use otlp::{Otlp, OtlpError};
 pub(crate) use perfetto::Perfetto;
 use recent::Recent;
+pub(crate) use storage::StorageMetrics;
 use throng_protocol::{Event, Role, Tick};
 pub use trace::TickTrace;
 

@@ -6,15 +6,17 @@ use std::sync::mpsc::SyncSender;
 use std::thread::Thread;
 
 use throng_protocol::command::PlayerInput;
-use throng_protocol::{Applied, Command, Tempo, Tick, Watch};
+use throng_protocol::{Applied, Tempo, Tick, Watch};
 use throng_sim::Sim;
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
 
+use crate::store::Batch;
+
 /// The most commands in one batch.
 pub(crate) const MAX_BATCH: usize = 65_536;
 
-/// Why a batch of commands was not applied. None of it was.
+/// Why a batch of commands failed. But for `NotStored`, none of it was applied.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum CommandError {
@@ -30,6 +32,20 @@ pub enum CommandError {
     /// The world has stopped.
     #[error("the server is stopping")]
     Stopped,
+    /// The data folder cannot be written or read.
+    #[error("{0}")]
+    Storage(String),
+    /// The batch was applied, but a crash would now lose it.
+    #[error("applied, but not stored, since the journal is failing; send it again with its key")]
+    NotStored,
+}
+
+impl CommandError {
+    /// A refusal that names the command at fault, unless it is the only one.
+    pub(crate) fn at(index: usize, count: usize, cause: impl std::fmt::Display) -> CommandError {
+        let place = if count == 1 { String::new() } else { format!("commands[{index}]: ") };
+        CommandError::Refused(format!("{place}{cause}"))
+    }
 }
 
 /// What one client needs frames to hold.
@@ -40,7 +56,7 @@ pub(crate) enum Focus {
 }
 
 pub(super) enum Request {
-    Apply(Vec<Command>, oneshot::Sender<Result<Applied, CommandError>>),
+    Apply { batch: Batch, durably: bool, reply: oneshot::Sender<Result<Applied, CommandError>> },
     Query(Box<dyn FnOnce(&Sim) + Send>),
     Focus { client: u64, focus: Option<Focus> },
     Step(oneshot::Sender<Tick>),
@@ -128,12 +144,26 @@ impl Turn<'_> {
         self.thread.unpark();
     }
 
+    /// Answers once the batch is stored, if the world is.
     pub fn apply(
         self,
-        commands: Vec<Command>,
+        batch: Batch,
+    ) -> impl Future<Output = Result<Applied, CommandError>> + use<> {
+        self.submit(batch, true)
+    }
+
+    /// For the server's own commands, which neither wait for the disk nor fail with it.
+    pub async fn apply_at_once(self, batch: Batch) -> Result<Applied, CommandError> {
+        self.submit(batch, false).await
+    }
+
+    fn submit(
+        self,
+        batch: Batch,
+        durably: bool,
     ) -> impl Future<Output = Result<Applied, CommandError>> + use<> {
         let (reply, answer) = oneshot::channel();
-        self.send(Request::Apply(commands, reply));
+        self.send(Request::Apply { batch, durably, reply });
         async { answer.await.unwrap_or(Err(CommandError::Stopped)) }
     }
 

@@ -1,6 +1,7 @@
 //! The thread that owns the sim. It never waits for the network, a disk or a client.
 
 mod handle;
+mod keeper;
 mod overload;
 mod pace;
 mod quota;
@@ -15,25 +16,28 @@ use std::{io, thread};
 pub use handle::CommandError;
 pub(crate) use handle::{Focus, Handle, MAX_BATCH, Turn};
 use handle::{Gauges, Request};
+pub(crate) use keeper::Stored;
+use keeper::{Keeper, Live};
 use overload::Overload;
 use pace::Pace;
 pub(crate) use quota::{Quota, read_batch};
 use throng_protocol::command::PlayerInput;
-use throng_protocol::{Applied, Command, Tempo, Tick, Watch, Who};
-use throng_sim::{Sim, World};
-use tokio::sync::mpsc;
+use throng_protocol::{Tempo, Tick, Watch, Who};
+use throng_sim::World;
+use tokio::sync::{mpsc, oneshot};
 
-use crate::Options;
 use crate::feed::{Output, View};
 use crate::health::Health;
+use crate::store::Playback;
 use crate::telemetry::{Telemetry, TickTrace};
+use crate::{Options, StartError};
 
 const MAX_WAITING_REQUESTS: usize = 256;
 const MAX_WAITING_INPUTS: usize = 32_768;
 const MAX_WAITING_FRAMES: usize = 2;
 
 struct Ticker {
-    sim: Sim,
+    keeper: Keeper,
     pace: Pace,
     overload: Overload,
     paused: bool,
@@ -55,28 +59,39 @@ struct Ticker {
     pool: rayon::ThreadPool,
 }
 
+/// Tells whether the world was stored as it ended.
+pub(crate) type Finished = oneshot::Receiver<anyhow::Result<()>>;
+
+/// Runs `world`, as it is new or as it was stored, or else its `replay`.
 pub(crate) fn start(
-    world: &World,
+    (world, replay): (&World, Option<Playback>),
     options: &Options,
     outputs: SyncSender<Output>,
     telemetry: Arc<Telemetry>,
     health: Arc<Health>,
-) -> io::Result<Handle> {
+) -> Result<(Handle, Stored, Finished), StartError> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(options.threads.map_or(0, Into::into))
         .thread_name(|index| format!("throng-sim-{index}"))
         .build()
         .map_err(io::Error::other)?;
-    let sim = pool.install(|| Sim::new(world));
+    let (keeper, stored) = match replay {
+        Some(playback) => (Keeper::Replay(Box::new(playback)), Stored::default()),
+        None => {
+            let opened = pool.install(|| Live::open(world, &options.storage));
+            let (live, stored) =
+                opened.map_err(|cause| StartError::Storage(format!("{cause:#}")))?;
+            (Keeper::Live(Box::new(live)), stored)
+        }
+    };
     let gauges = Arc::new(Gauges::default());
-    gauges.enemies.store(sim.enemy_count() as u64, Relaxed);
 
     let (request_sender, requests) = mpsc::channel(MAX_WAITING_REQUESTS);
     let (input_sender, inputs) = sync_channel(MAX_WAITING_INPUTS);
     let pace = Pace::new(world.tick_rate(), Instant::now());
     gauges.set_tempo(if options.paused { Tempo::PAUSED } else { Tempo::FULL });
     let ticker = Ticker {
-        sim,
+        keeper,
         overload: Overload::new(pace.period, pace.due),
         pace,
         paused: options.paused,
@@ -94,32 +109,48 @@ pub(crate) fn start(
         pool,
     };
     ticker.health.beat(ticker.pace.period);
-    let thread = thread::Builder::new().name("throng-tick".into()).spawn(|| ticker.run())?;
-    Ok(Handle {
-        gauges,
-        requests: request_sender,
-        inputs: input_sender,
-        thread: thread.thread().clone(),
-    })
+    ticker.take_stock();
+    let (finish, finished) = oneshot::channel();
+    let run = || drop(finish.send(ticker.run()));
+    let thread = thread::Builder::new().name("throng-tick".into()).spawn(run)?.thread().clone();
+    let handle = Handle { gauges, requests: request_sender, inputs: input_sender, thread };
+    Ok((handle, stored, finished))
 }
 
 impl Ticker {
-    fn run(mut self) {
+    fn run(mut self) -> anyhow::Result<()> {
         while !self.gauges.stopping.load(Relaxed) {
             self.health.beat(self.pace.period);
             self.serve_requests();
             let now = Instant::now();
             if self.paused {
                 self.show_again();
+                self.pool.install(|| self.keeper.tend());
                 thread::park_timeout(self.pace.period);
             } else if now < self.pace.due {
                 thread::park_timeout(self.pace.due - now);
-            } else {
+            } else if self.can_step() {
                 let slipped = self.pace.slip(now);
                 self.step();
                 self.keep_time(slipped);
             }
         }
+        self.pool.install(|| self.keeper.finish())
+    }
+
+    /// A replay pauses at its end.
+    fn can_step(&mut self) -> bool {
+        let more = self.keeper.can_step();
+        if !more {
+            self.set_paused(true);
+        }
+        more
+    }
+
+    fn take_stock(&self) {
+        let sim = self.keeper.sim();
+        self.gauges.tick.store(sim.tick().0, Relaxed);
+        self.gauges.enemies.store(sim.enemy_count() as u64, Relaxed);
     }
 
     /// Counts the tick that has just run, and the `slipped` ones that were given up before it.
@@ -140,7 +171,7 @@ impl Ticker {
             self.overload = Overload::new(self.pace.period, self.pace.due);
             self.gauges.set_tempo(if paused { Tempo::PAUSED } else { Tempo::FULL });
         }
-        self.sim.tick()
+        self.keeper.sim().tick()
     }
 
     /// Requests get the time until the tick is due, and a little even when it is overdue.
@@ -159,51 +190,51 @@ impl Ticker {
 
     fn serve(&mut self, request: Request) {
         match request {
-            Request::Apply(commands, reply) => {
-                let (telemetry, tick) = (self.telemetry.clone(), self.sim.tick());
-                let _ =
-                    reply.send(telemetry.commands(tick, commands.len(), || self.apply(&commands)));
+            Request::Apply { batch, durably, reply } => {
+                let (tick, count) = (self.keeper.sim().tick(), batch.commands.len());
+                let apply = if durably { Keeper::apply_to_keep } else { Keeper::apply };
+                let outcome =
+                    self.telemetry.commands(tick, count, || apply(&mut self.keeper, batch));
+                self.untouched.take_if(|_| outcome.is_ok());
+                self.take_stock();
+                let reply = |outcome| drop(reply.send(outcome));
+                if durably { self.keeper.when_stored(outcome, reply) } else { reply(outcome) }
             }
             Request::Query(query) => {
-                let sim = &mut self.sim;
-                self.pool.install(move || query(sim));
+                let keeper = &mut self.keeper;
+                self.pool.install(move || query(keeper.sim()));
             }
             Request::Focus { client, focus: Some(focus) } => {
                 self.refocused = true;
                 self.focuses.insert(client, focus);
             }
             Request::Focus { client, focus: None } => drop(self.focuses.remove(&client)),
-            Request::Step(reply) => _ = reply.send(self.step()),
+            Request::Step(reply) => {
+                let last = Tick(self.keeper.sim().tick().0.saturating_sub(1));
+                let _ = reply.send(if self.can_step() { self.step() } else { last });
+            }
             Request::Pause(paused, reply) => _ = reply.send(self.set_paused(paused)),
         }
     }
 
-    /// Every change to the world passes through here.
-    fn apply(&mut self, commands: &[Command]) -> Result<Applied, CommandError> {
-        let outcomes = self.sim.apply(commands);
-        let outcomes =
-            outcomes.map_err(|cause| quota::refusal(cause.index, commands.len(), cause))?;
-        self.untouched = None;
-        self.gauges.enemies.store(self.sim.enemy_count() as u64, Relaxed);
-        Ok(Applied::new(self.sim.tick(), outcomes.into_iter().map(|outcome| outcome.ids).collect()))
-    }
-
     fn step(&mut self) -> Tick {
-        let mut trace = TickTrace::start(self.sim.tick());
+        let mut trace = TickTrace::start(self.keeper.sim().tick());
         trace.requests = std::mem::take(&mut self.request_time);
         for _ in 0..MAX_WAITING_INPUTS {
             let Ok(input) = self.inputs.try_recv() else { break };
             // Its player may have left since.
-            let _ = self.apply(&[input.into()]);
+            let _ = self.keeper.apply(vec![input.into()].into());
         }
         let (tick, events) = self.pool.install(|| {
             trace.lap("inputs");
-            let report = self.sim.step();
+            let report = self.keeper.step();
             trace.stepped(report);
-            (report.tick, report.events.clone())
+            let (tick, events) = (report.tick, Arc::new(report.events.clone()));
+            self.keeper.store(&events);
+            trace.lap("store");
+            (tick, events)
         });
-        self.gauges.tick.store(self.sim.tick().0, Relaxed);
-        self.gauges.enemies.store(self.sim.enemy_count() as u64, Relaxed);
+        self.take_stock();
 
         let feed_has_room =
             self.paused || Arc::strong_count(&self.waiting_frames) <= MAX_WAITING_FRAMES;
@@ -223,7 +254,8 @@ impl Ticker {
             && Arc::strong_count(&self.waiting_frames) <= MAX_WAITING_FRAMES
         {
             let view = Some(self.view());
-            let _ = self.outputs.try_send(Output { tick, events: Vec::new(), trace: None, view });
+            let _ =
+                self.outputs.try_send(Output { tick, events: Arc::default(), trace: None, view });
         }
     }
 
@@ -233,15 +265,15 @@ impl Ticker {
         let watch = |focus: &Focus| match focus {
             Focus::Place(watch) => Some(*watch),
             Focus::Named(name, radius) => {
-                let id = self.sim.id_of(&Who::Name(name.clone()))?;
+                let id = self.keeper.sim().id_of(&Who::Name(name.clone()))?;
                 followed.insert(name.clone(), id);
                 Some(Watch::Around(id, *radius))
             }
         };
         let watches: Vec<Watch> = self.focuses.values().filter_map(watch).collect();
-        let sim = &mut self.sim;
+        let keeper = &mut self.keeper;
         View {
-            frame: self.pool.install(move || sim.frame(&watches)),
+            frame: self.pool.install(move || keeper.sim().frame(&watches)),
             followed,
             _waiting: self.waiting_frames.clone(),
         }

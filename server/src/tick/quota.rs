@@ -49,16 +49,8 @@ pub(crate) fn read_batch(json: Value) -> Result<Vec<Command>, CommandError> {
         single => vec![single],
     };
     let count = values.len();
-    let read =
-        |(index, value)| Command::try_from(value).map_err(|cause| refusal(index, count, cause));
+    let read = |(index, value)| {
+        Command::try_from(value).map_err(|cause| CommandError::at(index, count, cause))
+    };
     values.into_iter().enumerate().map(read).collect()
-}
-
-/// Names the command at fault, unless it is the only one.
-pub(super) fn refusal(index: usize, count: usize, cause: impl std::fmt::Display) -> CommandError {
-    CommandError::Refused(if count == 1 {
-        cause.to_string()
-    } else {
-        format!("commands[{index}]: {cause}")
-    })
 }

@@ -1,56 +1,11 @@
 //! `throng serve` and `throng token`, run as a user runs them.
 
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use throng_client::{Client, EntityKind, Options, Role};
 
+use crate::program::{FREE_PORTS, Serving, throng};
 use crate::rig::{hall, http, metric, until};
-
-const FREE_PORTS: [&str; 4] = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"];
-
-fn throng(args: &[&str]) -> (Option<i32>, String, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_throng")).args(args).output().unwrap();
-    (
-        output.status.code(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
-}
-
-struct Serving {
-    child: Child,
-    url: String,
-}
-
-impl Serving {
-    fn start(args: &[&str]) -> Serving {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
-        command.arg("serve").args(FREE_PORTS).args(args).env("RUST_LOG", "debug");
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
-        let url = lines.find_map(|line| Some(line[line.find("http://")?..].to_owned())).unwrap();
-        Serving { child, url }
-    }
-
-    fn address(&self) -> std::net::SocketAddr {
-        self.url["http://".len()..].parse().unwrap()
-    }
-
-    fn logs(mut self) -> String {
-        let mut logs = String::new();
-        self.child.kill().unwrap();
-        self.child.stderr.take().unwrap().read_to_string(&mut logs).unwrap();
-        logs
-    }
-}
-
-impl Drop for Serving {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
 
 #[tokio::test]
 async fn with_no_world_it_serves_the_demo_at_the_address_that_it_prints() {
@@ -159,8 +114,7 @@ async fn while_the_world_loads_the_server_is_healthy_and_not_ready() {
     assert!(Command::new("mkfifo").arg(&world).status().unwrap().success());
     let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
     command.arg("serve").arg(&world).args(["--no-reload", "--listen", "127.0.0.1:0", "--http"]);
-    let child = command.arg(free.to_string()).stdout(Stdio::null()).spawn().unwrap();
-    let _serving = Serving { child, url: String::new() };
+    let _serving = Serving::launch(command.arg(free.to_string()));
     let status = |route| http(free, route, &[], "").0;
 
     until(|| std::net::TcpStream::connect(free).is_ok()).await;

@@ -100,7 +100,7 @@ async fn a_client_comes_back_to_a_restarted_server_with_a_new_certificate() {
     let id = player.player().unwrap();
     assert_eq!(first.step_until(&player, || notices(&player).next()).await, Notice::Entered(id));
     let (http, hash) = (first.server.http_address(), first.server.cert_sha256());
-    first.server.stop().await;
+    first.server.stop().await.unwrap();
     crate::rig::until(|| std::net::TcpListener::bind(http).is_ok()).await;
 
     let second = Rig::with("", |options| options.http = http);

@@ -97,6 +97,10 @@ async fn a_client_is_told_the_guards_whole_story_in_order() {
     );
     assert_eq!(story.blows, 1);
     for event in story.transitions {
-        assert_eq!(eventually(host.next_notice()).await, Ok(Notice::Subscribed(event)));
+        let Ok(Notice::Subscribed(mut heard)) = eventually(host.next_notice()).await else {
+            panic!("the host missed {event:?}");
+        };
+        assert_eq!(heard.cursor.take().map(|cursor| cursor.tick), Some(event.tick));
+        assert_eq!(heard, event);
     }
 }

@@ -1,0 +1,229 @@
+//! Simulation testing: the sim, storage and protocol clients in one thread, on virtual time, with
+//! every fault drawn from one seed.
+
+mod disk;
+mod life;
+mod oracle;
+mod player;
+mod worlds;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, ensure};
+use disk::Disk;
+use fastrand::Rng;
+use life::{Life, Order};
+use oracle::Oracle;
+use serde::Serialize;
+use throng_server::internal::store::{Archive, Batch, Cue, Opened, Playback, open_folder};
+use throng_sim::{Registry, World};
+pub use worlds::Worlds;
+
+const LIVES: u32 = 4;
+const MAX_TICKS_A_LIFE: u32 = 70;
+const SNAPSHOT_S: u32 = 2;
+
+/// What the seeds went through.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Totals {
+    /// Ticks that ran.
+    pub ticks: u64,
+    /// Lives that did not end in a clean stop.
+    pub crashes: u64,
+    /// Torn tails and damaged snapshots that recovery reported.
+    pub faults_mended: u64,
+    /// Commits that failed.
+    pub failed_writes: u64,
+    /// Edits of the world's files.
+    pub reloads: u64,
+    /// Replies that vouched for a batch.
+    pub acknowledged: u64,
+    /// Stored events that a host read by cursor.
+    pub events_paid: u64,
+    /// States that players compared with the sim's.
+    pub states_checked: u64,
+}
+
+impl std::ops::Add for Totals {
+    type Output = Totals;
+
+    fn add(self, other: Totals) -> Totals {
+        Totals {
+            ticks: self.ticks + other.ticks,
+            crashes: self.crashes + other.crashes,
+            faults_mended: self.faults_mended + other.faults_mended,
+            failed_writes: self.failed_writes + other.failed_writes,
+            reloads: self.reloads + other.reloads,
+            acknowledged: self.acknowledged + other.acknowledged,
+            events_paid: self.events_paid + other.events_paid,
+            states_checked: self.states_checked + other.states_checked,
+        }
+    }
+}
+
+/// All that outlives a crash.
+struct Trial {
+    random: Rng,
+    disk: Arc<Disk>,
+    /// The files as they are, and as the next edit leaves them.
+    worlds: [World; 2],
+    max_bytes: u64,
+    /// A trial may rot a snapshot or overflow the backlog. Both at once would really lose data.
+    may_rot: bool,
+    overflows: bool,
+    /// Whether the files may differ from what the stored world last applied.
+    edited: bool,
+    epoch: usize,
+    orders: Vec<Order>,
+    oracle: Oracle,
+    totals: Totals,
+}
+
+/// Runs one seed. The error names it.
+pub fn simulate(worlds: &Worlds, seed: u64) -> anyhow::Result<Totals> {
+    let mut random = Rng::with_seed(seed);
+    let overflows = random.u8(..4) == 0;
+    let mut trial = Trial {
+        disk: Arc::new(Disk::new(random.u64(..))),
+        worlds: worlds.for_seed(seed),
+        max_bytes: if random.bool() { 0 } else { u64::MAX },
+        may_rot: !overflows,
+        overflows,
+        edited: false,
+        epoch: 0,
+        orders: Vec::new(),
+        oracle: Oracle::default(),
+        totals: Totals::default(),
+        random,
+    };
+    // The faults are ours, so the server's complaints of them are no news.
+    let _quiet = tracing::subscriber::set_default(tracing::subscriber::NoSubscriber::new());
+    let outcome = catch_unwind(AssertUnwindSafe(|| trial.run()));
+    let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("it panicked")));
+    outcome.with_context(|| format!("seed {seed} failed after {} ticks", trial.totals.ticks))?;
+    Ok(Totals { events_paid: trial.oracle.paid, ..trial.totals })
+}
+
+impl Trial {
+    fn run(&mut self) -> anyhow::Result<()> {
+        for _ in 0..LIVES {
+            let server = self.start()?;
+            let mut life = Life::begin(server, self)?;
+            for _ in 0..self.random.u32(..MAX_TICKS_A_LIFE) {
+                if self.disk.platter().dead {
+                    break;
+                }
+                self.meddle(&mut life);
+                life.tick(self)?;
+                self.totals.ticks += 1;
+            }
+            self.end(life.server);
+        }
+        let last = self.start()?;
+        self.replay(last.sim.hash())
+    }
+
+    /// The power may fail during recovery too, and again.
+    fn start(&mut self) -> anyhow::Result<Opened> {
+        loop {
+            let fuse = (self.random.u8(..4) == 0).then(|| self.random.u32(..6));
+            let mut platter = self.disk.platter();
+            (platter.dead, platter.full, platter.fuse) = (false, false, fuse);
+            drop(platter);
+            let opened =
+                open_folder(self.disk.clone(), &self.worlds[0], SNAPSHOT_S, self.max_bytes);
+            if self.disk.platter().dead {
+                self.totals.crashes += 1;
+                continue;
+            }
+            let mut server = opened.context("it did not start")?;
+            let faults = server.recovery.iter().flat_map(|recovery| &recovery.faults);
+            for fault in faults {
+                ensure!(!fault.contains("differs"), "{fault}");
+                self.totals.faults_mended += 1;
+            }
+            self.oracle.restarted(&server.sim, std::mem::take(&mut self.edited))?;
+            if self.overflows {
+                server.scribe.limit_backlog(2000);
+            }
+            return Ok(server);
+        }
+    }
+
+    fn meddle(&mut self, life: &mut Life) {
+        let full = self.disk.platter().full;
+        match self.random.u8(..100) {
+            0..2 => self.disk.platter().fuse = Some(self.random.u32(..4)),
+            2..4 => self.disk.platter().full = true,
+            4..20 if full => self.disk.platter().full = false,
+            20 => {
+                self.edit();
+                life.apply(Batch::reload_of(&self.worlds[0]), self);
+            }
+            _ => {}
+        }
+    }
+
+    fn edit(&mut self) {
+        self.worlds.swap(0, 1);
+        self.totals.reloads += 1;
+        self.edited = true;
+    }
+
+    fn end(&mut self, Opened { sim, ledger, scribe, mut clerk, .. }: Opened) {
+        let clean = self.random.u8(..4) == 0 && {
+            scribe.finish(&sim, &ledger);
+            clerk.catch_up().is_ok()
+        };
+        if clean {
+            let moment = self.oracle.changed(&sim);
+            self.oracle.acknowledge(moment);
+        }
+        self.totals.crashes += u64::from(!clean);
+        if self.random.u8(..10) == 0 {
+            self.edit();
+        }
+
+        let files = &mut self.disk.platter().files;
+        let mut snapshots = files.iter_mut().rev().filter(|(name, _)| name.ends_with(".snapshot"));
+        if let (Some((_, newest)), Some(_)) = (snapshots.next(), snapshots.next())
+            && self.may_rot
+            && self.random.u8(..4) == 0
+        {
+            let place = self.random.usize(..newest.len());
+            newest[place] ^= 1 << self.random.u8(..8);
+            self.may_rot = false;
+        }
+    }
+
+    /// All that is still on the disk must run again to the same end.
+    fn replay(&self, hash: u64) -> anyhow::Result<()> {
+        let archive = Archive::of_folder(self.disk.clone())?;
+        let mut playback = Playback::from_start(&archive, &Registry::default())?;
+        loop {
+            match playback.cue()? {
+                Cue::Step => _ = playback.sim.step(),
+                Cue::Hash { matches } => {
+                    ensure!(matches, "a replay differs by tick {}", playback.sim.tick())
+                }
+                Cue::Refused(cause) => return Err(anyhow!("a replay refuses a command: {cause}")),
+                // One of them may have been made to rot.
+                Cue::Keyframe => playback.stored_sim().iter().try_for_each(|stored| {
+                    let (sim, tick) = (&playback.sim, stored.tick());
+                    let difference = || stored.first_difference(sim);
+                    ensure!(
+                        stored.hash() == sim.hash(),
+                        "a replay differs at tick {tick}: {:?}",
+                        difference()
+                    );
+                    Ok(())
+                })?,
+                Cue::Gap(_) => {}
+                Cue::End => break,
+            }
+        }
+        ensure!(playback.sim.hash() == hash, "a replay ends in another state");
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! `GET /api/events`: the stored events after a cursor.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use axum::http::{HeaderMap, StatusCode};
+use throng_protocol::{Cursor, EventPage, Role, Subscription};
+
+use super::Failure;
+use super::api::Api;
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Choice {
+    after: Option<Cursor>,
+    /// With commas between.
+    kinds: Option<String>,
+}
+
+pub(super) async fn events(
+    State(api): State<Arc<Api>>,
+    headers: HeaderMap,
+    choice: Result<Query<Choice>, QueryRejection>,
+) -> Result<Json<EventPage>, Failure> {
+    api.authorise(&headers, Some(Role::Host))?;
+    let Query(Choice { after, kinds }) =
+        choice.map_err(|cause| Failure(StatusCode::BAD_REQUEST, cause.body_text()))?;
+    let all = Subscription::default();
+    let chosen = kinds.map_or(all.clone(), |kinds| all.kinds(kinds.split(',')));
+    drop(api.turn()?);
+    Ok(Json(api.hub.history.page(after, chosen).await?))
+}

@@ -1,0 +1,264 @@
+//! Finds the records in a data folder or a recording. It changes nothing.
+
+use std::fmt;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, bail, ensure};
+use throng_protocol::Tick;
+
+use super::group::Group;
+use super::record::{FORMAT, HEAD_BYTES, Head, Kind, PREAMBLE_BYTES, format_of};
+use super::shelf::{self, Part};
+use super::volume::{Folder, Source, Volume};
+
+/// A byte of one of an archive's files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    file: usize,
+    pub offset: u64,
+}
+
+/// A record that has been found, and not yet read.
+#[derive(Clone, Copy, Debug)]
+pub struct Found {
+    pub place: Place,
+    pub head: Head,
+}
+
+/// The end of the last file, where a crash cut a write short.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tear {
+    pub name: String,
+    pub path: PathBuf,
+    pub offset: u64,
+    pub bytes: u64,
+}
+
+impl fmt::Display for Tear {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Tear { path, offset, bytes, .. } = self;
+        write!(f, "{} ends in a torn record: {bytes} bytes from byte {offset}", path.display())
+    }
+}
+
+/// The files of a data folder, or the one of a recording, as one run of records.
+#[derive(Clone)]
+pub struct Archive {
+    volume: Arc<dyn Volume>,
+    /// In order. A recording is both parts at once.
+    files: Arc<[(String, Option<Part>)]>,
+}
+
+impl Archive {
+    /// A data folder or a recording on disk. A server may be writing it.
+    pub fn open(path: &Path) -> anyhow::Result<Archive> {
+        let about = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+        if about.is_dir() {
+            return Archive::of_folder(Arc::new(Folder::unlocked(path)));
+        }
+        ensure!(about.is_file(), "{} is neither a file nor a folder", path.display());
+        let (folder, name) = Folder::holding(path)?;
+        Archive::of_recording(Arc::new(folder), name)
+    }
+
+    /// A data folder.
+    pub fn of_folder(volume: Arc<dyn Volume>) -> anyhow::Result<Archive> {
+        let files = shelf::files(&*volume)?.into_iter();
+        let files = files.map(|(number, part, _)| (shelf::file_name(number, part), Some(part)));
+        let archive = Archive { volume, files: files.collect() };
+        (0..archive.files.len()).try_for_each(|file| archive.format(file).map(drop))?;
+        Ok(archive)
+    }
+
+    /// A recording.
+    pub fn of_recording(volume: Arc<dyn Volume>, name: String) -> anyhow::Result<Archive> {
+        let archive = Archive { volume, files: [(name, None)].into() };
+        ensure!(archive.format(0)?.is_some(), "{archive} is not a Throng recording");
+        Ok(archive)
+    }
+
+    /// `None` if the file has no whole preamble, and an error if this release is too old for it.
+    fn format(&self, file: usize) -> anyhow::Result<Option<u32>> {
+        let preamble =
+            self.source(file).and_then(|mut source| read(&mut source, 0, PREAMBLE_BYTES));
+        let format = preamble.ok().and_then(|preamble| format_of(&preamble));
+        if let Some(newer) = format.filter(|&format| format > FORMAT) {
+            bail!(
+                "{} has format {newer}, and this release reads up to format {FORMAT}: use the \
+                 release that wrote it, or a later one",
+                self.path(file).display()
+            );
+        }
+        Ok(format)
+    }
+
+    /// Every keyframe that can be found up to a tick, in order, each after the record of its world.
+    pub(super) fn keyframes(&self, until: Tick) -> Vec<(Found, Found)> {
+        let holders =
+            (0..self.files.len()).filter(|&file| self.files[file].1 != Some(Part::Journal));
+        let mut keyframes = Vec::new();
+        for file in holders {
+            let (mut walk, mut world) = (self.walk_from(Place { file, offset: 0 }), None);
+            while let Ok(Some(found)) = walk.next_in_file()
+                && found.head.ticks[0] <= until
+            {
+                match found.head.kind {
+                    Kind::World => world = Some(found),
+                    Kind::Keyframe => keyframes.extend(world.map(|world| (world, found))),
+                    Kind::Group => {}
+                }
+            }
+        }
+        keyframes
+    }
+
+    pub(super) fn walk(&self) -> Walk {
+        self.walk_from(Place { file: 0, offset: 0 })
+    }
+
+    pub(super) fn walk_from(&self, place: Place) -> Walk {
+        Walk { archive: self.clone(), place, open: None, tear: None }
+    }
+
+    /// Unpacks a record for `decode`. Any error names the place.
+    pub(super) fn read<T>(
+        &self,
+        Found { place, head }: Found,
+        decode: impl FnOnce(&[u8]) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let start = place.offset + HEAD_BYTES as u64;
+        let packed = read(&mut self.source(place.file)?, start, head.length as usize);
+        let decoded = packed.and_then(|packed| decode(&head.unpack(&packed)?));
+        decoded.with_context(|| self.describe(place))
+    }
+
+    pub(super) fn describe(&self, place: Place) -> String {
+        format!("{}, byte {}", self.path(place.file).display(), place.offset)
+    }
+
+    pub(super) fn snapshots(&self) -> impl Iterator<Item = (Place, PathBuf)> {
+        let files =
+            (0..self.files.len()).filter(|&file| self.files[file].1 == Some(Part::Snapshot));
+        files.map(|file| (Place { file, offset: 0 }, self.path(file)))
+    }
+
+    fn source(&self, file: usize) -> anyhow::Result<Box<dyn Source>> {
+        let source = self.volume.open(&self.files[file].0);
+        source.with_context(|| format!("cannot read {}", self.path(file).display()))
+    }
+
+    fn path(&self, file: usize) -> PathBuf {
+        self.volume.path(&self.files[file].0)
+    }
+}
+
+impl fmt::Display for Archive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = if let [(name, None)] = &self.files[..] { name } else { "" };
+        self.volume.path(name).display().fmt(f)
+    }
+}
+
+/// Up to `length` bytes. It allocates only for those that are there.
+fn read(source: &mut Box<dyn Source>, offset: u64, length: usize) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length.min(1 << 20));
+    source.seek(SeekFrom::Start(offset))?;
+    source.take(length as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Goes through an archive's records in order.
+pub struct Walk {
+    pub archive: Archive,
+    place: Place,
+    /// With its length when it was opened.
+    open: Option<(Box<dyn Source>, u64)>,
+    pub tear: Option<Tear>,
+}
+
+impl Walk {
+    /// A snapshot that is damaged is passed over, since the journals hold all that it does.
+    pub fn next(&mut self) -> anyhow::Result<Option<Found>> {
+        while let Some(&(_, part)) = self.archive.files.get(self.place.file) {
+            match self.next_in_file() {
+                Ok(Some(found)) => return Ok(Some(found)),
+                Err(cause) if part != Some(Part::Snapshot) => return Err(cause),
+                _ => {
+                    (self.place, self.open) = (Place { file: self.place.file + 1, offset: 0 }, None)
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn place(&self) -> Place {
+        self.place
+    }
+
+    pub fn group(&self, found: Found) -> anyhow::Result<Group> {
+        self.archive.read(found, |body| Group::read(&found.head, body))
+    }
+
+    fn next_in_file(&mut self) -> anyhow::Result<Option<Found>> {
+        let (source, length) = match &mut self.open {
+            Some(open) => open,
+            closed => {
+                let mut source = self.archive.source(self.place.file)?;
+                let length = source.seek(SeekFrom::End(0))?;
+                closed.insert((source, length))
+            }
+        };
+        if self.place.offset == 0 {
+            if format_of(&read(source, 0, PREAMBLE_BYTES)?).is_none() {
+                return self.stumble();
+            }
+            self.place.offset = PREAMBLE_BYTES as u64;
+        }
+        let place = self.place;
+        if place.offset == *length {
+            return Ok(None);
+        }
+        let Some(head) = Head::read(&read(source, place.offset, HEAD_BYTES)?) else {
+            return self.stumble();
+        };
+        let start = place.offset + HEAD_BYTES as u64;
+        let end = start + u64::from(head.length);
+        let last_group = end == *length && head.kind == Kind::Group;
+        if end > *length
+            || (last_group && !head.vouches_for(&read(source, start, head.length as usize)?))
+        {
+            return self.stumble();
+        }
+        self.place.offset = end;
+        Ok(Some(Found { place, head }))
+    }
+
+    /// Bytes that are no record are a torn write only if no record follows them. Otherwise what
+    /// was stored is damaged, and to go on would be to lose it.
+    fn stumble(&mut self) -> anyhow::Result<Option<Found>> {
+        const WINDOW: usize = 1 << 20;
+        let (Place { file, offset }, archive) = (self.place, &self.archive);
+        let Some((source, length)) = &mut self.open else { return Ok(None) };
+        let mut damaged =
+            archive.files[file + 1..].iter().any(|file| file.1 == Some(Part::Journal));
+        for start in (offset + 1..*length).step_by(WINDOW) {
+            let wanted = (WINDOW + HEAD_BYTES).min((*length - start) as usize);
+            damaged = damaged
+                || read(source, start, wanted)?
+                    .windows(HEAD_BYTES)
+                    .any(|bytes| Head::read(bytes).is_some());
+        }
+        ensure!(
+            !damaged,
+            "{}: a record is damaged, and others follow it",
+            archive.describe(self.place)
+        );
+        if archive.files[file].1 != Some(Part::Snapshot) {
+            let (name, path) = (archive.files[file].0.clone(), archive.path(file));
+            self.tear = Some(Tear { name, path, offset, bytes: *length - offset });
+        }
+        Ok(None)
+    }
+}

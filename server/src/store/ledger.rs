@@ -1,0 +1,200 @@
+//! What a server remembers beside its world, and rebuilds from the journal just as it does that.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use throng_protocol::{Applied, Command, EntityId, Tick, Who};
+use throng_sim::{Sim, World};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::record::encode;
+use crate::CommandError;
+
+const MAX_KEY_BYTES: usize = 128;
+/// The oldest keys are forgotten beyond this many, or once their answers hold so many ids.
+const MAX_KEYS: usize = 65_536;
+const MAX_IDS: usize = 4 << 20;
+
+/// Commands that apply together.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    /// In order.
+    pub commands: Vec<Command>,
+    /// What else they mean to the server.
+    pub purpose: Purpose,
+}
+
+/// What a [`Batch`] means to the server. This is a stored format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Purpose {
+    /// Nothing.
+    Plain,
+    /// It applies only once, however often it is sent.
+    Once {
+        /// The sender's key.
+        key: String,
+        /// Of the commands.
+        digest: u64,
+    },
+    /// It makes the player of a client.
+    Seat(SeatClaim),
+    /// It reloads the world's own files, which now have this digest.
+    Files(u64),
+}
+
+/// By what a client can take up its player again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SeatClaim {
+    /// The SHA-256 of its secret.
+    pub digest: [u8; 32],
+    /// The name that its token vouched for.
+    pub subject: Option<String>,
+}
+
+impl From<Vec<Command>> for Batch {
+    fn from(commands: Vec<Command>) -> Batch {
+        Batch { commands, purpose: Purpose::Plain }
+    }
+}
+
+impl Batch {
+    /// One that applies only once, if it has a key.
+    pub fn keyed(commands: Vec<Command>, key: Option<String>) -> Result<Batch, CommandError> {
+        let Some(key) = key else { return Ok(commands.into()) };
+        if !(1..=MAX_KEY_BYTES).contains(&key.len()) {
+            let cause = format!("an idempotency key has from 1 to {MAX_KEY_BYTES} bytes");
+            return Err(CommandError::Refused(cause));
+        }
+        let digest = xxh3_64(&serde_json::to_vec(&commands).unwrap_or_default());
+        Ok(Batch { commands, purpose: Purpose::Once { key, digest } })
+    }
+
+    /// Gives a running world the rules in these files.
+    pub fn reload_of(world: &World) -> Batch {
+        Batch { commands: vec![world.reload_command()], purpose: Purpose::Files(digest_of(world)) }
+    }
+}
+
+/// Of the texts alone, since the same files may be reached by another path.
+fn digest_of(world: &World) -> u64 {
+    let Command::Reload(reload) = world.reload_command() else { return 0 };
+    let mut texts: Vec<_> = reload.files.into_values().collect();
+    texts.sort_unstable();
+    xxh3_64(&encode(&texts))
+}
+
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    key: Arc<str>,
+    digest: u64,
+    applied: Applied,
+}
+
+impl Receipt {
+    fn ids(&self) -> usize {
+        self.applied.ids.iter().map(|ids| ids.len() + 1).sum()
+    }
+}
+
+/// Epochs, idempotency keys and seats. Its fields are a stored format.
+#[derive(Serialize, Deserialize)]
+pub struct Ledger {
+    /// The first tick of each epoch, from epoch 1 on.
+    pub epochs: Vec<Tick>,
+    /// It may hold some players who have left.
+    pub seats: BTreeMap<EntityId, SeatClaim>,
+    /// The digest of the world's files when they were last applied.
+    files: u64,
+    /// Oldest first.
+    receipts: VecDeque<Arc<Receipt>>,
+    #[serde(skip)]
+    index: Index,
+}
+
+/// Finds receipts. It is built when it is first needed.
+#[derive(Default)]
+struct Index {
+    by_key: HashMap<Arc<str>, Arc<Receipt>>,
+    ids: usize,
+}
+
+impl Index {
+    fn add(&mut self, receipt: &Arc<Receipt>) {
+        self.ids += receipt.ids();
+        self.by_key.insert(receipt.key.clone(), receipt.clone());
+    }
+}
+
+impl Ledger {
+    /// That of a world which has not run.
+    pub fn new(world: &World) -> Ledger {
+        let (epochs, seats, receipts, index) = Default::default();
+        Ledger { epochs, seats, files: digest_of(world), receipts, index }
+    }
+
+    pub(super) fn copy(&self) -> Ledger {
+        Ledger {
+            epochs: self.epochs.clone(),
+            seats: self.seats.clone(),
+            files: self.files,
+            receipts: self.receipts.clone(),
+            index: Index::default(),
+        }
+    }
+
+    pub(super) fn has_applied(&self, world: &World) -> bool {
+        self.files == digest_of(world)
+    }
+
+    /// Every change to a server's world passes through here. Also says whether the batch was new.
+    pub fn apply(&mut self, sim: &mut Sim, batch: &Batch) -> Result<(Applied, bool), CommandError> {
+        if let Purpose::Once { key, digest } = &batch.purpose
+            && let Some(receipt) = self.receipt(key)
+        {
+            let reused = || format!("the key {key:?} was used for other commands");
+            return match receipt.digest == *digest {
+                true => Ok((receipt.applied.clone(), false)),
+                false => Err(CommandError::Refused(reused())),
+            };
+        }
+        let outcomes = sim
+            .apply(&batch.commands)
+            .map_err(|cause| CommandError::at(cause.index, batch.commands.len(), cause))?;
+        let applied =
+            Applied::new(sim.tick(), outcomes.into_iter().map(|outcome| outcome.ids).collect());
+        match &batch.purpose {
+            Purpose::Plain => {}
+            Purpose::Once { key, digest } => self.keep(Receipt {
+                key: (**key).into(),
+                digest: *digest,
+                applied: applied.clone(),
+            }),
+            Purpose::Seat(claim) => {
+                self.seats.retain(|&player, _| sim.id_of(&Who::Id(player)).is_some());
+                self.seats.extend(applied.ids.iter().flatten().map(|&id| (id, claim.clone())));
+            }
+            Purpose::Files(digest) => self.files = *digest,
+        }
+        Ok((applied, true))
+    }
+
+    fn receipt(&mut self, key: &str) -> Option<&Receipt> {
+        if self.index.by_key.is_empty() {
+            self.receipts.iter().for_each(|receipt| self.index.add(receipt));
+        }
+        self.index.by_key.get(key).map(|receipt| &**receipt)
+    }
+
+    fn keep(&mut self, receipt: Receipt) {
+        while (self.receipts.len() >= MAX_KEYS || self.index.ids > MAX_IDS)
+            && let Some(oldest) = self.receipts.pop_front()
+        {
+            self.index.ids -= oldest.ids();
+            self.index.by_key.remove(&oldest.key);
+        }
+        let receipt = Arc::new(receipt);
+        self.index.add(&receipt);
+        self.receipts.push_back(receipt);
+    }
+}

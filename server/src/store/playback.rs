@@ -1,0 +1,227 @@
+//! Runs what an archive holds: from a keyframe, through the commands, against the hashes.
+
+use std::collections::VecDeque;
+
+use anyhow::{Context, anyhow, ensure};
+use throng_protocol::{Command, Tick};
+use throng_sim::{Registry, Sim, World};
+
+use super::archive::{Archive, Found, Walk};
+use super::group::Entry;
+use super::keyframe::{Keyframe, Resumed, world_in};
+use super::ledger::{Batch, Ledger};
+use super::record::Kind;
+
+/// What a [`Playback`] has come to.
+pub enum Cue {
+    /// The caller must now step the sim.
+    Step,
+    /// A stored hash, and whether the sim has the same.
+    Hash {
+        /// Whether it has.
+        matches: bool,
+    },
+    /// A stored batch that the sim refuses, and why.
+    Refused(String),
+    /// A keyframe, which [`Playback::stored_sim`] can read.
+    Keyframe,
+    /// Storage was failing from this tick on, and the sim has leapt to the next keyframe.
+    Gap(Tick),
+    /// There is no more.
+    End,
+}
+
+/// A stored world that is running again.
+pub struct Playback {
+    /// As it was stored.
+    pub world: World,
+    /// As far as it has got.
+    pub sim: Sim,
+    /// The same.
+    pub ledger: Ledger,
+    /// Whether it was stored under this release's rules. If not, hashes are passed over.
+    pub exact: bool,
+    /// What was wrong with the keyframes that it could not start from.
+    pub complaints: Vec<anyhow::Error>,
+    pub(super) walk: Walk,
+    /// That of the next group.
+    pub(super) serial: u64,
+    entries: VecDeque<(Tick, Entry)>,
+    /// Where the present group ends.
+    until: Tick,
+    keyframe: Found,
+}
+
+impl Playback {
+    /// From the last sound keyframe up to a tick. A world that is `loaded` may save reading the
+    /// stored one.
+    pub fn before(
+        archive: &Archive,
+        tick: Tick,
+        registry: &Registry,
+        loaded: Option<&World>,
+    ) -> anyhow::Result<Playback> {
+        let keyframes = archive.keyframes(tick);
+        if keyframes.is_empty()
+            && let Some((_, first)) = archive.keyframes(Tick(u64::MAX)).first()
+        {
+            return Err(anyhow!("{archive} starts at tick {}", first.head.ticks[0]));
+        }
+        Playback::from_any(archive, keyframes.into_iter().rev(), registry, loaded)
+    }
+
+    /// From the first sound keyframe of this release's rules, or else from the last of any.
+    pub fn from_start(archive: &Archive, registry: &Registry) -> anyhow::Result<Playback> {
+        let keyframes = archive.keyframes(Tick(u64::MAX));
+        let mut playback = Playback::from_any(archive, keyframes.iter().copied(), registry, None)?;
+        while !playback.exact {
+            let later = keyframes.iter().filter(|(_, next)| next.place > playback.keyframe.place);
+            match Playback::from_any(archive, later.copied(), registry, Some(&playback.world)) {
+                Ok(later) => playback = later,
+                Err(_) => break,
+            }
+        }
+        Ok(playback)
+    }
+
+    fn from_any(
+        archive: &Archive,
+        keyframes: impl Iterator<Item = (Found, Found)>,
+        registry: &Registry,
+        loaded: Option<&World>,
+    ) -> anyhow::Result<Playback> {
+        let mut complaints = Vec::new();
+        for (world, keyframe) in keyframes {
+            let world = archive.read(world, |body| world_in(body, registry, loaded));
+            match world.and_then(|world| Playback::at(archive, world, keyframe)) {
+                Ok(playback) => return Ok(Playback { complaints, ..playback }),
+                Err(cause) => complaints.push(cause),
+            }
+        }
+        let mut walk = archive.walk();
+        while complaints.is_empty() && walk.next()?.is_some() {}
+        let cause = complaints.into_iter().next();
+        Err(cause.unwrap_or_else(|| anyhow!("{archive} holds no whole snapshot")))
+    }
+
+    fn at(archive: &Archive, world: World, keyframe: Found) -> anyhow::Result<Playback> {
+        let Resumed { sim, ledger, exact } =
+            archive.read(keyframe, |body| Keyframe::resume(body, &world))?;
+        let mut walk = archive.walk_from(keyframe.place);
+        walk.next()?;
+        let (serial, until, entries) = (keyframe.head.serial, sim.tick(), VecDeque::new());
+        let complaints = Vec::new();
+        Ok(Playback {
+            world,
+            sim,
+            ledger,
+            exact,
+            complaints,
+            walk,
+            serial,
+            entries,
+            until,
+            keyframe,
+        })
+    }
+
+    /// Applies what is stored up to the next thing that the caller may care about.
+    pub fn cue(&mut self) -> anyhow::Result<Cue> {
+        loop {
+            if self.sim.tick() < self.entries.front().map_or(self.until, |(tick, _)| *tick) {
+                return Ok(Cue::Step);
+            }
+            let cue = match self.entries.pop_front() {
+                Some((_, entry)) => self.obey(entry),
+                None => self.read_on()?,
+            };
+            if let Some(cue) = cue {
+                return Ok(cue);
+            }
+        }
+    }
+
+    /// Runs until a tick is the next, with its commands applied, and says whether that tick is
+    /// stored.
+    pub fn seek(&mut self, tick: Tick) -> anyhow::Result<bool> {
+        loop {
+            match self.cue()? {
+                Cue::Step if self.sim.tick() >= tick => return Ok(true),
+                Cue::Step => _ = self.sim.step(),
+                Cue::End => return Ok(false),
+                Cue::Hash { matches: false } | Cue::Refused(_) if self.exact => {
+                    tracing::warn!(
+                        "by tick {} the replay differs from what was stored",
+                        self.sim.tick()
+                    );
+                    self.exact = false;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The world in the keyframe that it last came to.
+    pub fn stored_sim(&self) -> anyhow::Result<Sim> {
+        let resume = |body: &[u8]| Keyframe::resume(body, &self.world);
+        Ok(self.walk.archive.read(self.keyframe, resume)?.sim)
+    }
+
+    /// What was cut short at the very end, once it has got there.
+    pub fn tear(&self) -> Option<String> {
+        self.walk.tear.as_ref().map(ToString::to_string)
+    }
+
+    fn obey(&mut self, entry: Entry) -> Option<Cue> {
+        match entry {
+            Entry::Commands(purpose, json) => {
+                let commands = serde_json::from_str::<Vec<Command>>(&json).map_err(Into::into);
+                let applied: anyhow::Result<_> = commands.and_then(|commands| {
+                    Ok(self.ledger.apply(&mut self.sim, &Batch { commands, purpose })?)
+                });
+                applied.err().map(|cause| Cue::Refused(cause.to_string()))
+            }
+            Entry::Pulse(pulse) => {
+                self.exact.then(|| Cue::Hash { matches: pulse == self.sim.pulse() })
+            }
+            Entry::Hash(hash) => self.exact.then(|| Cue::Hash { matches: hash == self.sim.hash() }),
+            Entry::Epoch => {
+                self.ledger.epochs.push(self.sim.tick());
+                None
+            }
+            Entry::Events(_) => None,
+        }
+    }
+
+    fn read_on(&mut self) -> anyhow::Result<Option<Cue>> {
+        let Some(found) = self.walk.next()? else { return Ok(Some(Cue::End)) };
+        let follows = (found.head.serial, found.head.ticks[0]) == (self.serial, self.sim.tick());
+        match found.head.kind {
+            Kind::World => Ok(None),
+            Kind::Keyframe if follows => {
+                self.keyframe = found;
+                Ok(Some(Cue::Keyframe))
+            }
+            Kind::Keyframe => {
+                let (from, archive) = (self.sim.tick(), self.walk.archive.clone());
+                let leapt = Playback::at(&archive, self.world.clone(), found);
+                *self =
+                    leapt.with_context(|| format!("the journal has a gap after tick {from}"))?;
+                Ok(Some(Cue::Gap(from)))
+            }
+            Kind::Group => {
+                let place = || self.walk.archive.describe(found.place);
+                ensure!(
+                    follows,
+                    "{}: what came after tick {} is missing",
+                    place(),
+                    self.sim.tick()
+                );
+                let group = self.walk.group(found)?;
+                (self.entries, self.until) = (group.entries.into(), group.ticks[1]);
+                self.serial = self.serial.wrapping_add(1);
+                Ok(None)
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The few things that storage asks of a disk.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow};
+
+/// A file that is open for reading.
+pub trait Source: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Source for T {}
+
+/// A folder of files. Whatever succeeds would outlast a power cut.
+pub trait Volume: Send + Sync {
+    /// The name and length of each file, in no order.
+    fn list(&self) -> io::Result<Vec<(String, u64)>>;
+    /// Opens a file for reading.
+    fn open(&self, name: &str) -> io::Result<Box<dyn Source>>;
+    /// Replaces all of a file from `offset` on. At offset 0 the file need not exist.
+    fn write(&self, name: &str, offset: u64, bytes: &[u8]) -> io::Result<()>;
+    /// Renames a file, all at once.
+    fn rename(&self, from: &str, to: &str) -> io::Result<()>;
+    /// Removes a file.
+    fn remove(&self, name: &str) -> io::Result<()>;
+    /// What messages call a file.
+    fn path(&self, name: &str) -> PathBuf;
+}
+
+/// A real folder.
+pub struct Folder {
+    path: PathBuf,
+    /// The system lets go of the lock when the process ends, however it ends.
+    lock: Option<File>,
+}
+
+impl Folder {
+    /// A folder that another process may be writing.
+    pub fn unlocked(path: &Path) -> Folder {
+        Folder { path: path.into(), lock: None }
+    }
+
+    /// The folder that a file is in, and the file's name.
+    pub fn holding(file: &Path) -> anyhow::Result<(Folder, String)> {
+        let name = file.file_name().and_then(|name| name.to_str());
+        let name = name.with_context(|| format!("{} is not a file's name", file.display()))?;
+        Ok((Folder::unlocked(file.parent().unwrap_or(file)), name.into()))
+    }
+
+    /// Makes the folder if need be, and keeps other servers out of it.
+    pub fn lock(path: &Path) -> anyhow::Result<Folder> {
+        let cannot = || format!("cannot use {} as a data folder", path.display());
+        fs::create_dir_all(path).with_context(cannot)?;
+        let lock = OpenOptions::new().create(true).append(true).open(path.join("lock"));
+        let lock = lock.with_context(cannot)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Folder { path: path.into(), lock: Some(lock) }),
+            Err(TryLockError::WouldBlock) => Err(anyhow!("another server is using it")),
+            Err(TryLockError::Error(cause)) => Err(cause.into()),
+        }
+        .with_context(cannot)
+    }
+
+    /// A file's name is as much in need of a sync as its bytes.
+    fn sync_names(&self) -> io::Result<()> {
+        if cfg!(unix) { File::open(self.path.join("."))?.sync_all() } else { Ok(()) }
+    }
+}
+
+/// To close it would not be enough while a child process that is just starting holds a copy.
+impl Drop for Folder {
+    fn drop(&mut self) {
+        self.lock.iter().for_each(|lock| _ = lock.unlock());
+    }
+}
+
+impl Volume for Folder {
+    fn list(&self) -> io::Result<Vec<(String, u64)>> {
+        // A file may be pruned between the listing and the look at it.
+        let about = |entry: fs::DirEntry| {
+            Some((entry.file_name().into_string().ok()?, entry.metadata().ok()?.len()))
+        };
+        let entries: Vec<_> = fs::read_dir(&self.path)?.collect::<io::Result<_>>()?;
+        Ok(entries.into_iter().filter_map(about).collect())
+    }
+
+    fn open(&self, name: &str) -> io::Result<Box<dyn Source>> {
+        Ok(Box::new(File::open(self.path(name))?))
+    }
+
+    fn write(&self, name: &str, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let mut file = OpenOptions::new().write(true).create(offset == 0).open(self.path(name))?;
+        match file.metadata()?.len() {
+            length if length < offset => return Err(io::Error::other("it has been cut short")),
+            length if length > offset => file.set_len(offset)?,
+            _ => {}
+        }
+        file.seek(SeekFrom::Start(offset))?;
+        file.write_all(bytes)?;
+        file.sync_data()?;
+        if offset == 0 { self.sync_names() } else { Ok(()) }
+    }
+
+    fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        fs::rename(self.path(from), self.path(to))?;
+        self.sync_names()
+    }
+
+    fn remove(&self, name: &str) -> io::Result<()> {
+        fs::remove_file(self.path(name))?;
+        self.sync_names()
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+}

@@ -1,0 +1,194 @@
+//! What a restart makes of a data folder.
+
+use serde_json::json;
+use throng_client::{Input, Notice, Role};
+
+use super::records::{preamble, under_other_rules};
+use super::{GUARDS, Scratch};
+use crate::rig::{Rig, eventually, until};
+
+const ARCHER: &str = "archetype.archer = { extends = 'guard', sight.range = 20 }";
+
+/// Runs past two snapshots, with commands before and after each, and gives the tick and hash.
+async fn live_a_little(rig: &Rig, folder: &Scratch) -> (u64, u64) {
+    for (round, snapshot) in [(0, 1), (1, 2), (2, 3)] {
+        until(|| folder.files().contains_key(&format!("0000000{snapshot}.snapshot"))).await;
+        let x = 30 + round * 3;
+        rig.apply(json!({ "cmd": "put_target", "name": "hero", "at": [x, 4] })).await;
+        rig.apply(json!({ "cmd": "set_cells", "area": [x + 9, 0, x + 10, 7], "terrain": "wall" }))
+            .await;
+        rig.apply(json!({ "cmd": "put_fire", "name": "f", "area": [x - 6, 2, x - 4, 6] })).await;
+        rig.run(if round < 2 { 40 } else { 5 }).await;
+    }
+    rig.apply(json!({ "cmd": "damage", "who": "gate", "amount": 7 })).await;
+    rig.settle().await
+}
+
+async fn crashed() -> Scratch {
+    let folder = Scratch::new();
+    let rig = folder.serve(GUARDS);
+    live_a_little(&rig, &folder).await;
+    folder.copy()
+}
+
+#[tokio::test]
+async fn a_restart_resumes_the_same_world_after_a_crash_or_a_stop() {
+    let folder = Scratch::new();
+    let rig = folder.serve(GUARDS);
+    let end = live_a_little(&rig, &folder).await;
+    assert_eq!(folder.copy().serve(GUARDS).settle().await, end);
+
+    rig.run(7).await;
+    let end = rig.server.query(|sim| (sim.tick().0, sim.hash())).await.unwrap();
+    rig.server.stop().await.unwrap();
+    assert_eq!(folder.serve(GUARDS).settle().await, end);
+}
+
+#[tokio::test]
+async fn a_second_server_is_refused() {
+    let folder = Scratch::new();
+    let _first = folder.serve(GUARDS);
+    assert!(folder.refusal(GUARDS).ends_with("another server is using it"));
+}
+
+#[tokio::test]
+async fn an_edit_that_a_reload_could_make_is_applied_and_any_other_is_refused() {
+    let folder = crashed().await;
+    let cause = folder.refusal(&format!("seed = 9\n{}", GUARDS.replace("20 }", "21 }")));
+    assert!(cause.contains("was started with another `seed`, `spawn`"), "{cause}");
+
+    let rig = folder.serve(&format!("{GUARDS}\n{ARCHER}"));
+    rig.apply(json!({ "cmd": "spawn", "archetype": "archer", "at": [1, 1] })).await;
+    rig.server.stop().await.unwrap();
+    let cause = folder.refusal(GUARDS);
+    assert!(
+        cause.contains("archetype `archer` is gone, but some of its enemies are not"),
+        "{cause}"
+    );
+}
+
+#[tokio::test]
+async fn machines_that_a_host_reloaded_outlast_a_restart() {
+    let folder = Scratch::new();
+    let rig = folder.serve(GUARDS);
+    let files = json!({ "w.toml": format!("map.rows = ['.']\n{ARCHER}") });
+    rig.apply(json!({ "cmd": "reload", "world": "w.toml", "files": files })).await;
+    let copy = folder.copy();
+    rig.server.stop().await.unwrap();
+    for folder in [copy, folder] {
+        let spawn = json!({ "cmd": "spawn", "archetype": "archer", "at": [1, 1] });
+        assert_eq!(folder.serve(GUARDS).apply(spawn).await.ids.len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_torn_tail_is_cut_off_and_all_before_it_is_kept() {
+    let folder = Scratch::new();
+    let rig = folder.serve(GUARDS);
+    let end = live_a_little(&rig, &folder).await;
+    let whole = folder.files()["00000003.journal"].len();
+    rig.apply(json!({ "cmd": "despawn", "who": "gate" })).await;
+    for kept in [1, 40, 41, 60] {
+        let torn = folder.copy();
+        torn.edit("00000003.journal", |bytes| bytes.truncate(whole + kept));
+        assert_eq!(torn.serve(GUARDS).settle().await, end);
+        assert_eq!(torn.files()["00000003.journal"].len(), whole);
+    }
+}
+
+#[tokio::test]
+async fn damage_in_the_middle_of_a_journal_is_refused_by_its_place() {
+    let folder = Scratch::new();
+    let rig = folder.serve(GUARDS);
+    live_a_little(&rig, &folder).await;
+    for place in [20, 60] {
+        let damaged = folder.copy();
+        damaged.edit("00000003.journal", |bytes| bytes[place] ^= 1);
+        assert!(damaged.refusal(GUARDS).contains("00000003.journal, byte 16: "));
+    }
+}
+
+#[tokio::test]
+async fn a_damaged_snapshot_falls_back_to_the_one_before_and_loses_nothing() {
+    let folder = Scratch::new();
+    let rig = folder.serve(GUARDS);
+    let end = live_a_little(&rig, &folder).await;
+    let length = folder.files()["00000003.snapshot"].len();
+    for place in [0, 9, 30, 100, length - 1] {
+        let damaged = folder.copy();
+        damaged.edit("00000003.snapshot", |bytes| bytes[place] ^= 4);
+        assert_eq!(damaged.serve(GUARDS).settle().await, end);
+    }
+}
+
+#[tokio::test]
+async fn a_folder_whose_snapshots_are_all_gone_is_not_taken_for_a_new_one() {
+    let mut files = crashed().await.files();
+    files.retain(|name, _| !name.ends_with(".snapshot"));
+    assert!(Scratch::holding(files).refusal(GUARDS).ends_with("holds no whole snapshot"));
+}
+
+#[tokio::test]
+async fn a_newer_format_is_refused_untouched() {
+    let folder = crashed().await;
+    for name in ["00000003.snapshot", "00000003.journal"] {
+        let newer = folder.copy();
+        newer.edit(name, |bytes| drop(bytes.splice(..16, preamble(2))));
+        assert!(newer.refusal(GUARDS).contains(&format!("{name} has format 2, and this release")));
+    }
+}
+
+#[tokio::test]
+async fn a_release_with_other_rules_resumes_every_enemy_as_it_was() {
+    let folder = Scratch::new();
+    let rig = folder.serve(GUARDS);
+    live_a_little(&rig, &folder).await;
+    let states = rig.server.query(|sim| sim.states()).await.unwrap();
+    rig.server.stop().await.unwrap();
+    folder.edit("00000004.snapshot", |bytes| *bytes = under_other_rules(bytes));
+
+    let rig = folder.serve(GUARDS);
+    assert_eq!(rig.server.query(|sim| sim.states()).await.unwrap(), states);
+    rig.run(3).await;
+}
+
+#[tokio::test]
+async fn old_files_are_pruned_but_two_snapshots_stay() {
+    let folder = Scratch::new();
+    let rig = folder.try_serve(GUARDS, |options| options.storage.max_data_mb = 0).unwrap();
+    live_a_little(&rig, &folder).await;
+    rig.server.stop().await.unwrap();
+    let kept =
+        ["00000003.journal", "00000003.snapshot", "00000004.journal", "00000004.snapshot", "lock"];
+    assert_eq!(Vec::from_iter(folder.files().into_keys()), kept);
+}
+
+#[tokio::test]
+async fn a_client_gets_its_player_back_after_a_restart_and_an_unclaimed_one_leaves() {
+    let folder = Scratch::new();
+    let rig = folder.serve("");
+    let (player, lost) = (rig.connect(Role::Player).await, rig.connect(Role::Player).await);
+    let (id, lost_id, http) = (player.player(), lost.player().unwrap(), rig.server.http_address());
+    player.send_input(Input::default());
+    rig.step(&player).await;
+    rig.server.stop().await.unwrap();
+    drop(lost);
+
+    let rig = loop {
+        // The old listener closes a moment after its server has stopped.
+        match folder.try_serve("", |options| options.http = http) {
+            Ok(rig) => break rig,
+            Err(cause) => assert!(cause.starts_with("cannot listen"), "{cause}"),
+        }
+        tokio::task::yield_now().await;
+    };
+    while eventually(player.next_notice()).await.unwrap()
+        != (Notice::Reconnected { same_player: true })
+    {}
+    assert_eq!(player.player(), id);
+    rig.server.stop().await.unwrap();
+
+    let rig = folder.try_serve("", |options| options.limits.grace_ms = 0).unwrap();
+    let present = || rig.server.query(move |sim| sim.id_of(&lost_id.into()).is_some());
+    eventually(async { while present().await.unwrap() {} }).await;
+}
