@@ -26,7 +26,10 @@ const HALF_AWARE: f32 = 0.5;
 pub(super) fn watch(me: &mut Actor) {
     let elapsed = me.elapsed();
     me.memory.suspicious_for.count_down(elapsed);
-    me.memory.unseen_for.count_up(elapsed);
+    // One with nothing on its mind may or may not be sensed at all, so it must not change.
+    if me.memory.target.is_some() {
+        me.memory.unseen_for.count_up(elapsed);
+    }
 
     // One that dozes has nobody within sight.
     if !me.pace.dozing {

@@ -58,6 +58,22 @@ fn a_snapshot_between_commands_and_their_tick_keeps_their_edits_and_events() {
 }
 
 #[test]
+fn where_the_index_of_targets_was_last_built_changes_nothing() {
+    let rows = vec![".".repeat(64); 3];
+    let spawn = "[{ archetype = 'guard', at = [1, 1] }]";
+    let world = World::from_toml(&format!("map.rows = {rows:?}\nspawn = {spawn}")).unwrap();
+    let mut sim = Sim::new(&world);
+    for step in 0..100 {
+        let at = [50.0 - step as f32 * 0.3, 1.0];
+        apply(&mut sim, json!({ "cmd": "put_target", "name": "hero", "at": at }));
+        let (mut resumed, _) = resume(&world, &image(&sim));
+        resumed.step();
+        sim.step();
+        assert_eq!(resumed.first_difference(&sim), None);
+    }
+}
+
+#[test]
 fn a_snapshot_keeps_reloaded_machines() {
     let world = busy_world("");
     let mut sim = Sim::new(&world);
