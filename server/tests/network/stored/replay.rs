@@ -94,7 +94,7 @@ fn why_tells_what_was_known_and_how_each_rule_went() {
         ("gate", "10", "it did not change state"),
         ("1", "40", "saw `hero`, its target: 4.1 m, in cone, ray clear"),
         ("1", "40", "to `alert`: `sees and reachable` fired: sees was true"),
-        ("gate", "71", "`health <= 20%` was false: health was 89% (against 20%)"),
+        ("gate", "71", "`health <= 20%` was false: health was 89.17% (against 20%)"),
         ("1", "40", "went from `calm/idle` to `alert/chase`, because of `sees and reachable`"),
         ("gate", "41", "tick 40: went from `calm/idle` to `alert/chase`"),
         ("gate", "70", "got the signal `hurt`"),
