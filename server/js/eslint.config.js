@@ -6,6 +6,8 @@ const pageGlobals = {
   until: "readonly",
   observer: "readonly",
   back: "readonly",
+  viewer: "readonly",
+  first: "readonly",
 };
 
 export default [

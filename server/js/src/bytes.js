@@ -9,6 +9,7 @@ export const Tag = Object.freeze({
   request: 6,
   reply: 7,
   events: 9,
+  tempo: 11,
 });
 
 const MAX_MESSAGE_BYTES = 16 << 20;

@@ -9,7 +9,9 @@ const JUMP_S = 1;
 const MAX_LEAD_TICKS = 2;
 
 export class Clock {
+  #fullRate;
   #tickRate;
+  #paused = false;
   /** @type {{tick: number, atS: number} | undefined} */
   #newest;
   /** The tick that arrives at time 0, on average. */
@@ -21,7 +23,20 @@ export class Clock {
 
   /** @param {number} tickRate */
   constructor(tickRate) {
-    this.#tickRate = tickRate;
+    this.#fullRate = this.#tickRate = tickRate;
+  }
+
+  /**
+   * From now on ticks come at this share of their rate. The drawn time does not jump.
+   * @param {number} speed
+   */
+  setSpeed(speed) {
+    this.#paused = !(speed > 0);
+    const rate = this.#fullRate * (this.#paused ? 1 : Math.min(speed, 1));
+    const shift = (this.#newest?.atS ?? 0) * (this.#tickRate - rate);
+    this.#offset += shift;
+    this.#drawnOffset += shift;
+    this.#tickRate = rate;
   }
 
   /** The newest tick for which state has arrived. */
@@ -69,6 +84,7 @@ export class Clock {
    * @param {number} nowS
    */
   drawn(nowS) {
+    if (this.#paused) return this.#newest?.tick ?? 0;
     const limit = this.#newest ? this.#newest.tick + MAX_LEAD_TICKS : 0;
     return Math.max(Math.min(nowS * this.#tickRate + this.#drawnOffsetAt(nowS), limit), 0);
   }

@@ -11,7 +11,7 @@ import { Track } from "./track.js";
 
 /** @import { Reader } from "./bytes.js" */
 /** @import { WireInput } from "./messages.js" */
-/** @import { Input, Notify, Point3, Welcome } from "./types.js" */
+/** @import { Input, Notify, Point3, Tempo, Welcome } from "./types.js" */
 
 const MAX_PENDING_INPUTS = 128;
 const INPUTS_IN_A_REPORT = 8;
@@ -26,6 +26,8 @@ export class Replica {
    * @type {Point3 | undefined}
    */
   predicted;
+  /** @type {Tempo} */
+  tempo = { speed: 1, thinned: false };
   #names = [""];
   #notify;
   #knownTick;
@@ -61,6 +63,10 @@ export class Replica {
     } else if (tag === Tag.names) {
       if (body.varint() !== this.#names.length) throw new Malformed("a name is out of place");
       while (body.left && this.#names.length < 65536) this.#names.push(body.text());
+    } else if (tag === Tag.tempo) {
+      this.tempo = body.json();
+      this.clock.setSpeed(this.tempo.speed);
+      this.#notify("tempo", this.tempo);
     } else if (tag === Tag.events) {
       for (const tick = body.varint(); body.left;) {
         body.varint(); // Its index in the tick.

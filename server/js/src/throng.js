@@ -1,5 +1,5 @@
 /**
- * Connects a browser to a Throng server, over WebTransport.
+ * Connects a browser to a Throng server, over WebTransport or else a WebSocket.
  *
  * ```js
  * import { connect } from "http://127.0.0.1:8080/client/throng.js";
@@ -11,7 +11,8 @@
  */
 
 import { Tag, jsonMessage } from "./bytes.js";
-import { CloseCode, Link, ThrongError } from "./link.js";
+import { CloseCode, ThrongError } from "./error.js";
+import { Link } from "./link.js";
 import { Replica } from "./replica.js";
 
 export { ThrongError };
@@ -37,14 +38,15 @@ const nowS = () => performance.now() / 1000;
  * @param {Options} options
  * @param {string | null} resume
  */
-async function open(base, { role = "player", name, token, connectTimeoutMs = 10_000 }, resume) {
+async function open(base, options, resume) {
+  const { role = "player", name, token, transport, connectTimeoutMs = 10_000 } = options;
   const hello = {
     role,
     name,
     resume,
     token: (typeof token === "function" ? await token() : token)?.trim(),
   };
-  return Link.open(base, hello, connectTimeoutMs);
+  return Link.open(base, hello, transport, connectTimeoutMs);
 }
 
 /**
@@ -98,6 +100,16 @@ export class Client {
   /** Ticks in a second, and so how often a player should send an input. */
   get tickRate() {
     return this.#replica.welcome.tick_rate;
+  }
+
+  /** What carries the connection; undefined while it is lost. */
+  get transport() {
+    return this.#link?.carrier.name;
+  }
+
+  /** How the server is keeping up. While it is slowed, send inputs at `tickRate * tempo.speed`. */
+  get tempo() {
+    return this.#replica.tempo;
   }
 
   /** The newest tick for which state has arrived. */
@@ -162,7 +174,7 @@ export class Client {
   sendInput(input) {
     if (!this.#link || this.playerId === null) return;
     this.#replica.pushInput(input, nowS());
-    this.#link.sendDatagram(this.#replica.report());
+    this.#link.carrier.sendDatagram(this.#replica.report());
   }
 
   /**
@@ -215,7 +227,7 @@ export class Client {
   /** Leaves the world. */
   close() {
     this.#closed = true;
-    this.#link?.close(CloseCode.done);
+    this.#link?.carrier.close(CloseCode.done);
     this.#link = undefined;
   }
 
@@ -255,7 +267,7 @@ export class Client {
       if (this.#awaited.size >= MAX_WAITING_REQUESTS)
         throw new ThrongError("too many requests are waiting", true);
       const id = this.#nextRequest++ >>> 0;
-      this.#link.send(jsonMessage(Tag.request, { id, ask }));
+      this.#link.carrier.send(jsonMessage(Tag.request, { id, ask }));
       this.#awaited.set(id, { resolve, reject });
     });
   }
@@ -278,7 +290,7 @@ export class Client {
    */
   #onDatagram = (datagram) => {
     this.#replica.receiveDatagram(datagram, nowS());
-    this.#link?.sendDatagram(this.#replica.report());
+    this.#link?.carrier.sendDatagram(this.#replica.report());
   };
 
   async #run() {
@@ -322,13 +334,14 @@ export class Client {
 
   /** @param {{link: Link, welcome: Welcome}} opened */
   #startAfresh({ link, welcome }) {
-    if (this.#closed) return void link.close(CloseCode.done);
+    if (this.#closed) return void link.carrier.close(CloseCode.done);
     const old = this.#replica;
     this.#link = link;
     this.#replica = new Replica(welcome, this.#notify);
     // If this connection is lost too, the next repeats them.
     for (const [kind, ask] of this.#standing) this.#ask({ [kind]: ask }).catch(() => {});
     for (const id of old.tracks.keys()) this.#notify("left", id);
+    if (old.tempo.speed !== 1 || old.tempo.thinned) this.#notify("tempo", this.tempo);
     this.#notify("reconnected", { samePlayer: welcome.resume === old.welcome.resume });
     return undefined;
   }

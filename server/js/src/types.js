@@ -3,6 +3,7 @@
 /** @typedef {"player" | "host" | "follower" | "observer"} Role */
 /** @typedef {"enemy" | "player" | "target" | "projectile" | "prop" | "ward"} EntityKind */
 /** @typedef {"floor" | "wall" | "tree" | "swamp" | "water" | "grass" | "low"} Ground */
+/** @typedef {"webtransport" | "websocket"} Transport */
 /** @typedef {[x: number, y: number]} Point */
 /** @typedef {[x: number, y: number, z: number]} Point3 */
 /** @typedef {[x0: number, y0: number, x1: number, y1: number]} Area */
@@ -12,6 +13,7 @@
  * @property {Role} [role] "player" by default.
  * @property {string} [name] A player's name, or the target that a follower follows.
  * @property {string | (() => string | Promise<string>)} [token] A function is asked before each attempt to connect.
+ * @property {Transport} [transport] By default WebTransport, and a WebSocket where that fails.
  * @property {number} [connectTimeoutMs] How long one attempt may take; 10,000 by default.
  * @property {number} [reconnectForMs] How long to keep trying after a loss; 30,000 by default.
  */
@@ -59,6 +61,12 @@
  */
 
 /**
+ * @typedef {object} Tempo
+ * @property {number} speed Game seconds in a real second: 1 as a rule, less under overload, 0 while paused.
+ * @property {boolean} thinned Whether far entities are sent less often, because ticks run late.
+ */
+
+/**
  * What `client.on` can listen for, with what each listener is given.
  * @typedef {object} Notices
  * @property {number} tick State has arrived for this tick.
@@ -67,6 +75,7 @@
  * @property {GameEvent} subscribed Something happened to which this host subscribed.
  * @property {number} left This entity left the view, or the world.
  * @property {Area} terrain These cells have arrived or changed; x1 and y1 are past the last.
+ * @property {Tempo} tempo The server has slowed, paused or recovered.
  * @property {Error} disconnected The connection was lost, and the client is trying again.
  * @property {{samePlayer: boolean}} reconnected Everything has left the view, and will enter afresh.
  * @property {Error} closed The client has stopped for good.

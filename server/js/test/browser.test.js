@@ -1,158 +1,140 @@
-/** Headless Chromium against a real server. THRONG and CHROMIUM name the two programs. */
+/** The client in headless Chromium, against a real server. */
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { after, before, test } from "node:test";
-import { fileURLToPath } from "node:url";
+import { after, before, describe, test } from "node:test";
 
-import { chromium } from "playwright-core";
+import { here, launch, newKey, start } from "./rig.js";
 
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const throng = process.env.THRONG ?? here("../../../target/debug/throng");
 const timeout = 60_000;
 let browser;
 
-before(async () => {
-  const executablePath =
-    process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  browser = await chromium.launch({ executablePath });
-});
+before(async () => (browser = await launch()));
 after(() => browser?.close());
 
-async function serve(t, flags = [], [http, quic] = ["127.0.0.1:0", "127.0.0.1:0"]) {
-  const args = ["serve", here("world.toml"), "--http", http, "--listen", quic, ...flags];
-  const child = spawn(throng, args, { stdio: ["ignore", "pipe", "inherit"] });
-  t.after(() => child.kill());
-  const addresses = [];
-  for await (const line of createInterface(child.stdout)) {
-    addresses.push(...(line.match(/127\.0\.0\.1:\d+/) ?? []));
-    if (addresses.length === 2) return { child, addresses };
-  }
-  throw new Error("the server did not start");
-}
+const serve = (t, flags = [], addresses) => start(t, [here("world.toml"), ...flags], addresses);
 
 /** A page on the server's own origin, with `connect` and `until` as globals. */
-async function visit(t, { addresses }) {
+async function visit(t, { addresses }, transport = "webtransport") {
   const page = await browser.newPage();
   t.after(() => page.close());
   page.on("pageerror", (error) => assert.fail(error));
   await page.goto(`http://${addresses[0]}/healthz`);
-  await page.evaluate(async () => {
-    globalThis.connect = (await import("/client/throng.js")).connect;
+  await page.evaluate(async (transport) => {
+    const client = await import("/client/throng.js");
+    globalThis.connect = (url, options) => client.connect(url, { transport, ...options });
     globalThis.until = (client, kind, wanted = () => true) =>
       new Promise((resolve) => client.on(kind, (value) => wanted(value) && resolve(value)));
-  });
+  }, transport);
   return page;
 }
 
-test("a player walks toward a guard, and is chased and struck", { timeout }, async (t) => {
-  const page = await visit(t, await serve(t));
-  const seen = await page.evaluate(async () => {
-    const client = await connect("/");
-    await until(client, "tick", () => client.entity(client.playerId));
-    const start = client.entity(client.playerId).x;
-    const stop = client.on("tick", () => client.sendInput({ walk: [1, 0] }));
-    const chase = await until(client, "event", (event) => event.to === "alert/chase");
-    stop();
-    const [walked, far] = [client.entity(client.playerId).x - start, client.entity(chase.who).x];
-    const hit = await until(client, "event", (event) => event.event === "hit");
-    const [me, guard] = [client.entity(client.playerId), client.entity(chase.who)];
-    return { walked, far, hit, me, guard, ground: client.terrain.tile(3, 2).ground };
-  });
-  assert.ok(seen.walked > 5 && seen.far - seen.guard.x > 3, JSON.stringify(seen));
-  assert.ok(Math.abs(seen.guard.x - seen.me.x) < 3);
-  assert.deepEqual(
-    [seen.hit.name, seen.hit.target, seen.guard.target],
-    ["gate", seen.me.id, seen.me.id],
-  );
-  assert.deepEqual([seen.guard.archetype, seen.ground], ["sentinel", "floor"]);
-});
-
-test("a tab whose timers never fire stays connected and up to date", { timeout }, async (t) => {
-  const page = await visit(t, await serve(t, ["--idle-ms", "2000"]));
-  const outcome = await page.evaluate(async () => {
-    for (const timer of ["setTimeout", "setInterval", "requestAnimationFrame"])
-      globalThis[timer] = () => 0;
-    const client = await connect("/");
-    const first = await until(client, "tick");
-    const later = until(client, "tick", (tick) => tick > first + 5 * client.tickRate).then(
-      () => "connected",
-    );
-    return Promise.race([later, until(client, "disconnected").then(String)]);
-  });
-  assert.equal(outcome, "connected");
-});
-
-test(
-  "a host commands, an observer returns after a restart, and a goodbye is heard",
-  { timeout },
-  async (t) => {
-    const first = await serve(t, ["--idle-ms", "2000", "--grace-ms", "600000"]);
-    const page = await visit(t, first);
-    const answers = await page.evaluate(async () => {
-      const [host, player] = [await connect("/", { role: "host" }), await connect("/")];
-      globalThis.observer = await connect("/", { role: "observer" });
-      await observer.watch([20, 2], 50);
-      await until(observer, "tick", () => observer.entity(player.playerId));
-      player.close();
-      await until(observer, "left", (id) => id === player.playerId);
-
-      await host.subscribe({ kinds: ["death"] });
-      const death = until(host, "subscribed");
-      const listed = await host.enemiesIn([0, 0, 40, 5]);
-      await host.commands({ cmd: "damage", who: "gate", amount: 1000 });
-      const refusal = await observer
-        .commands({ cmd: "despawn", who: "gate" })
-        .catch((error) => error.message);
-      globalThis.back = until(observer, "reconnected").then(() => until(observer, "entered"));
-      return [
-        listed[0].name,
-        (await death).name,
-        await host.lineOfSight([2, 2], [2, 0.5]),
-        refusal,
-      ];
-    });
-    assert.deepEqual(answers, [
-      "gate",
-      "gate",
-      [2, 0],
-      "the server refused: the role observer may not ask that",
-    ]);
-
-    // The new server has a new certificate.
-    first.child.kill();
-    await once(first.child, "exit");
-    await serve(t, [], first.addresses);
-    assert.equal(await page.evaluate(async () => observer.entity(await back).health), 100);
-  },
-);
-
-test("a token opens its own role and no other", { timeout }, async (t) => {
-  const folder = mkdtempSync(join(tmpdir(), "throng-"));
-  t.after(() => rmSync(folder, { recursive: true }));
-  const key = join(folder, "key");
-  execFileSync(throng, ["token", "--new-key", key]);
-  const token = execFileSync(throng, ["token", "--key", key], { encoding: "utf8" });
-  const page = await visit(t, await serve(t, ["--key", key]));
-  const outcomes = await page.evaluate((token) => {
-    const attempt = (options) =>
-      connect("/", options).then(
-        () => "in",
-        (error) => error.message,
+for (const transport of ["webtransport", "websocket"])
+  describe(`over ${transport}`, () => {
+    test("a player walks toward a guard, and is chased and struck", { timeout }, async (t) => {
+      const page = await visit(t, await serve(t), transport);
+      const seen = await page.evaluate(async () => {
+        const client = await connect("/");
+        await until(client, "tick", () => client.entity(client.playerId));
+        const start = client.entity(client.playerId).x;
+        const stop = client.on("tick", () => client.sendInput({ walk: [1, 0] }));
+        const chase = await until(client, "event", (event) => event.to === "alert/chase");
+        stop();
+        const [walked, far] = [
+          client.entity(client.playerId).x - start,
+          client.entity(chase.who).x,
+        ];
+        const hit = await until(client, "event", (event) => event.event === "hit");
+        const [me, guard] = [client.entity(client.playerId), client.entity(chase.who)];
+        return { walked, far, hit, me, guard, ground: client.terrain.tile(3, 2).ground };
+      });
+      assert.ok(seen.walked > 5 && seen.far - seen.guard.x > 3, JSON.stringify(seen));
+      assert.ok(Math.abs(seen.guard.x - seen.me.x) < 3);
+      assert.deepEqual(
+        [seen.hit.name, seen.hit.target, seen.guard.target],
+        ["gate", seen.me.id, seen.me.id],
       );
-    return Promise.all([{ token }, {}, { token, role: "host" }].map(attempt));
-  }, token);
-  assert.deepEqual(outcomes, [
-    "in",
-    "the server refused: this server needs a token",
-    "the server closed the connection: the token is for the role player, and this needs host",
-  ]);
-});
+      assert.deepEqual([seen.guard.archetype, seen.ground], ["sentinel", "floor"]);
+    });
+
+    test("a tab whose timers never fire stays connected and up to date", { timeout }, async (t) => {
+      const page = await visit(t, await serve(t, ["--idle-ms", "2000"]), transport);
+      const outcome = await page.evaluate(async () => {
+        for (const timer of ["setTimeout", "setInterval", "requestAnimationFrame"])
+          globalThis[timer] = () => 0;
+        const client = await connect("/");
+        const first = await until(client, "tick");
+        const later = until(client, "tick", (tick) => tick > first + 5 * client.tickRate).then(
+          () => "connected",
+        );
+        return Promise.race([later, until(client, "disconnected").then(String)]);
+      });
+      assert.equal(outcome, "connected");
+    });
+
+    test(
+      "a host commands, an observer returns after a restart, and a goodbye is heard",
+      { timeout },
+      async (t) => {
+        const first = await serve(t, ["--idle-ms", "2000", "--grace-ms", "600000"]);
+        const page = await visit(t, first, transport);
+        const answers = await page.evaluate(async () => {
+          const [host, player] = [await connect("/", { role: "host" }), await connect("/")];
+          globalThis.observer = await connect("/", { role: "observer" });
+          await observer.watch([20, 2], 50);
+          await until(observer, "tick", () => observer.entity(player.playerId));
+          player.close();
+          await until(observer, "left", (id) => id === player.playerId);
+
+          await host.subscribe({ kinds: ["death"] });
+          const death = until(host, "subscribed");
+          const listed = await host.enemiesIn([0, 0, 40, 5]);
+          await host.commands({ cmd: "damage", who: "gate", amount: 1000 });
+          const refusal = await observer
+            .commands({ cmd: "despawn", who: "gate" })
+            .catch((error) => error.message);
+          globalThis.back = until(observer, "reconnected").then(() => until(observer, "entered"));
+          return [
+            listed[0].name,
+            (await death).name,
+            await host.lineOfSight([2, 2], [2, 0.5]),
+            refusal,
+          ];
+        });
+        assert.deepEqual(answers, [
+          "gate",
+          "gate",
+          [2, 0],
+          "the server refused: the role observer may not ask that",
+        ]);
+
+        // The new server has a new certificate.
+        first.child.kill();
+        await once(first.child, "exit");
+        await serve(t, [], first.addresses);
+        assert.equal(await page.evaluate(async () => observer.entity(await back).health), 100);
+      },
+    );
+
+    test("a token opens its own role and no other", { timeout }, async (t) => {
+      const { key, tokenFor } = newKey(t);
+      const token = tokenFor("player");
+      const page = await visit(t, await serve(t, ["--key", key]), transport);
+      const outcomes = await page.evaluate((token) => {
+        const attempt = (options) =>
+          connect("/", options).then(
+            () => "in",
+            (error) => error.message,
+          );
+        return Promise.all([{ token }, {}, { token, role: "host" }].map(attempt));
+      }, token);
+      assert.deepEqual(outcomes, [
+        "in",
+        "the server refused: this server needs a token",
+        "the server closed the connection: the token is for the role player, and this needs host",
+      ]);
+    });
+  });
 
 test("a page from another origin can play only if it is allowed", { timeout }, async (t) => {
   const home = await serve(t);
@@ -185,4 +167,30 @@ test("a page from another origin can play only if it is allowed", { timeout }, a
     );
   }, info);
   assert.equal(session, false);
+
+  const socket = await page.evaluate(
+    (address) =>
+      new Promise((resolve) => {
+        const socket = new WebSocket(`ws://${address}/socket`);
+        socket.onopen = socket.onerror = ({ type }) => resolve(type);
+      }),
+    closed.addresses[0],
+  );
+  assert.equal(socket, "error");
+});
+
+test("a WebSocket that breaks the rules is told why", { timeout }, async (t) => {
+  const server = await serve(t, ["--handshake-ms", "1500"]);
+  const page = await visit(t, server);
+  const endings = await page.evaluate(() => {
+    const ending = (message) =>
+      new Promise((resolve) => {
+        const socket = new WebSocket(`ws://${location.host}/socket`);
+        socket.onopen = () => message && socket.send(message);
+        socket.onclose = ({ code }) => resolve(code);
+      });
+    const long = Uint8Array.of(0, 0xff, 0xff, 0x7f);
+    return Promise.all(["hello", new Uint8Array(), long, undefined].map(ending));
+  });
+  assert.deepEqual(endings, [4001, 4001, 4001, 4004]);
 });

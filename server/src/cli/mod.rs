@@ -53,7 +53,8 @@ pub fn main() -> ExitCode {
 
 /// As [`main`], for worlds that use a program's own actions and facts.
 pub fn main_with(registry: &Registry) -> ExitCode {
-    console::run("info", |cli: Cli| match cli.command {
+    // The library warns of every browser tab that is closed.
+    console::run("info,web_transport_quinn=error", |cli: Cli| match cli.command {
         Command::Serve(args) => serve::run(*args, registry),
         Command::Run(args) => run::run(args, registry),
         Command::Replay(args) => replay::run(args, registry),

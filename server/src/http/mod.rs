@@ -1,4 +1,4 @@
-//! The TCP listener, which serves the HTTP API and the JavaScript client.
+//! The TCP listener, which serves the HTTP API, the JavaScript client and the viewer.
 
 mod api;
 mod assets;
@@ -60,7 +60,7 @@ pub(crate) fn router(hub: &Arc<Hub>) -> Router {
         || async { Failure(StatusCode::NOT_FOUND, "no such route; try /api/info".into()) };
     Router::new()
         .merge(api::routes(hub.clone()))
-        .route("/client/{file}", get(assets::client))
+        .merge(assets::routes())
         .route("/socket", get(socket::upgrade).with_state(hub.clone()))
         .route("/metrics", get(probes::metrics).with_state(hub.clone()))
         .fallback(unknown)

@@ -49,6 +49,7 @@ async fn vitals(State(api): State<Arc<Api>>, headers: HeaderMap) -> Result<Json<
         "tempo": hub.tick.tempo(),
         "stalled": hub.health.liveness().is_err(),
         "may_command": !hub.replays && api.authorise(&headers, Some(Role::Host)).is_ok(),
+        "may_pause": api.authorise(&headers, Some(Role::Host)).is_ok(),
         "budget_ms": metrics.tick_budget.get() * 1e3,
         "latest": latest,
         "slowest": slowest,

@@ -93,11 +93,15 @@ fn a_web_page_cannot_drive_a_local_server() {
 }
 
 #[test]
-fn every_module_of_the_javascript_client_is_served() {
+fn every_file_of_the_javascript_client_and_the_viewer_is_served() {
     let rig = Rig::new("");
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/js/src")).unwrap().flatten()
-    {
-        let served = rig.http(&format!("GET /client/{}", file.file_name().display()), &[], "");
-        assert_eq!(served, (200, std::fs::read_to_string(file.path()).unwrap().into()));
+    for (folder, route) in [("src", "client"), ("src", "js/src"), ("viewer", "js/viewer")] {
+        let folder = format!("{}/js/{folder}", env!("CARGO_MANIFEST_DIR"));
+        for file in std::fs::read_dir(folder).unwrap().flatten() {
+            let path = format!("{route}/{}", file.file_name().display());
+            let path = if path.ends_with("index.html") { "" } else { &path };
+            let served = rig.http(&format!("GET /{path}"), &[], "");
+            assert_eq!(served, (200, std::fs::read_to_string(file.path()).unwrap().into()));
+        }
     }
 }

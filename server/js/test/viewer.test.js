@@ -1,0 +1,184 @@
+/** The viewer, used with a mouse and a keyboard. */
+
+import assert from "node:assert/strict";
+import { createSocket } from "node:dgram";
+import { after, before, test } from "node:test";
+
+import { here, launch, newKey, start } from "./rig.js";
+
+const HOSTILE = "<img src=x onerror=alert(1)>";
+const timeout = 180_000;
+let browser;
+
+before(async () => (browser = await launch()));
+after(() => browser?.close());
+
+/** Opens the viewer. `faults` gathers console errors, dialogs and requests to other hosts. */
+async function open(t, { addresses }, hash = "", prepare = () => {}) {
+  const [page, faults] = [await browser.newPage({ viewport: { width: 1200, height: 640 } }), []];
+  t.after(() => page.close());
+  page.setDefaultTimeout(timeout);
+  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.stack));
+  page.on("dialog", (dialog) => faults.push(dialog.message()));
+  page.on(
+    "request",
+    (sent) => new URL(sent.url()).host !== addresses[0] && faults.push(sent.url()),
+  );
+  await page.addInitScript(prepare);
+  await page.goto(`http://${addresses[0]}/${hash}`);
+  return { page, faults };
+}
+
+const started = (page) =>
+  page.evaluate(async () => void (globalThis.viewer = (await import("/js/viewer/main.js")).viewer));
+
+async function clickMap(page, at) {
+  const [x, y] = await page.evaluate((at) => viewer.camera.toScreen(...at), at);
+  await page.click("#map", { position: { x, y } });
+}
+
+async function post({ addresses }, route, body) {
+  const sent = { method: "POST", body: JSON.stringify(body) };
+  const response = await fetch(`http://${addresses[0]}/api/${route}`, sent);
+  assert.ok(response.ok, await response.text());
+}
+
+/** Waits until a pixel of the map, within a metre of a point, has about this colour. */
+const pixelsOf = (page, colour, at) =>
+  page.waitForFunction(
+    ([colour, at]) => {
+      const [[x, y], reach] = [viewer.camera.toScreen(...at), viewer.camera.scale];
+      const pen = document.getElementById("map").getContext("2d");
+      const { data } = pen.getImageData(x - reach, y - reach, 2 * reach, 2 * reach);
+      const matches = (_, index) =>
+        index % 4 === 0 && colour.every((part, c) => Math.abs(data[index + c] - part) < 24);
+      return data.filter(matches).length;
+    },
+    [colour, at],
+  );
+
+const transports = {
+  WebTransport: () => {},
+  // As on a plain-HTTP address that is not loopback.
+  WebSocket: () => delete globalThis.WebTransport,
+};
+
+for (const [transport, prepare] of Object.entries(transports)) {
+  test(`over ${transport}, the demo moves, and a fire bends a path`, { timeout }, async (t) => {
+    const server = await start(t, ["--threads", "1"]);
+    const { page, faults } = await open(t, server, "#view=160,140,14", prepare);
+    await started(page);
+    await page.locator("#headline", { hasText: transport }).waitFor();
+    await page.waitForFunction(() => {
+      globalThis.first ??= new Map();
+      const enemies = viewer.shown.filter(({ kind }) => kind === "enemy");
+      for (const enemy of enemies) if (!first.has(enemy.id)) first.set(enemy.id, enemy);
+      const moved = ({ id, x, y }) => Math.hypot(x - first.get(id).x, y - first.get(id).y) > 1;
+      return enemies.filter(moved).length >= 5;
+    });
+
+    // A walled yard, in which one enemy has a straight way to go. Ticks now run only when asked for.
+    await page.click("#pause");
+    await page.locator("#alarm", { hasText: "Paused" }).waitFor();
+    await post(server, "commands", [
+      { cmd: "set_cells", area: [152, 130, 188, 151], terrain: "wall" },
+    ]);
+    await post(server, "step");
+    await post(server, "commands", [
+      { cmd: "set_cells", area: [154, 132, 186, 149], terrain: "floor" },
+      { cmd: "spawn", archetype: "guard", name: HOSTILE, at: [160.5, 140.5] },
+      { cmd: "move_to", who: HOSTILE, at: [175.5, 140.5] },
+    ]);
+    await post(server, "step");
+    await page.click("#step");
+    await page.waitForFunction(() => viewer.shown.some(({ state }) => state === "ordered"));
+    await clickMap(page, [160.5, 140.5]);
+    await page.locator("#machine .leaf.active text", { hasText: "ordered" }).waitFor();
+    assert.equal(await page.textContent("#who"), HOSTILE);
+    assert.equal(await page.locator("main img").count(), 0);
+    assert.match(await page.textContent("#transitions"), /→ ordered.*move_to/);
+
+    const furthest = () =>
+      viewer.inspector.enemy.path.filter(([, y]) => Math.abs(y - 140.5) > 2)[0];
+    const [PATH, FLAME] = [
+      [0x6f, 0xd3, 0xff],
+      [0xff, 0x6a, 0x1f],
+    ];
+    await pixelsOf(page, PATH, [168.5, 140.5]);
+    assert.equal(await page.evaluate(furthest), undefined);
+    await page.click("[data-tool=fire]");
+    await clickMap(page, [168.5, 140.5]);
+    await pixelsOf(page, FLAME, [168.5, 140.5]);
+    let corner;
+    for (let tick = 0; tick < 40 && !(corner = await page.evaluate(furthest)); tick++) {
+      await page.keyboard.press(".");
+      await page.evaluate(() => viewer.inspector.choose(viewer.inspector.enemy.who));
+    }
+    assert.ok(corner, "the path never bent");
+    await pixelsOf(page, PATH, corner);
+
+    await page.click("#dismiss");
+    await page.click("#fit");
+    await page.waitForFunction(() => !viewer.scope.close && viewer.shown.length === 0);
+    await page.click("[data-layer=neighbours]");
+    await page.locator("#peak").waitFor();
+    assert.match(await page.textContent("#waterfall"), /sense[\d.]+ ms/);
+    assert.deepEqual(faults, []);
+  });
+}
+
+test("a host plays, spawns a swarm and drops a wall", { timeout }, async (t) => {
+  const server = await start(t, [here("world.toml")]);
+  const { page, faults } = await open(t, server, "#transport=websocket");
+  await started(page);
+  await page.click("#pause");
+  await page.locator("#alarm", { hasText: "Paused" }).waitFor();
+  await page.click("[data-tool=wall]");
+  await clickMap(page, [20.5, 2.5]);
+  await page.waitForFunction(() => viewer.client.terrain.tile(20, 2).ground === "wall");
+  await page.click("[data-tool=swarm]");
+  await page.fill("#count", "12");
+  await clickMap(page, [30.5, 2.5]);
+  await page.locator("#headline", { hasText: "enemies13" }).waitFor();
+
+  await page.click("#pause");
+  await page.click("#play");
+  const startX = await (await page.waitForFunction(() => viewer.player.entity?.x)).jsonValue();
+  await page.keyboard.down("d");
+  await page.waitForFunction(
+    (x) => viewer.client.entity(viewer.player.entity.id)?.x > x + 2,
+    startX,
+  );
+  await page.keyboard.press("g");
+  await page.waitForFunction(() => !viewer.client.entities().some(({ kind }) => kind === "player"));
+  assert.deepEqual(faults, []);
+});
+
+test(
+  "where UDP is lost, an observer with a token watches and cannot act",
+  { timeout },
+  async (t) => {
+    const deaf = createSocket("udp4");
+    t.after(() => deaf.close());
+    await new Promise((bound) => deaf.bind(0, "127.0.0.1", bound));
+    const { key, tokenFor } = newKey(t);
+    const advertise = ["--advertise", `127.0.0.1:${deaf.address().port}`];
+    const server = await start(t, [here("world.toml"), "--key", key, ...advertise]);
+    const { page } = await open(t, server, "#enemy=gate");
+    await page.fill("#token", tokenFor("observer"));
+    await page.press("#token", "Enter");
+    await page.locator("#headline", { hasText: "WebSocket" }).waitFor();
+    await page.locator("#who", { hasText: "gate" }).waitFor();
+    assert.ok((await page.isDisabled("[data-tool=fire]")) && (await page.isDisabled("#pause")));
+
+    const headers = { authorization: `Bearer ${tokenFor("observer").trim()}` };
+    const status = async (method, route, headers) =>
+      (await fetch(`http://${server.addresses[0]}/${route}`, { method, headers })).status;
+    for (const route of ["api/pause", "api/resume", "api/step"])
+      assert.equal(await status("POST", route, headers), 403);
+    assert.equal(await status("PUT", "api/log-filter", headers), 403);
+    for (const route of ["api/vitals", "viewer/terrain", "viewer/density", "viewer/work"])
+      assert.equal(await status("GET", route), 401);
+  },
+);

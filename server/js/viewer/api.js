@@ -1,0 +1,125 @@
+/** The server's HTTP routes, for what is not in a client's view. */
+
+/** @import { Point, Tempo } from "../src/types.js" */
+
+/** @typedef {{tick: number, ms: number, phases: [name: string, ms: number][]}} TickTimes */
+/** @typedef {{count: number, some: number[]}} Troubled */
+
+/**
+ * @typedef {object} Vitals
+ * @property {{tick: number, enemies: number, clients: number}} status
+ * @property {Tempo} tempo
+ * @property {boolean} stalled
+ * @property {boolean} may_command
+ * @property {boolean} may_pause
+ * @property {number} budget_ms
+ * @property {TickTimes[]} latest
+ * @property {TickTimes[]} slowest
+ * @property {Record<string, number>} states
+ * @property {string[]} archetypes
+ * @property {Troubled} stuck
+ * @property {Troubled} flapping
+ * @property {{waiting: number, partial_repaths: number, full_repaths: number}} paths
+ * @property {number} sent_bytes
+ */
+
+/** @typedef {{fact: string, unit: string, value: number | null}} Fact */
+/** @typedef {{from: string | null, to: string, why: string}} Edge */
+
+/**
+ * @typedef {object} Enemy
+ * @property {number} who
+ * @property {string} [name]
+ * @property {number} tick
+ * @property {string} archetype
+ * @property {string} faction
+ * @property {string} state
+ * @property {Point} at
+ * @property {number} facing_deg
+ * @property {number} speed
+ * @property {number} radius
+ * @property {number} health
+ * @property {number} max_health
+ * @property {number} time_in_state
+ * @property {{range: number, fov_deg: number}} sight
+ * @property {{who: number, last_known: Point, unseen_for: number, sees: boolean} | null} target
+ * @property {Point | null} suspects
+ * @property {Point[]} path
+ * @property {{rule: string, to: string, verdict: string, facts: Fact[]}[]} rules
+ * @property {{states: string[], edges: Edge[]}} machine
+ * @property {(Edge & {tick: number})[]} transitions
+ */
+
+const PATIENCE_MS = 10_000;
+
+export class Refusal extends Error {
+  /**
+   * @param {string} message
+   * @param {number} status
+   */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export class Api {
+  base = new URL(".", location.href);
+  token = "";
+
+  /**
+   * @param {string} route
+   * @param {RequestInit} [request]
+   * @returns {Promise<any>}
+   */
+  async get(route, request) {
+    const response = await fetch(new URL(route, this.base), {
+      headers: this.token ? { authorization: `Bearer ${this.token}` } : undefined,
+      signal: AbortSignal.timeout(PATIENCE_MS),
+      cache: "no-store",
+      ...request,
+    });
+    const answer = await response.json();
+    if (!response.ok) throw new Refusal(answer.error, response.status);
+    return answer;
+  }
+
+  /**
+   * @param {string} route
+   * @param {unknown} [body]
+   */
+  post(route, body) {
+    return this.get(route, { method: "POST", body: JSON.stringify(body) });
+  }
+}
+
+/**
+ * Runs `ask` again and again, with a rest between, while the tab is shown. A failure is passed over:
+ * the next round tries again, and the header tells of a lost server.
+ * @param {number} restMs
+ * @param {() => Promise<unknown>} ask
+ * @returns {() => void} cuts the rest short
+ */
+export function poll(restMs, ask) {
+  let [hurried, wake] = [false, () => {}];
+  (async () => {
+    for (;;) {
+      hurried = false;
+      if (!document.hidden) await ask().catch(() => {});
+      await new Promise((resolve) => {
+        wake = () => resolve(undefined);
+        setTimeout(wake, hurried ? 0 : restMs);
+      });
+    }
+  })();
+  return () => {
+    hurried = true;
+    wake();
+  };
+}
+
+/** @param {string} text */
+export function unbase64(text) {
+  const letters = atob(text);
+  return new Uint8Array(letters.length).map((_, index) => letters.charCodeAt(index));
+}

@@ -1,0 +1,93 @@
+/** The crowd as the server bins it, for views that hold too many to send one by one. */
+
+import { unbase64 } from "./api.js";
+import { picture } from "./dom.js";
+import { PLAYER, channels, stateColour } from "./palette.js";
+
+/** @import { Point } from "../src/types.js" */
+/** @import { Api } from "./api.js" */
+/** @import { Camera } from "./camera.js" */
+
+const MAX_BINS = 318;
+const BIN_PX = 2.4;
+/** The glow has one pixel for this many bins each way. */
+const GLOW_BINS = 4;
+const BIN_BYTES = 7;
+const MARGIN_PX = 60;
+
+export class Density {
+  /** Enemies in a square metre, round the screen. */
+  perSquareMetre = Infinity;
+  /** @type {{x: number, y: number, side: number, image: HTMLCanvasElement, glow: HTMLCanvasElement, pilots: Point[]} | undefined} */
+  #latest;
+
+  /** @type {(api: Api, camera: Camera) => Promise<void>} */
+  async refresh(api, camera) {
+    const area = camera.area(MARGIN_PX);
+    const [left, top] = [Math.max(area[0], 0), Math.max(area[1], 0)];
+    const [width, height] = [
+      Math.min(area[2], camera.size[0]) - left,
+      Math.min(area[3], camera.size[1]) - top,
+    ];
+    const least = Math.max(BIN_PX / camera.scale, Math.max(width, height) / MAX_BINS, 0.5);
+    // Bins keep their size and their place as the camera moves, or the picture would shimmer.
+    const side = 2 ** (Math.ceil(Math.log2(least) * 2) / 2);
+    const [x, y] = [left, top].map((edge) => Math.floor(edge / side) * side);
+    const [columns, rows] = [width, height].map((length) => Math.ceil(length / side) + 1);
+    const answer = await api.get(
+      `viewer/density?x=${x}&y=${y}&side=${side}&columns=${columns}&rows=${rows}`,
+    );
+
+    const packed = new DataView(unbase64(answer.bins).buffer);
+    const bins = Array.from({ length: packed.byteLength / BIN_BYTES }, (_, bin) => ({
+      index: packed.getUint32(bin * BIN_BYTES, true),
+      count: packed.getUint16(bin * BIN_BYTES + 4, true),
+      state: packed.getUint8(bin * BIN_BYTES + 6),
+    }));
+    const total = bins.reduce((sum, { count }) => sum + count, 0);
+    const colours = /** @type {string[]} */ (answer.states).map(stateColour).map(channels);
+    const [pixels, usual] = [new Uint8ClampedArray(columns * rows * 4), total / bins.length];
+    for (const { index, count, state } of bins) {
+      const crowding = count / (count + usual);
+      const whiten = Math.max(crowding - 0.7, 0) * 400;
+      const [red, green, blue] = colours[state] ?? [160, 160, 160];
+      pixels.set([red + whiten, green + whiten, blue + whiten, 70 + 260 * crowding], index * 4);
+    }
+    this.perSquareMetre = total / (width * height);
+    const image = picture(pixels, columns);
+    this.#latest = { x, y, side, image, glow: shrink(image), pilots: answer.pilots };
+  }
+
+  /** @type {(pen: CanvasRenderingContext2D, camera: Camera) => void} */
+  draw(pen, camera) {
+    if (!this.#latest) return;
+    const { x, y, side, image, glow, pilots } = this.#latest;
+    pen.save();
+    pen.globalAlpha = 0.6;
+    pen.drawImage(glow, x, y, image.width * side, image.height * side);
+    [pen.globalAlpha, pen.imageSmoothingEnabled] = [1, false];
+    pen.drawImage(image, x, y, image.width * side, image.height * side);
+    pen.restore();
+    const radius = 2 / camera.scale;
+    pen.beginPath();
+    for (const [x, y] of pilots) {
+      pen.moveTo(x + radius, y);
+      pen.arc(x, y, radius, 0, 2 * Math.PI);
+    }
+    [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [PLAYER, "#090c12", radius];
+    pen.stroke();
+    pen.fill();
+  }
+}
+
+/** @param {HTMLCanvasElement} image */
+function shrink(image) {
+  const small = document.createElement("canvas");
+  [small.width, small.height] = [image.width, image.height].map((side) =>
+    Math.ceil(side / GLOW_BINS),
+  );
+  const pen = /** @type {CanvasRenderingContext2D} */ (small.getContext("2d"));
+  pen.imageSmoothingQuality = "high";
+  pen.drawImage(image, 0, 0, small.width, small.height);
+  return small;
+}

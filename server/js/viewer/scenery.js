@@ -1,0 +1,199 @@
+/** Draws the terrain and its fires. What seldom changes is painted once, a little past the screen. */
+
+import { picture, sharpen } from "./dom.js";
+import { GROUNDS, LOW, TREE, WALL } from "./ground.js";
+import { FIRE, channels } from "./palette.js";
+
+/** @import { Area, Point } from "../src/types.js" */
+/** @import { Camera } from "./camera.js" */
+/** @import { Ground } from "./ground.js" */
+
+/** For each of `GROUNDS`. */
+const COLOURS = ["#0f141d", "#222b3b", "#1a3d2d", "#1f2417", "#0c2740", "#12231c", "#3a4253"];
+const [EAVES, SHORE, GRID] = ["#3d4b64", "#1b4a70", "#ffffff08"];
+const [GRASS, WATER] = [GROUNDS.indexOf("grass"), GROUNDS.indexOf("water")];
+/** Pixels in a cell, below which it is a plain square, and above which it is ruled. */
+const [DETAIL_PX, GRID_PX] = [2.2, 18];
+const FLAME_PX = 4;
+const MARGIN_PX = 160;
+const REPAINT_MS = 150;
+/** With more burning cells than this on the screen, they do not glow. */
+const MAX_GLOWS = 1200;
+
+export class Scenery {
+  #ground;
+  #glow = glow();
+  #whole = { version: -1, canvas: document.createElement("canvas") };
+  /** @type {{key: string, area: Area, atMs: number} | undefined} */
+  #painted;
+  #canvas = document.createElement("canvas");
+
+  /** @param {Ground} ground */
+  constructor(ground) {
+    this.#ground = ground;
+  }
+
+  /** @type {(pen: CanvasRenderingContext2D, camera: Camera, exact: boolean, nowMs: number) => void} */
+  drawGround(pen, camera, exact, nowMs) {
+    const { cellSize, step, sampleVersion, chunkVersion } = this.#ground;
+    const detailed = camera.scale * cellSize >= DETAIL_PX;
+    if (detailed) {
+      const key = [camera.scale, sampleVersion, exact && chunkVersion].join();
+      const stale = this.#painted?.key !== key || !covers(this.#painted.area, camera.area());
+      if (stale && nowMs - (this.#painted?.atMs ?? -Infinity) > REPAINT_MS)
+        this.#painted = { key, area: this.#paint(camera, exact), atMs: nowMs };
+    }
+    const area = detailed ? this.#painted?.area : undefined;
+    if (!area || !covers(area, camera.area())) {
+      const whole = this.#wholeMap();
+      pen.imageSmoothingEnabled = camera.scale * cellSize * step < 2;
+      pen.drawImage(whole, 0, 0, whole.width * step * cellSize, whole.height * step * cellSize);
+    }
+    pen.imageSmoothingEnabled = false;
+    if (area) pen.drawImage(this.#canvas, area[0], area[1], area[2] - area[0], area[3] - area[1]);
+    pen.imageSmoothingEnabled = true;
+  }
+
+  /** @type {(pen: CanvasRenderingContext2D, camera: Camera, exact: boolean, nowMs: number) => void} */
+  drawFires(pen, camera, exact, nowMs) {
+    const { cellSize, step } = this.#ground;
+    const fires = this.#ground.fires(camera.area(40), exact);
+    const side = exact ? 1 : step;
+    pen.save();
+    pen.scale(cellSize, cellSize);
+    if (fires.length <= MAX_GLOWS) {
+      pen.globalCompositeOperation = "lighter";
+      for (const [x, y] of fires)
+        pen.drawImage(this.#glow, x - 1.5 * side, y - 1.5 * side, 4 * side, 4 * side);
+      pen.globalCompositeOperation = "source-over";
+    }
+    pen.fillStyle = camera.scale * cellSize >= FLAME_PX ? `${FIRE}50` : FIRE;
+    pen.beginPath();
+    for (const [x, y] of fires) pen.rect(x, y, side, side);
+    pen.fill();
+    if (camera.scale * cellSize >= FLAME_PX && fires.length <= MAX_GLOWS) {
+      for (const [colour, size] of /** @type {const} */ ([
+        [FIRE, 1],
+        ["#ffd166", 0.5],
+      ])) {
+        pen.fillStyle = colour;
+        pen.beginPath();
+        for (const cell of fires) flame(pen, cell, size, nowMs);
+        pen.fill();
+      }
+    }
+    pen.restore();
+  }
+
+  #wholeMap() {
+    const { samples, columns, sampleVersion } = this.#ground;
+    if (this.#whole.version !== sampleVersion) {
+      const colours = COLOURS.map((colour) => [...channels(colour), 255]);
+      const pixels = new Uint8ClampedArray(samples.length * 4);
+      samples.forEach((code, index) => pixels.set(colours[code] ?? colours[WALL], index * 4));
+      this.#whole = { version: sampleVersion, canvas: picture(pixels, columns) };
+    }
+    return this.#whole.canvas;
+  }
+
+  /** @type {(camera: Camera, exact: boolean) => Area} */
+  #paint(camera, exact) {
+    const [ground, area] = [this.#ground, camera.area(MARGIN_PX)];
+    const pen = sharpen(this.#canvas, camera.width + 2 * MARGIN_PX, camera.height + 2 * MARGIN_PX);
+    pen.clearRect(0, 0, camera.width + 2 * MARGIN_PX, camera.height + 2 * MARGIN_PX);
+    pen.translate(MARGIN_PX, MARGIN_PX);
+    camera.aim(pen);
+    pen.scale(ground.cellSize, ground.cellSize);
+
+    const [cells, pixel] = [ground.cellsUnder(area), 1 / (camera.scale * ground.cellSize)];
+    const { fills, edges, crowns } = trace(cells, (x, y) => ground.at(x, y, exact));
+    const [left, top, right, bottom] = cells;
+    /** @type {(path: Path2D, colour: string) => void} */
+    const fill = (path, colour) => void ((pen.fillStyle = colour), pen.fill(path));
+    /** @type {(path: Path2D, colour: string) => void} */
+    const stroke = (path, colour) => void ((pen.strokeStyle = colour), pen.stroke(path));
+    pen.fillStyle = COLOURS[0];
+    pen.fillRect(left, top, right - left, bottom - top);
+    pen.lineWidth = Math.max(pixel, 0.06);
+    fills.forEach((path, code) => code !== WALL && fill(path, COLOURS[code]));
+    stroke(edges[WATER], SHORE);
+    if (1 / pixel >= GRID_PX) {
+      const grid = new Path2D();
+      for (let x = left; x < right; x++) grid.rect(x, top, pixel, bottom - top);
+      for (let y = top; y < bottom; y++) grid.rect(left, y, right - left, pixel);
+      fill(grid, GRID);
+    }
+    pen.translate(0.22, 0.3);
+    for (const tall of [fills[WALL], crowns]) fill(tall, "#00000059");
+    pen.translate(-0.22, -0.3);
+    fill(fills[WALL], COLOURS[WALL]);
+    fill(crowns, COLOURS[TREE]);
+    stroke(edges[WALL], EAVES);
+    stroke(edges[LOW], "#566178");
+    return area;
+  }
+}
+
+/**
+ * For each ground, its runs of cells and its outline. A tree is a crown over grass.
+ * @param {Area} cells
+ * @param {(x: number, y: number) => number} at
+ */
+function trace([left, top, right, bottom], at) {
+  const [fills, edges] = [0, 0].map(() => GROUNDS.map(() => new Path2D()));
+  const [crowns, outlined] = [new Path2D(), [WALL, WATER, LOW]];
+  /** @type {(codes: number[], x: number, y: number, dx: number, dy: number) => void} */
+  const border = (codes, x, y, dx, dy) => {
+    for (const code of codes.filter((code) => outlined.includes(code))) {
+      edges[code].moveTo(x, y);
+      edges[code].lineTo(x + dx, y + dy);
+    }
+  };
+  const above = Array.from({ length: Math.max(right - left, 0) }, (_, x) => at(left + x, top - 1));
+  for (let y = top; y < bottom; y++) {
+    for (let x = left, start = left, last = at(left, y); x <= right; x++) {
+      const code = x < right ? at(x, y) : -1;
+      if (code !== last) {
+        if (last > 0) fills[last === TREE ? GRASS : last]?.rect(start, y, x - start, 1);
+        if (code >= 0) border([code, last], x, y, 0, 1);
+        [start, last] = [x, code];
+      }
+      if (code >= 0 && code !== above[x - left]) border([code, above[x - left]], x, y, 1, 0);
+      above[x - left] = code;
+      if (code === TREE) {
+        crowns.moveTo(x + 1.12, y + 0.5);
+        crowns.arc(x + 0.5, y + 0.5, 0.62, 0, 2 * Math.PI);
+      }
+    }
+  }
+  return { fills, edges, crowns };
+}
+
+/** @type {(pen: CanvasRenderingContext2D, cell: Point, size: number, nowMs: number) => void} */
+function flame(pen, [x, y], size, nowMs) {
+  const beat = nowMs / 130 + x * 12.9 + y * 78.2;
+  const [middle, foot] = [x + 0.5, y + 0.9];
+  const [width, height] = [0.62 * size, (0.85 + 0.2 * Math.sin(beat)) * size];
+  pen.moveTo(middle, foot);
+  pen.quadraticCurveTo(
+    middle - width,
+    foot - 0.1,
+    middle + 0.12 * Math.sin(beat * 0.7),
+    foot - height,
+  );
+  pen.quadraticCurveTo(middle + width, foot - 0.1, middle, foot);
+}
+
+function glow() {
+  const [side, colour] = [48, channels(FIRE)];
+  const pixels = new Uint8ClampedArray(side * side * 4);
+  for (let index = 0; index < side * side; index++) {
+    const [x, y] = [index % side, Math.floor(index / side)].map((at) => (2 * at + 1) / side - 1);
+    pixels.set([...colour, 42 * Math.max(1 - Math.hypot(x, y), 0) ** 1.5], index * 4);
+  }
+  return picture(pixels, side);
+}
+
+/** @type {(outer: Area, inner: Area) => boolean} */
+const covers = (outer, inner) =>
+  outer[0] <= inner[0] && outer[1] <= inner[1] && outer[2] >= inner[2] && outer[3] >= inner[3];
