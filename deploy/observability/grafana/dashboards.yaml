@@ -1,0 +1,7 @@
+apiVersion: 1
+
+providers:
+  - name: Throng
+    type: file
+    options:
+      path: /etc/throng
