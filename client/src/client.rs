@@ -67,6 +67,11 @@ impl Client {
         map.pixels.unwrap_or(Pixels::new(Vec2::ZERO, Vec2::ONE, map.cell_size))
     }
 
+    /// How the server is keeping up. While it is slowed, send inputs at that share of the tick rate.
+    pub fn tempo(&self) -> crate::Tempo {
+        self.shared.lock().replica.tempo
+    }
+
     /// The time to the server and back; `None` between connections.
     pub fn rtt(&self) -> Option<Duration> {
         self.shared.lock().link.as_ref().map(|(_, connection)| connection.rtt())

@@ -27,6 +27,6 @@ pub use request::{EnemySummary, Pending};
 pub use state::Notice;
 pub use throng_protocol::{
     Applied, Area, Cell, Command, Cursor, Entity, EntityId, EntityKind, Event, EventKind,
-    EventPage, Input, Pixels, Role, Subscription, Terrain, Tick, Vec2, Vec3, command,
+    EventPage, Input, Pixels, Role, Subscription, Tempo, Terrain, Tick, Vec2, Vec3, command,
 };
 pub use view::{View, Visible};

@@ -36,6 +36,36 @@ tests:
 
   - interval: 30s
     input_series:
+      - series: throng_storage_failing{job="throng", instance="bad", store="data"}
+        values: 1x40
+      - series: throng_storage_failing{job="throng", instance="good", store="data"}
+        values: 0x40
+    alert_rule_test:
+      - alertname: ThrongStorageFailing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { job: throng, instance: bad, severity: critical }
+            exp_annotations:
+              summary: The world cannot be stored.
+              runbook: docs/operations.md#throngstoragefailing
+
+  - interval: 30s
+    input_series:
+      - series: throng_storage_backlog_bytes{job="throng", instance="bad", store="data"}
+        values: 20000000x40
+      - series: throng_storage_backlog_bytes{job="throng", instance="good", store="data"}
+        values: 0x18 20000000x1 0x19
+    alert_rule_test:
+      - alertname: ThrongStorageBehind
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { job: throng, instance: bad, severity: warning }
+            exp_annotations:
+              summary: The disk does not keep up.
+              runbook: docs/operations.md#throngstoragebehind
+
+  - interval: 30s
+    input_series:
       - series: throng_slipped_seconds_total{job="throng", instance="bad"}
         values: 0+3x40
       - series: throng_slipped_seconds_total{job="throng", instance="good"}

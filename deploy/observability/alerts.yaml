@@ -18,6 +18,22 @@ groups:
           summary: The world has stopped ticking, and is not paused.
           runbook: docs/operations.md#throngtickstalled
 
+      - alert: ThrongStorageFailing
+        expr: max without (store) (throng_storage_failing) == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The world cannot be stored.
+          runbook: docs/operations.md#throngstoragefailing
+
+      - alert: ThrongStorageBehind
+        expr: max without (store) (throng_storage_backlog_bytes) > 8e6
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: The disk does not keep up.
+          runbook: docs/operations.md#throngstoragebehind
+
       - alert: ThrongTimeSlipping
         expr: rate(throng_slipped_seconds_total[2m]) > 0.02
         for: 3m

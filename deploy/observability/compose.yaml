@@ -29,7 +29,8 @@ services:
       - -ec
       - |
         test -e /data/throng.key || throng token --new-key /data/throng.key
-        exec throng serve --key /data/throng.key --listen 0.0.0.0:4433 --http 0.0.0.0:8080 --log-format json
+        exec throng serve --key /data/throng.key --listen 0.0.0.0:4433 --http 0.0.0.0:8080 \
+          --data-dir /data/world --log-format json
     environment:
       OTEL_EXPORTER_OTLP_ENDPOINT: http://tempo:4318
     ports: ["127.0.0.1:8080:8080", "127.0.0.1:4433:4433/udp"]

@@ -47,6 +47,7 @@ pub use token::{Claims, Key, KeyError, TokenError};
 pub mod internal {
     pub use crate::cli::serve::load_world;
     pub use crate::session::welcome;
+    pub use crate::telemetry::logs::default_log;
     pub use crate::telemetry::{Telemetry, TickTrace};
     pub use crate::threads::network_runtime;
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use throng_protocol::replication::Interest;
 use throng_protocol::{Command, Pilot, Watch};
+use throng_server::internal::{Telemetry, TickTrace};
 use throng_sim::Sim;
 
 use super::census::{Census, Odometer};
@@ -16,6 +17,8 @@ use super::{Name, memory};
 
 /// The census is taken once in this many ticks.
 const LOOK_EVERY: u32 = 150;
+/// Telemetry is scraped once in this many.
+const SCRAPE_EVERY: u64 = 150;
 
 pub fn measure(workload: &Workload, threads: usize) -> anyhow::Result<Report> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
@@ -27,7 +30,7 @@ pub fn measure(workload: &Workload, threads: usize) -> anyhow::Result<Report> {
     })
 }
 
-struct Run<'a> {
+pub struct Run<'a> {
     workload: &'a Workload,
     sim: Sim,
     host: Option<Host>,
@@ -38,7 +41,7 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn start(workload: &'a Workload) -> anyhow::Result<Run<'a>> {
+    pub fn start(workload: &'a Workload) -> anyhow::Result<Run<'a>> {
         let world = workload.load()?;
         let (mut sim, mut host, mut commands) = (Sim::new(&world), None, Vec::new());
         if workload.commutes() || workload.name == Name::Pile {
@@ -62,13 +65,19 @@ impl<'a> Run<'a> {
         Ok(Run { workload, sim, host, watches, commands, phases: Vec::new() })
     }
 
-    fn tick(&mut self) -> anyhow::Result<Duration> {
+    /// With `telemetry`, the time also holds what the server's other threads would spend on it.
+    pub fn tick(&mut self, telemetry: Option<&Telemetry>) -> anyhow::Result<Duration> {
+        let traced = telemetry.map(|telemetry| (telemetry, TickTrace::start(self.sim.tick())));
         let started = Instant::now();
         self.sim.apply(&self.commands)?;
         self.commands.clear();
         self.phases.clear();
         self.phases.push(("commands", started.elapsed()));
         let report = self.sim.step();
+        if let Some((telemetry, mut trace)) = traced {
+            trace.stepped(report);
+            telemetry.record(trace, &report.events);
+        }
         let stepped = started.elapsed();
 
         // The host's own thinking is not the server's time.
@@ -76,6 +85,11 @@ impl<'a> Run<'a> {
         self.host.iter_mut().for_each(|host| host.answer(report, &mut self.commands));
         let started = Instant::now();
         std::hint::black_box(self.sim.frame(&self.watches));
+        if let Some(telemetry) =
+            telemetry.filter(|_| self.sim.tick().0.is_multiple_of(SCRAPE_EVERY))
+        {
+            std::hint::black_box(telemetry.scrape(&self.sim));
+        }
         let framed = started.elapsed();
         self.phases.push(("frame", framed));
         Ok(stepped + framed)
@@ -96,7 +110,7 @@ impl<'a> Run<'a> {
             if self.workload.commutes() && tick <= warm_up {
                 odometer.read(&self.sim);
             }
-            times.push(self.tick()?.as_secs_f64() * 1e3);
+            times.push(self.tick(None)?.as_secs_f64() * 1e3);
             all_paths_by_tick =
                 all_paths_by_tick.or((self.sim.path_stats().waiting == 0).then_some(tick));
             let Some(counted) = tick.checked_sub(warm_up) else { continue };
@@ -143,6 +157,7 @@ impl<'a> Run<'a> {
             repairs: None,
             growth: None,
             pile: None,
+            telemetry: None,
             speedup: None,
         })
     }

@@ -4,6 +4,7 @@ mod census;
 mod host;
 mod measure;
 mod memory;
+mod overhead;
 mod peer;
 mod report;
 mod workload;
@@ -44,6 +45,8 @@ pub struct Plan {
     pub ticks: Option<u32>,
     /// Whether each tick also copies out a frame for a client at every target.
     pub watched: bool,
+    /// Whether to measure what telemetry costs, too.
+    pub telemetry: bool,
     /// A program to run commute beside.
     pub peer: Option<PathBuf>,
 }
@@ -52,6 +55,8 @@ pub struct Plan {
 pub fn run(name: Name, plan: &Plan) -> anyhow::Result<Report> {
     let workload = Workload::new(name, plan);
     let mut report = measure(&workload, plan.threads)?;
+    report.telemetry =
+        plan.telemetry.then(|| overhead::measure(&workload, plan.threads)).transpose()?;
     match name {
         Name::Commute => {
             report.peer = plan

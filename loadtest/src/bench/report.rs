@@ -7,6 +7,7 @@ use throng_sim::internal::NavStats;
 
 use super::Name;
 use super::census::Census;
+use super::overhead::Overhead;
 use super::peer::Peer;
 
 #[derive(Clone, Debug, Serialize)]
@@ -40,6 +41,8 @@ pub struct Report {
     pub growth: Option<Growth>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pile: Option<Pile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub telemetry: Option<Overhead>,
     /// The mean tick on the first of several thread counts, over the mean tick on this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speedup: Option<f64>,
@@ -217,6 +220,13 @@ impl Report {
                     "{:.2} times the {:.2} ms of the same spread out",
                     it.times_spread, it.spread_mean_ms
                 )
+            }),
+        );
+        add(
+            "overhead",
+            self.telemetry.as_ref().map(|it| {
+                let (percent, error) = ((it.times_without - 1.0) * 100.0, it.error * 100.0);
+                format!("telemetry adds {percent:.2}% ± {error:.2} to {:.2} ms", it.mean_ms_without)
             }),
         );
         add(

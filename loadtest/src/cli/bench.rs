@@ -33,13 +33,16 @@ pub struct Args {
     /// Also copy out a frame in each tick, as if every target had a client.
     #[arg(long)]
     watched: bool,
+    /// Also measure what the server's default telemetry adds to a tick.
+    #[arg(long)]
+    telemetry: bool,
     /// Print a line of JSON for each run, in place of a table.
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let Args { name, threads, map, peer, enemies, ticks, watched, json } = args;
+    let Args { name, threads, map, peer, enemies, ticks, watched, telemetry, json } = args;
     let names = name
         .map_or(vec![Name::Commute, Name::Inferno, Name::Siege, Name::Realm], |name| vec![name]);
     ensure!(peer.is_none() || names.contains(&Name::Commute), "only commute has a peer");
@@ -61,6 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 enemies: enemies.map(NonZeroU32::get),
                 ticks,
                 watched,
+                telemetry,
                 peer: peer.clone(),
             };
             let mut found = bench::run(name, &plan)?;

@@ -2,7 +2,7 @@
 
 use throng_protocol::EventKind;
 
-use crate::pair::{CENTRE, PLAYER, Pair, Sent};
+use crate::pair::{CENTRE, PLAYER, Pair, Sent, id};
 
 fn state_bytes(sent: &Sent) -> usize {
     sent.datagrams.iter().map(Vec::len).sum()
@@ -101,4 +101,28 @@ fn a_client_that_froze_gets_the_present_in_one_tick() {
     assert_eq!(pair.step().datagrams.len(), 1);
     assert_eq!(pair.sender.unanswered_ticks(), 0);
     assert!((pair.copy(2).unwrap().at.x - CENTRE.x - 15.0).abs() < 0.02);
+}
+
+#[test]
+fn while_ticks_run_late_the_far_are_sent_less_and_the_client_is_told() {
+    let mut pair = Pair::new();
+    pair.spawn(2, 3.0, 0.0);
+    pair.spawn(3, 20.0, 0.0);
+    pair.spawn(4, -20.0, 0.0).target = Some(PLAYER);
+    let updates_in_twelve_ticks = |pair: &mut Pair| {
+        let mut updates = [0; 3];
+        for _ in 0..12 {
+            pair.entities.values_mut().for_each(|entity| entity.at.y += 0.1);
+            pair.step();
+            for (count, number) in updates.iter_mut().zip(2..) {
+                *count += u32::from(pair.is_exact(&pair.entities[&id(number)]));
+            }
+        }
+        (updates, pair.replica.tempo.thinned)
+    };
+    assert_eq!(updates_in_twelve_ticks(&mut pair), ([12, 12, 12], false));
+    pair.allowance.tempo.thinned = true;
+    assert_eq!(updates_in_twelve_ticks(&mut pair), ([12, 3, 12], true));
+    pair.allowance.tempo.thinned = false;
+    assert_eq!(updates_in_twelve_ticks(&mut pair), ([12, 12, 12], false));
 }

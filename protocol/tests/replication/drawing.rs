@@ -105,3 +105,21 @@ fn the_player_moves_at_once_ends_where_predicted_and_yields_to_the_server() {
     pair.step();
     assert_eq!(pair.replica.predicted(), Some(pair.pilot.at));
 }
+
+#[test]
+fn when_game_time_slows_the_drawn_time_slows_with_it_and_does_not_jump() {
+    let mut pair = Pair::new();
+    (0..100).for_each(|_| drop(pair.step()));
+    pair.allowance.tempo.speed = 0.25;
+    let mut now_s = pair.now_s() - 1.0 / 30.0;
+    for _ in 0..50 {
+        let sent = pair.send();
+        pair.deliver_stream(&sent.stream);
+        let before = pair.replica.drawn_tick(now_s);
+        now_s += 4.0 / 30.0;
+        sent.datagrams.iter().for_each(|one| pair.replica.receive_datagram(one, now_s).unwrap());
+        let drawn = pair.replica.drawn_tick(now_s);
+        let delay = pair.replica.tick().unwrap().0 as f64 - drawn;
+        assert!((drawn - before - 1.0).abs() < 0.05 && (1.0..2.0).contains(&delay), "{drawn}");
+    }
+}

@@ -10,6 +10,7 @@ export const Tag = Object.freeze({
   reply: 7,
   events: 9,
   tempo: 11,
+  durable: 12,
 });
 
 const MAX_MESSAGE_BYTES = 16 << 20;

@@ -67,11 +67,13 @@ export class Replica {
       this.tempo = body.json();
       this.clock.setSpeed(this.tempo.speed);
       this.#notify("tempo", this.tempo);
+    } else if (tag === Tag.durable) {
+      this.#notify("durable", body.varint());
     } else if (tag === Tag.events) {
       for (const tick = body.varint(); body.left;) {
-        body.varint(); // Its index in the tick.
+        const cursor = `${this.welcome.epoch ?? 0}.${tick}.${body.varint()}`;
         const event = readEvent(body, tick, this.#names);
-        if (event) this.#notify("subscribed", event);
+        if (event) this.#notify("subscribed", { ...event, cursor });
       }
     }
   }

@@ -19,7 +19,7 @@ export { ThrongError };
 
 /** @import { Reader } from "./bytes.js" */
 /** @import { Track } from "./track.js" */
-/** @import { Area, Notices, Notify, Point, Point3, Welcome } from "./types.js" */
+/** @import { Area, EventPage, Notices, Notify, Point, Point3, Subscription, Welcome } from "./types.js" */
 /** @typedef {import("./types.js").Entity} Entity */
 /** @typedef {import("./types.js").GameEvent} GameEvent */
 /** @typedef {import("./types.js").Input} Input */
@@ -180,15 +180,26 @@ export class Client {
   /**
    * Applies commands between two ticks: all of them, or none. For a host.
    * @param {object | object[]} commands
+   * @param {string} [key] A batch whose key has been applied before is not applied again.
    * @returns {Promise<{tick: number, ids: number[][]}>}
    */
-  commands(commands) {
-    return this.#ask({ commands });
+  commands(commands, key) {
+    return this.#ask(key === undefined ? { commands } : { commands_once: { key, commands } });
+  }
+
+  /**
+   * Reads stored events, after a cursor or from the oldest. For a host.
+   * @param {string | null} after
+   * @param {Subscription} [chosen]
+   * @returns {Promise<EventPage>}
+   */
+  eventsAfter(after, chosen = {}) {
+    return this.#ask({ events: { ...chosen, after } });
   }
 
   /**
    * Chooses the events that come as "subscribed"; all of them by default. For a host.
-   * @param {{kinds?: GameEvent["event"][], areas?: Area[]}} [subscribe]
+   * @param {Subscription} [subscribe]
    */
   async subscribe(subscribe = {}) {
     await this.#ask({ subscribe });

@@ -60,6 +60,19 @@
  * )} GameEvent
  */
 
+/** @typedef {GameEvent & {cursor: string}} StoredEvent */
+/** @typedef {{kinds?: GameEvent["event"][], areas?: Area[]}} Subscription */
+
+/**
+ * @typedef {object} EventPage
+ * @property {StoredEvent[]} events
+ * @property {string} next The cursor to ask after next.
+ * @property {boolean} more Whether more can be read at once.
+ * @property {number} missed_ticks Ticks after the cursor that are no longer held.
+ * @property {number} epoch
+ * @property {number} durable_tick
+ */
+
 /**
  * @typedef {object} Tempo
  * @property {number} speed Game seconds in a real second: 1 as a rule, less under overload, 0 while paused.
@@ -72,7 +85,8 @@
  * @property {number} tick State has arrived for this tick.
  * @property {number} entered This entity came into view. Its events follow.
  * @property {GameEvent} event Something happened in view.
- * @property {GameEvent} subscribed Something happened to which this host subscribed.
+ * @property {StoredEvent} subscribed Something happened to which this host subscribed.
+ * @property {number} durable Every tick before this one is stored. For a host that subscribed.
  * @property {number} left This entity left the view, or the world.
  * @property {Area} terrain These cells have arrived or changed; x1 and y1 are past the last.
  * @property {Tempo} tempo The server has slowed, paused or recovered.
@@ -100,6 +114,7 @@
  * @typedef {object} Welcome
  * @property {number} version
  * @property {number} tick
+ * @property {number} [epoch]
  * @property {number} tick_rate
  * @property {{width: number, height: number, cell_size: number, pixels?: Pixels}} map
  * @property {Gait} gait

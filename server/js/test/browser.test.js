@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { after, before, describe, test } from "node:test";
 
-import { here, launch, newKey, start } from "./rig.js";
+import { here, launch, newFolder, newKey, start } from "./rig.js";
 
 const timeout = 60_000;
 let browser;
@@ -12,7 +12,8 @@ let browser;
 before(async () => (browser = await launch()));
 after(() => browser?.close());
 
-const serve = (t, flags = [], addresses) => start(t, [here("world.toml"), ...flags], addresses);
+const serve = (t, flags = [], addresses) =>
+  start(t, ["serve", here("world.toml"), ...flags], addresses);
 
 /** A page on the server's own origin, with `connect` and `until` as globals. */
 async function visit(t, { addresses }, transport = "webtransport") {
@@ -193,4 +194,29 @@ test("a WebSocket that breaks the rules is told why", { timeout }, async (t) => 
     return Promise.all(["hello", new Uint8Array(), long, undefined].map(ending));
   });
   assert.deepEqual(endings, [4001, 4001, 4001, 4004]);
+});
+
+test("a batch with a key applies once, and its events are read back", { timeout }, async (t) => {
+  const server = await serve(t, ["--data-dir", newFolder(t)]);
+  const page = await visit(t, server);
+  const { answers, live, stored } = await page.evaluate(async () => {
+    const host = await connect("/", { role: "host" });
+    await host.subscribe({ kinds: ["death"] });
+    const death = until(host, "subscribed");
+    const batch = [
+      { cmd: "spawn", archetype: "guard", at: [9, 2] },
+      { cmd: "damage", who: "gate", amount: 1000 },
+    ];
+    const answers = [await host.commands(batch, "once"), await host.commands(batch, "once")];
+    const live = await death;
+    await until(host, "durable", (tick) => tick > live.tick);
+    return { answers, live, stored: await host.eventsAfter(null, { kinds: ["death"] }) };
+  });
+  assert.deepEqual(answers[1].ids, answers[0].ids);
+  assert.deepEqual(
+    stored.events.map(({ cursor }) => cursor),
+    [live.cursor],
+  );
+  server.child.kill();
+  await once(server.child, "exit");
 });

@@ -10,7 +10,7 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const throng = process.env.THRONG ?? here("../../../target/debug/throng");
+export const throng = process.env.THRONG ?? here("../../../target/debug/throng");
 
 export function launch() {
   const executablePath =
@@ -18,9 +18,9 @@ export function launch() {
   return chromium.launch({ executablePath });
 }
 
-/** `throng serve`, until the test ends. */
+/** `throng` with a verb that serves, until the test ends. */
 export async function start(t, args, [http, quic] = ["127.0.0.1:0", "127.0.0.1:0"]) {
-  const child = spawn(throng, ["serve", "--http", http, "--listen", quic, ...args], {
+  const child = spawn(throng, [...args, "--http", http, "--listen", quic], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   t.after(() => child.kill());
@@ -32,11 +32,16 @@ export async function start(t, args, [http, quic] = ["127.0.0.1:0", "127.0.0.1:0
   throw new Error("the server did not start");
 }
 
+/** A folder that lasts until the test ends. A server may still be writing to it then. */
+export function newFolder(t) {
+  const folder = mkdtempSync(join(tmpdir(), "throng-"));
+  t.after(() => rmSync(folder, { recursive: true, maxRetries: 10 }));
+  return folder;
+}
+
 /** A key's file, and a way to make its tokens. */
 export function newKey(t) {
-  const folder = mkdtempSync(join(tmpdir(), "throng-"));
-  t.after(() => rmSync(folder, { recursive: true }));
-  const key = join(folder, "key");
+  const key = join(newFolder(t), "key");
   execFileSync(throng, ["token", "--new-key", key]);
   const tokenFor = (role) =>
     execFileSync(throng, ["token", "--key", key, "--role", role], { encoding: "utf8" });

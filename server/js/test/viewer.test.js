@@ -1,13 +1,19 @@
 /** The viewer, used with a mouse and a keyboard. */
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { createSocket } from "node:dgram";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 
-import { here, launch, newKey, start } from "./rig.js";
+import { here, launch, newFolder, newKey, start, throng } from "./rig.js";
 
 const HOSTILE = "<img src=x onerror=alert(1)>";
-const timeout = 180_000;
+const [PATH, FLAME] = [
+  [0x6f, 0xd3, 0xff],
+  [0xff, 0x6a, 0x1f],
+];
+const timeout = 120_000;
 let browser;
 
 before(async () => (browser = await launch()));
@@ -17,7 +23,7 @@ after(() => browser?.close());
 async function open(t, { addresses }, hash = "", prepare = () => {}) {
   const [page, faults] = [await browser.newPage({ viewport: { width: 1200, height: 640 } }), []];
   t.after(() => page.close());
-  page.setDefaultTimeout(timeout);
+  page.setDefaultTimeout(timeout / 2);
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => faults.push(dialog.message()));
@@ -58,6 +64,17 @@ const pixelsOf = (page, colour, at) =>
     [colour, at],
   );
 
+/** In the page: the middle of a cell with no fire and no prop near, away from the demo's shrine. */
+function clearGround() {
+  const taken = (x, y) =>
+    viewer.client.terrain.tile(x, y).burning || viewer.client.terrain.tile(x, y).prop;
+  const along = (from, count) => Array.from({ length: count }, (_, index) => from + index);
+  for (const y of along(115, 50))
+    for (const x of along(145, 40))
+      if (!along(y - 8, 17).some((row) => along(x - 12, 25).some((column) => taken(column, row))))
+        return [x + 0.5, y + 0.5];
+}
+
 const transports = {
   WebTransport: () => {},
   // As on a plain-HTTP address that is not loopback.
@@ -66,8 +83,8 @@ const transports = {
 
 for (const [transport, prepare] of Object.entries(transports)) {
   test(`over ${transport}, the demo moves, and a fire bends a path`, { timeout }, async (t) => {
-    const server = await start(t, ["--threads", "1"]);
-    const { page, faults } = await open(t, server, "#view=160,140,14", prepare);
+    const server = await start(t, ["serve", "--threads", "1"]);
+    const { page, faults } = await open(t, server, "#view=165,140,10", prepare);
     await started(page);
     await page.locator("#headline", { hasText: transport }).waitFor();
     await page.waitForFunction(() => {
@@ -78,42 +95,42 @@ for (const [transport, prepare] of Object.entries(transports)) {
       return enemies.filter(moved).length >= 5;
     });
 
-    // A walled yard, in which one enemy has a straight way to go. Ticks now run only when asked for.
+    // Ticks now run only when asked for. One enemy gets a walled yard, where no fire has strayed.
     await page.click("#pause");
     await page.locator("#alarm", { hasText: "Paused" }).waitFor();
-    await post(server, "commands", [
-      { cmd: "set_cells", area: [152, 130, 188, 151], terrain: "wall" },
-    ]);
+    const [x, y] = await page.evaluate(clearGround);
+    await page.evaluate(([x, y]) => viewer.camera.jump(x - 4, y, 16), [x, y]);
+    const yard = (rim, terrain) => {
+      const area = [x - 10 - rim, y - 6 - rim, x + 10 + rim, y + 6 + rim];
+      return { cmd: "set_cells", area, terrain };
+    };
+    await post(server, "commands", yard(1, "wall"));
     await post(server, "step");
     await post(server, "commands", [
-      { cmd: "set_cells", area: [154, 132, 186, 149], terrain: "floor" },
-      { cmd: "spawn", archetype: "guard", name: HOSTILE, at: [160.5, 140.5] },
-      { cmd: "move_to", who: HOSTILE, at: [175.5, 140.5] },
+      yard(0, "floor"),
+      { cmd: "spawn", archetype: "guard", name: HOSTILE, at: [x - 7, y] },
+      { cmd: "move_to", who: HOSTILE, at: [x + 7, y] },
     ]);
     await post(server, "step");
     await page.click("#step");
     await page.waitForFunction(() => viewer.shown.some(({ state }) => state === "ordered"));
-    await clickMap(page, [160.5, 140.5]);
+    await clickMap(page, [x - 7, y]);
     await page.locator("#machine .leaf.active text", { hasText: "ordered" }).waitFor();
     assert.equal(await page.textContent("#who"), HOSTILE);
     assert.equal(await page.locator("main img").count(), 0);
-    assert.match(await page.textContent("#transitions"), /→ ordered.*move_to/);
+    await page.locator("#transitions", { hasText: /→ ordered.*move_to/ }).waitFor();
 
-    const furthest = () =>
-      viewer.inspector.enemy.path.filter(([, y]) => Math.abs(y - 140.5) > 2)[0];
-    const [PATH, FLAME] = [
-      [0x6f, 0xd3, 0xff],
-      [0xff, 0x6a, 0x1f],
-    ];
-    await pixelsOf(page, PATH, [168.5, 140.5]);
-    assert.equal(await page.evaluate(furthest), undefined);
+    const detour = () =>
+      page.evaluate((y) => viewer.inspector.enemy.path.find((at) => Math.abs(at[1] - y) > 2), y);
+    await pixelsOf(page, PATH, [x, y]);
+    assert.equal(await detour(), undefined);
     await page.click("[data-tool=fire]");
-    await clickMap(page, [168.5, 140.5]);
-    await pixelsOf(page, FLAME, [168.5, 140.5]);
+    await clickMap(page, [x, y]);
+    await pixelsOf(page, FLAME, [x, y]);
     let corner;
-    for (let tick = 0; tick < 40 && !(corner = await page.evaluate(furthest)); tick++) {
-      await page.keyboard.press(".");
-      await page.evaluate(() => viewer.inspector.choose(viewer.inspector.enemy.who));
+    for (let tick = 0; tick < 40 && !(corner = await detour()); tick++) {
+      await post(server, "step");
+      await page.evaluate((name) => viewer.inspector.choose(name), HOSTILE);
     }
     assert.ok(corner, "the path never bent");
     await pixelsOf(page, PATH, corner);
@@ -129,7 +146,7 @@ for (const [transport, prepare] of Object.entries(transports)) {
 }
 
 test("a host plays, spawns a swarm and drops a wall", { timeout }, async (t) => {
-  const server = await start(t, [here("world.toml")]);
+  const server = await start(t, ["serve", here("world.toml")]);
   const { page, faults } = await open(t, server, "#transport=websocket");
   await started(page);
   await page.click("#pause");
@@ -164,7 +181,7 @@ test(
     await new Promise((bound) => deaf.bind(0, "127.0.0.1", bound));
     const { key, tokenFor } = newKey(t);
     const advertise = ["--advertise", `127.0.0.1:${deaf.address().port}`];
-    const server = await start(t, [here("world.toml"), "--key", key, ...advertise]);
+    const server = await start(t, ["serve", here("world.toml"), "--key", key, ...advertise]);
     const { page } = await open(t, server, "#enemy=gate");
     await page.fill("#token", tokenFor("observer"));
     await page.press("#token", "Enter");
@@ -182,3 +199,19 @@ test(
       assert.equal(await status("GET", route), 401);
   },
 );
+
+test("a replay can be stepped and inspected, and not changed", { timeout }, async (t) => {
+  const recording = join(newFolder(t), "run.throng");
+  execFileSync(throng, ["run", here("world.toml"), "--ticks", "9000", "--record", recording]);
+  const { page, faults } = await open(t, await start(t, ["replay", recording, "--serve"]));
+  await started(page);
+  await page.click("#step");
+  await page.locator("#alarm", { hasText: "Paused" }).waitFor();
+  const guard = await page.waitForFunction(
+    () => viewer.shown[0] && [viewer.shown[0].x, viewer.shown[0].y],
+  );
+  await clickMap(page, await guard.jsonValue());
+  await page.locator("#who", { hasText: "gate" }).waitFor();
+  assert.ok((await page.isDisabled("[data-tool=fire]")) && (await page.isDisabled("#play")));
+  assert.deepEqual(faults, []);
+});

@@ -15,8 +15,11 @@ export class Inspector {
   #following = false;
   #api;
   #tickRate;
-  /** Rises with each choice, so that a late answer about an earlier one is dropped. */
-  #choice = 0;
+  /**
+   * Whom the user wants. A late answer about anyone else is dropped.
+   * @type {number | string | undefined}
+   */
+  #wanted;
 
   /**
    * @param {Api} api
@@ -25,7 +28,7 @@ export class Inspector {
   constructor(api, tickRate) {
     this.#api = api;
     this.#tickRate = tickRate;
-    this.hurry = poll(120, async () => this.enemy && this.#ask(this.enemy.who));
+    this.hurry = poll(120, async () => this.#wanted !== undefined && this.#ask(this.#wanted));
     part("dismiss").onclick = () => this.dismiss();
     part("follow").onclick = () => (this.following = !this.following);
   }
@@ -40,25 +43,21 @@ export class Inspector {
 
   /** @param {number | string} who */
   async choose(who) {
-    this.#choice++;
-    this.enemy = undefined;
-    await this.#ask(who);
+    await this.#ask((this.#wanted = who));
   }
 
   dismiss() {
-    this.#choice++;
+    this.#wanted = undefined;
     [this.enemy, this.following, part("inspector").hidden] = [undefined, false, true];
   }
 
   /** @param {number | string} who */
   async #ask(who) {
-    const choice = this.#choice;
     try {
       const enemy = await this.#api.get(`api/enemies/${encodeURIComponent(who)}`);
-      if (choice === this.#choice) this.#show((this.enemy = enemy));
+      if (who === this.#wanted) this.#show((this.enemy = enemy));
     } catch (cause) {
-      const gone = cause instanceof Refusal && cause.status === 404;
-      if (choice === this.#choice && (gone || !this.enemy)) this.dismiss();
+      if (who === this.#wanted && cause instanceof Refusal && cause.status === 404) this.dismiss();
       throw cause;
     }
   }

@@ -12,12 +12,8 @@ const RAYS = 120;
 const STEPS = 160;
 const MAX_LABEL_CHARS = 48;
 
-/**
- * In metres.
- * @type {(pen: CanvasRenderingContext2D, ground: Ground, enemy: Enemy, pose: Pose, pixel: number) => void}
- */
-export function drawMind(pen, ground, enemy, pose, pixel) {
-  if (enemy.health > 0 && enemy.sight.range > 0) drawCone(pen, ground, enemy, pose, pixel);
+/** @type {(pen: CanvasRenderingContext2D, enemy: Enemy, pose: Pose, pixel: number) => void} */
+export function drawPath(pen, enemy, pose, pixel) {
   pen.beginPath();
   pen.moveTo(pose.x, pose.y);
   for (const [x, y] of enemy.path) pen.lineTo(x, y);
@@ -31,8 +27,9 @@ export function drawMind(pen, ground, enemy, pose, pixel) {
   }
 }
 
-/** @type {typeof drawMind} */
-function drawCone(pen, ground, { sight }, { x, y, facingDeg, state }, pixel) {
+/** @type {(pen: CanvasRenderingContext2D, ground: Ground, enemy: Enemy, pose: Pose, pixel: number) => void} */
+export function drawCone(pen, ground, { sight, health }, { x, y, facingDeg, state }, pixel) {
+  if (health <= 0 || sight.range <= 0) return;
   /** @type {(x: number, y: number) => boolean} */
   const blocks = (x, y) =>
     [WALL, TREE].includes(

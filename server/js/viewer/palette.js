@@ -53,6 +53,7 @@ const PHASES = new Map(
     advance: "#41c7b9",
     plan: "#ffb877",
     combat: "#ff5468",
+    store: "#c49a8a",
     frame: "#4a7fa8",
   }),
 );

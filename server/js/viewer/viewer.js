@@ -8,7 +8,7 @@ import { field, part, press, sharpen } from "./dom.js";
 import { listen, onKey } from "./gestures.js";
 import { Ground } from "./ground.js";
 import { Inspector } from "./inspector.js";
-import { drawMind, drawTags } from "./mind.js";
+import { drawCone, drawPath, drawTags } from "./mind.js";
 import { ACCENT } from "./palette.js";
 import { Player } from "./player.js";
 import { Scenery } from "./scenery.js";
@@ -107,6 +107,8 @@ export class Viewer {
     client.on("event", (event) => {
       const victim = event.event === "hit" && client.entity(event.target);
       if (victim) this.#sparks.ring([victim.x, victim.y], "#ff5468", victim.radius + 0.6);
+      if (event.event === "despawn" && event.who === this.inspector.enemy?.who)
+        this.inspector.dismiss();
       if (event.event === "death") this.#sparks.ring(event.at, "#e3e9f3", 1.6);
     });
   }
@@ -204,9 +206,10 @@ export class Viewer {
     inMetres(() => this.#scenery.drawGround(pen, camera, scope.close, nowMs));
     if (scope.close) this.#work.draw(pen, camera);
     inMetres(() => {
+      if (enemy && pose) drawCone(pen, this.ground, enemy, pose, pixel);
       this.#scenery.drawFires(pen, camera, scope.close, nowMs);
       if (!scope.close) scope.density.draw(pen, camera);
-      if (enemy && pose) drawMind(pen, this.ground, enemy, pose, pixel);
+      if (enemy && pose) drawPath(pen, enemy, pose, pixel);
       drawCrowd(pen, camera, this.shown);
       this.#sparks.draw(pen, pixel);
       if (!this.#draft) return;

@@ -25,6 +25,12 @@ pub(crate) fn start(level: &str, as_json: bool) {
     }
 }
 
+/// A log like the default one, for a benchmark to weigh.
+pub fn default_log() -> tracing::Dispatch {
+    let (filter, _) = reload::Layer::new(EnvFilter::new("info"));
+    tracing_subscriber::registry().with(filter).with(fmt::layer().with_writer(io::stderr)).into()
+}
+
 /// The filter in force, unless the log is not ours.
 pub(crate) fn filter() -> Option<String> {
     FILTER.get()?.with_current(EnvFilter::to_string).ok()

@@ -25,7 +25,8 @@ pub use otlp::{Otlp, OtlpError};
 pub(crate) use perfetto::Perfetto;
 use recent::Recent;
 pub(crate) use storage::StorageMetrics;
-use throng_protocol::{Event, Role, Tick};
+use throng_protocol::{Event, Role, Tempo, Tick};
+use throng_sim::Sim;
 pub use trace::TickTrace;
 
 use crate::CommandError;
@@ -67,6 +68,11 @@ impl Telemetry {
         drop(biographies);
         self.exporter.iter().for_each(|exporter| exporter.tick(&trace));
         self.recent.lock().unwrap().push(trace);
+    }
+
+    /// Does the work of one scrape, for a benchmark to weigh.
+    pub fn scrape(&self, sim: &Sim) -> String {
+        self.metrics.render(Some(&Survey::of(sim)), Tempo::FULL, false)
     }
 
     /// Runs `apply`, which applies a batch of `count` commands before `tick`, in a span.

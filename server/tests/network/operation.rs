@@ -99,7 +99,7 @@ async fn clients_commands_and_refusals_are_counted() {
 async fn an_operator_pauses_and_steps_and_clients_are_told() {
     let rig = Rig::with("", |options| options.paused = false);
     let player = rig.connect(Role::Player).await;
-    let speed = || player.with_replica(|replica| replica.tempo.speed);
+    let speed = || player.tempo().speed;
     let tick = rig.http("POST /api/pause", &[], "").1["tick"].as_u64().unwrap();
     assert_eq!(rig.http("POST /api/step", &[], ""), (200, json!({ "tick": tick + 1 })));
     until(|| speed() == 0.0).await;
