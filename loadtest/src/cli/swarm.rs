@@ -22,19 +22,20 @@ const LIMIT_AGE_TICKS: f64 = 3.0;
 /// Plays bots over real QUIC, and checks every state and event that they get.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A server's HTTP address. Without it, a server is started on loopback.
-    #[arg(long, value_name = "URL")]
-    server: Option<String>,
+    /// A server's HTTP address; repeat it, or use commas, for several. Without it, a server is
+    /// started on loopback.
+    #[arg(long, value_name = "URL", value_delimiter = ',')]
+    server: Vec<String>,
     /// The world of the server that is started; the built-in demo by default.
     #[arg(long, conflicts_with = "server")]
     world: Option<PathBuf>,
     /// A file with a token for --server: a host's, or without --enemies a nameless player's.
     #[arg(long, value_name = "FILE", requires = "server")]
     token_file: Option<PathBuf>,
-    /// How many bots.
+    /// How many bots, over all the servers.
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_CLIENTS)))]
     clients: u32,
-    /// Adds this many guards, anywhere that they can stand.
+    /// Adds this many guards to each server, anywhere that they can stand.
     #[arg(long, value_name = "N", default_value_t = 0)]
     enemies: u32,
     /// How long to measure, once every bot has joined.
@@ -121,14 +122,16 @@ impl Thresholds {
                 .filter(|&ceiling| value > ceiling)
                 .map(|ceiling| format!("{name} is {value}, over {ceiling}"))
         });
-        low.chain(high).collect()
+        let silent = report.servers.iter().filter(|server| !server.answering);
+        let silent = silent.map(|server| format!("{} stopped answering", server.url));
+        silent.chain(low).chain(high).collect()
     }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // Each bot has a socket, and its relay two more.
     let _ = rlimit::increase_nofile_limit(u64::from(MAX_CLIENTS) * 4);
-    let server = match &args.server {
+    let server = match args.server.first() {
         Some(_) => None,
         None => {
             let mut options = throng_server::Options::on_free_ports();
@@ -139,8 +142,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             )?)
         }
     };
-    let url = server.as_ref().map(Server::url).or(args.server.clone()).unwrap_or_default();
-    let (report, misses) = network_runtime("throng-bots", None)?.block_on(play(&url, &args))?;
+    let urls = server.as_ref().map_or(args.server.clone(), |server| vec![server.url()]);
+    let (report, misses) = network_runtime("throng-bots", None)?.block_on(play(&urls, &args))?;
 
     match args.json {
         true => console::print(serde_json::to_string(&report)?)?,
@@ -150,13 +153,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn play(url: &str, args: &Args) -> anyhow::Result<(Report, Vec<String>)> {
+async fn play(urls: &[String], args: &Args) -> anyhow::Result<(Report, Vec<String>)> {
     let read = |path: &PathBuf| {
         std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
     };
     let token = args.token_file.as_ref().map(read).transpose()?;
     let options = |role| token.iter().fold(Options::new(role), Options::token);
-    if args.enemies > 0 {
+    for url in urls.iter().filter(|_| args.enemies > 0) {
         let (host, mut guards) =
             (Client::connect(url, options(Role::Host)).await?, Spawn::new("guard"));
         guards.count = Some(args.enemies.into());
@@ -170,7 +173,7 @@ async fn play(url: &str, args: &Args) -> anyhow::Result<(Report, Vec<String>)> {
         jitter_ms: args.jitter_ms,
         bytes_per_s: args.link_bytes_per_s,
     };
-    let mut swarm = Swarm::new(url, options(Role::Player), conditions, args.churn).await?;
+    let mut swarm = Swarm::new(urls, options(Role::Player), conditions, args.churn).await?;
     let result = match args.find_limit {
         true => find_limit(&mut swarm, args).await,
         false => stage(&mut swarm, args.clients, args, &args.thresholds).await,
@@ -186,7 +189,7 @@ async fn stage(
     thresholds: &Thresholds,
 ) -> anyhow::Result<(Report, Vec<String>)> {
     swarm.grow(clients, args.ramp_per_s).await?;
-    let report = swarm.measure(Duration::from_secs_f64(args.seconds)).await?;
+    let report = swarm.measure(Duration::from_secs_f64(args.seconds)).await;
     let misses = thresholds.misses(&report);
     Ok((report, misses))
 }

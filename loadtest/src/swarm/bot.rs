@@ -7,10 +7,13 @@ use std::time::{Duration, Instant};
 use throng_client::{Client, Tick};
 use tokio::sync::oneshot;
 
+use super::Field;
 use super::relay::{Conditions, Relay};
 use super::tactics::Tactics;
-use super::{CONNECT_ATTEMPTS, Field};
 
+const CONNECT_ATTEMPTS: u32 = 5;
+/// On average, between tries to come back. Bots that were dropped together return apart.
+const RETRY: Duration = Duration::from_secs(1);
 const REPORT_EVERY: Duration = Duration::from_millis(500);
 /// Inputs that are made up for at once, after ticks were lost.
 const MAX_CATCH_UP: u64 = 4;
@@ -18,26 +21,32 @@ const MAX_CATCH_UP: u64 = 4;
 /// Plays until the swarm ends. `joined` is told how the first connection went.
 pub(super) async fn run(field: Arc<Field>, seed: u64, joined: oneshot::Sender<anyhow::Result<()>>) {
     let (mut random, mut joined) = (fastrand::Rng::with_seed(seed), Some(joined));
-    loop {
-        let played = match (connect(&field, random.u64(..)).await, joined.take()) {
+    let mut lost = false;
+    while !field.stopping.load(Relaxed) {
+        match (connect(&field, random.u64(..)).await, joined.take()) {
             (Err(cause), Some(joined)) => return drop(joined.send(Err(cause))),
-            (Err(cause), None) => Err(cause),
+            (Err(cause), None) => note_loss(&field, &mut lost, &cause),
             (Ok((client, relay)), joined) => {
                 let _ = joined.map(|joined| joined.send(Ok(())));
-                let played = play(&field, &client, &mut random).await;
+                field.tally().reconnects += u64::from(std::mem::take(&mut lost));
+                if let Err(cause) = play(&field, &client, &mut random).await {
+                    note_loss(&field, &mut lost, &cause.into());
+                }
                 client.close().await;
                 drop(relay);
-                played.map_err(Into::into)
             }
-        };
-        if field.stopping.load(Relaxed) {
-            return;
         }
-        if let Err(cause) = played {
-            tracing::warn!("a bot was disconnected: {cause:#}");
-            field.tally().disconnects += 1;
-            tokio::time::sleep(Duration::from_secs(1)).await;
+        if lost {
+            tokio::time::sleep(RETRY.mul_f64(0.5 + random.f64())).await;
         }
+    }
+}
+
+/// One loss counts once, however many tries it takes to come back.
+fn note_loss(field: &Field, lost: &mut bool, cause: &anyhow::Error) {
+    if !std::mem::replace(lost, true) && !field.stopping.load(Relaxed) {
+        tracing::warn!("a bot was disconnected from {}: {cause:#}", field.url);
+        field.tally().disconnects += 1;
     }
 }
 

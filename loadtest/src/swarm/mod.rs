@@ -1,90 +1,57 @@
-//! Many bots on real QUIC connections to one server.
+//! Many bots on real QUIC connections to one server or several.
 
 mod bot;
+mod field;
 mod relay;
 mod tactics;
 mod tally;
 
 use std::io::{self, Write};
-use std::net::SocketAddr;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::Context;
+use field::Field;
 use indicatif::ProgressBar;
 pub use relay::{Conditions, Relay};
 pub use tally::Report;
-use tally::{Memory, Tally};
-use throng_client::{Options, ServerInfo};
+use tally::{Memory, ServerReport, Tally};
+use throng_client::Options;
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-const CONNECT_ATTEMPTS: u32 = 5;
 /// Lets the first flood of entities and terrain pass before anything is measured.
 const WARM_UP: Duration = Duration::from_secs(1);
 const LEAVING: Duration = Duration::from_secs(3);
 
-/// What all the bots share.
-struct Field {
-    url: String,
-    quic: SocketAddr,
-    options: Options,
-    conditions: Conditions,
-    churn_per_s: f64,
-    stopping: AtomicBool,
-    tally: Mutex<Tally>,
-}
-
-impl Field {
-    fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap()
-    }
-
-    async fn server(&self) -> Result<ServerInfo, throng_client::Error> {
-        ServerInfo::fetch(&self.url, &self.options).await
-    }
-}
-
-/// The bots that play on one server.
+/// Bots that are dealt out in turn to some servers.
 pub struct Swarm {
-    field: Arc<Field>,
+    fields: Vec<Arc<Field>>,
     bots: JoinSet<()>,
-    /// What the server said before any bot joined.
-    at_start: ServerInfo,
     progress: ProgressBar,
 }
 
 impl Swarm {
     /// No bots yet. Each will leave and be replaced `churn_per_s` times a second, on average.
     pub async fn new(
-        url: &str,
+        urls: &[String],
         options: Options,
         conditions: Conditions,
         churn_per_s: f64,
     ) -> anyhow::Result<Swarm> {
-        let info = ServerInfo::fetch(url, &options).await?;
-        let field = Field {
-            url: url.to_owned(),
-            quic: info.quic_address(url).await?,
-            options: options.audit().reconnect_for(Duration::ZERO),
-            conditions,
-            churn_per_s,
-            stopping: AtomicBool::new(false),
-            tally: Mutex::default(),
-        };
-        Ok(Swarm {
-            field: Arc::new(field),
-            bots: JoinSet::new(),
-            at_start: info,
-            progress: ProgressBar::new_spinner(),
-        })
+        anyhow::ensure!(!urls.is_empty(), "a swarm needs a server");
+        let mut fields = Vec::new();
+        for url in urls {
+            fields.push(Arc::new(Field::new(url, options.clone(), conditions, churn_per_s).await?));
+        }
+        Ok(Swarm { fields, bots: JoinSet::new(), progress: ProgressBar::new_spinner() })
     }
 
-    /// The server's ticks in a second.
+    /// The first server's ticks in a second.
     pub fn tick_rate(&self) -> u32 {
-        self.at_start.tick_rate
+        self.fields[0].at_start.tick_rate
     }
 
     /// Writes a line to standard error, above the progress line.
@@ -100,7 +67,9 @@ impl Swarm {
             sleep_until(due).await;
             due += Duration::from_secs_f64(per_s.recip());
             let (joined, join) = oneshot::channel();
-            self.bots.spawn(bot::run(self.field.clone(), number.into(), joined));
+            let field = &self.fields[number as usize % self.fields.len()];
+            field.tally().bots += 1;
+            self.bots.spawn(bot::run(field.clone(), number.into(), joined));
             joins.push((number + 1, join));
             self.progress.set_message(format!("connecting {} of {clients} bots", number + 1));
         }
@@ -112,24 +81,17 @@ impl Swarm {
     }
 
     /// Lets the bots play for `duration`.
-    pub async fn measure(&self, duration: Duration) -> anyhow::Result<Report> {
-        let (before, start_mb, started) =
-            (self.field.server().await?, resident_mb(), Instant::now());
-        self.field.tally().restart();
+    pub async fn measure(&self, duration: Duration) -> Report {
+        self.ask_servers().await;
+        let (start_mb, started) = (resident_mb(), Instant::now());
+        self.fields.iter().for_each(|field| field.tally().restart());
         loop {
             sleep(duration.saturating_sub(started.elapsed()).min(Duration::from_secs(1))).await;
-            let now = self.field.server().await.context("the server stopped answering")?;
-            let memory = Memory { start: start_mb, end: resident_mb() };
-            let report = Report::new(
-                self.bots.len() as u32,
-                self.at_start.enemies,
-                &self.field.tally(),
-                [&before, &now],
-                memory,
-            );
+            self.ask_servers().await;
+            let report = self.report(Memory { start: start_mb, end: resident_mb() });
             if started.elapsed() >= duration {
                 self.progress.set_message("");
-                return Ok(report);
+                return report;
             }
             let line = progress_line(&report, started.elapsed(), duration);
             tracing::info!("{line}");
@@ -137,10 +99,25 @@ impl Swarm {
         }
     }
 
+    async fn ask_servers(&self) {
+        let ask = |field: Arc<Field>| async move { field.count_ticks().await };
+        self.fields.iter().cloned().map(ask).collect::<JoinSet<_>>().join_all().await;
+    }
+
+    fn report(&self, memory: Memory) -> Report {
+        let (mut total, mut servers) = (Tally::default(), Vec::new());
+        for field in &self.fields {
+            let tally = field.tally();
+            total.add(&tally);
+            servers.push(ServerReport::new(&field.url, &tally));
+        }
+        Report::new(&total, servers, memory)
+    }
+
     /// Has every bot say goodbye, so that a server which goes on running is left as it was.
     pub async fn leave(mut self) {
         self.progress.finish_and_clear();
-        self.field.stopping.store(true, Relaxed);
+        self.fields.iter().for_each(|field| field.stopping.store(true, Relaxed));
         let _ = timeout(LEAVING, async { while self.bots.join_next().await.is_some() {} }).await;
     }
 }

@@ -4,17 +4,24 @@ use std::fmt;
 
 use hdrhistogram::Histogram;
 use serde::Serialize;
-use throng_client::ServerInfo;
 use throng_protocol::replication::{Findings, Traffic};
 
-/// What all the bots have counted since the last measurement.
+/// What some bots and their server have counted since the last measurement.
 pub(super) struct Tally {
+    pub bots: u32,
+    /// Before any bot joined.
+    pub enemies: u64,
+    pub on_time_ticks: u64,
+    pub late_ticks: u64,
+    /// Whether the server failed to answer when it was last asked.
+    pub silent: bool,
     pub findings: Findings,
     traffic: Traffic,
     /// The time that each bot was connected, summed.
     bot_seconds: f64,
     pub joins: u64,
     pub disconnects: u64,
+    pub reconnects: u64,
     pub input_latency_us: Histogram<u64>,
     bytes_per_s: Histogram<u64>,
 }
@@ -25,11 +32,17 @@ impl Default for Tally {
         let (findings, traffic) = Default::default();
         let (input_latency_us, bytes_per_s) = (histogram(), histogram());
         Tally {
+            bots: 0,
+            enemies: 0,
+            on_time_ticks: 0,
+            late_ticks: 0,
+            silent: false,
             findings,
             traffic,
             bot_seconds: 0.0,
             joins: 0,
             disconnects: 0,
+            reconnects: 0,
             input_latency_us,
             bytes_per_s,
         }
@@ -39,12 +52,35 @@ impl Default for Tally {
 impl Tally {
     /// Adds what one bot received in `seconds`.
     pub fn add_traffic(&mut self, traffic: Traffic, seconds: f64) {
+        self.sum_traffic(&traffic, seconds);
+        let bytes = (traffic.state_bytes + traffic.stream_bytes) as f64;
+        self.bytes_per_s.saturating_record(ratio(bytes, seconds) as u64);
+    }
+
+    fn sum_traffic(&mut self, traffic: &Traffic, seconds: f64) {
         self.traffic.state_bytes += traffic.state_bytes;
         self.traffic.stream_bytes += traffic.stream_bytes;
         self.traffic.updates += traffic.updates;
         self.bot_seconds += seconds;
-        let bytes = (traffic.state_bytes + traffic.stream_bytes) as f64;
-        self.bytes_per_s.saturating_record(ratio(bytes, seconds) as u64);
+    }
+
+    /// Adds that of another server.
+    pub fn add(&mut self, other: &Tally) {
+        self.bots += other.bots;
+        self.enemies += other.enemies;
+        self.on_time_ticks += other.on_time_ticks;
+        self.late_ticks += other.late_ticks;
+        self.joins += other.joins;
+        self.disconnects += other.disconnects;
+        self.reconnects += other.reconnects;
+        self.findings.merge(&other.findings);
+        self.sum_traffic(&other.traffic, other.bot_seconds);
+        self.input_latency_us += &other.input_latency_us;
+        self.bytes_per_s += &other.bytes_per_s;
+    }
+
+    fn on_time_share(&self) -> f64 {
+        ratio(self.on_time_ticks as f64, (self.on_time_ticks + self.late_ticks) as f64)
     }
 
     /// Forgets the figures of the warm-up, but none of its faults.
@@ -52,7 +88,8 @@ impl Tally {
         let old = std::mem::take(self);
         self.findings.state_mismatches = old.findings.state_mismatches;
         self.findings.events_lost = old.findings.events_lost;
-        self.disconnects = old.disconnects;
+        (self.disconnects, self.reconnects) = (old.disconnects, old.reconnects);
+        (self.bots, self.enemies, self.silent) = (old.bots, old.enemies, old.silent);
     }
 }
 
@@ -92,12 +129,44 @@ pub struct Report {
     pub state_mismatches: u64,
     pub events_lost: u64,
     pub disconnects: u64,
+    pub reconnects: u64,
     pub ticks: u64,
     pub joins: u64,
     pub bytes_per_client_s_mean: f64,
     pub bytes_per_client_s: Percentiles,
     pub input_latency_ms: Percentiles,
     pub memory_mb: Memory,
+    pub servers: Vec<ServerReport>,
+}
+
+/// One server's part of a [`Report`].
+#[derive(Clone, Debug, Serialize)]
+pub struct ServerReport {
+    pub url: String,
+    pub answering: bool,
+    pub clients: u32,
+    pub on_time_share: f64,
+    pub states_checked: u64,
+    pub state_mismatches: u64,
+    pub events_lost: u64,
+    pub disconnects: u64,
+    pub reconnects: u64,
+}
+
+impl ServerReport {
+    pub(super) fn new(url: &str, tally: &Tally) -> ServerReport {
+        ServerReport {
+            url: url.into(),
+            answering: !tally.silent,
+            clients: tally.bots,
+            on_time_share: tally.on_time_share(),
+            states_checked: tally.findings.states_checked,
+            state_mismatches: tally.findings.state_mismatches,
+            events_lost: tally.findings.events_lost,
+            disconnects: tally.disconnects,
+            reconnects: tally.reconnects,
+        }
+    }
 }
 
 fn ratio(part: f64, whole: f64) -> f64 {
@@ -105,24 +174,15 @@ fn ratio(part: f64, whole: f64) -> f64 {
 }
 
 impl Report {
-    /// `server` is what it said at the start and at the end.
-    pub(super) fn new(
-        clients: u32,
-        enemies: u64,
-        tally: &Tally,
-        server: [&ServerInfo; 2],
-        memory_mb: Memory,
-    ) -> Report {
+    pub(super) fn new(tally: &Tally, servers: Vec<ServerReport>, memory_mb: Memory) -> Report {
         let Tally { findings, traffic, .. } = tally;
-        let on_time = server[1].on_time_ticks.saturating_sub(server[0].on_time_ticks);
-        let ticks = on_time + server[1].late_ticks.saturating_sub(server[0].late_ticks);
         let visible_mean = ratio(findings.enemies_seen as f64, findings.audits as f64);
         let bytes_per_s =
             ratio((traffic.state_bytes + traffic.stream_bytes) as f64, tally.bot_seconds);
         Report {
-            clients,
-            enemies,
-            on_time_share: ratio(on_time as f64, ticks as f64),
+            clients: tally.bots,
+            enemies: tally.enemies,
+            on_time_share: tally.on_time_share(),
             visible_mean,
             bytes_per_update: ratio(traffic.state_bytes as f64, traffic.updates as f64),
             bytes_per_visible_enemy_s: ratio(bytes_per_s, visible_mean),
@@ -131,12 +191,14 @@ impl Report {
             state_mismatches: findings.state_mismatches,
             events_lost: findings.events_lost,
             disconnects: tally.disconnects,
-            ticks,
+            reconnects: tally.reconnects,
+            ticks: tally.on_time_ticks + tally.late_ticks,
             joins: tally.joins,
             bytes_per_client_s_mean: bytes_per_s,
             bytes_per_client_s: Percentiles::of(&tally.bytes_per_s, 1.0),
             input_latency_ms: Percentiles::of(&tally.input_latency_us, 1000.0),
             memory_mb,
+            servers,
         }
     }
 }
@@ -190,8 +252,21 @@ impl fmt::Display for Report {
         )?;
         write!(
             f,
-            "  faults         {} events lost, {} disconnects",
-            self.events_lost, self.disconnects
-        )
+            "  faults         {} events lost, {} disconnects, {} reconnects",
+            self.events_lost, self.disconnects, self.reconnects
+        )?;
+        for server in self.servers.iter().filter(|_| self.servers.len() > 1) {
+            write!(
+                f,
+                "\n  {}: {} bots, {:.2}% on time, {} faults, {} disconnects, {} reconnects",
+                server.url,
+                server.clients,
+                server.on_time_share * 100.0,
+                server.state_mismatches + server.events_lost,
+                server.disconnects,
+                server.reconnects,
+            )?;
+        }
+        Ok(())
     }
 }

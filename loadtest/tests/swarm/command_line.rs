@@ -60,6 +60,29 @@ fn a_missed_threshold_sets_the_exit_code_and_churn_replaces_bots() {
 }
 
 #[test]
+fn bots_are_dealt_to_several_servers_and_one_that_stops_is_named() {
+    let (stays, goes) = (server(), server());
+    let (gone, urls) = (goes.url(), format!("{},{}", stays.url(), goes.url()));
+    let running =
+        std::thread::spawn(move || swarm("--clients 5 --enemies 30 --seconds 3 --server", &urls));
+    // The host that adds the guards is a client too, but there is only ever one of it.
+    while !running.is_finished() && (goes.status().clients < 2 || stays.status().clients < 3) {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    let tick = goes.status().tick;
+    while !running.is_finished() && goes.status().tick < tick + 30 {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    drop(goes);
+
+    let (code, report, errors) = running.join().unwrap();
+    assert!(code == Some(1) && errors.contains(&format!("{gone} stopped answering")), "{errors}");
+    let of_each = |key: &str| [0, 1].map(|index| report["servers"][index][key].as_u64().unwrap());
+    assert_eq!((of_each("clients"), of_each("disconnects")[0]), ([3, 2], 0), "{report}");
+    assert_eq!(report["enemies"], 60);
+}
+
+#[test]
 fn find_limit_stops_at_the_last_load_that_held() {
     let mut options = Options::on_free_ports();
     options.limits.connections = 4;
