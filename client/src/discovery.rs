@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Empty, Limited};
@@ -17,6 +18,7 @@ use crate::error::printable;
 use crate::{Error, Options, trust};
 
 const MAX_INFO_BYTES: usize = 64 << 10;
+const WHILE_LOADING: Duration = Duration::from_millis(200);
 
 /// What a server says of itself at `/api/info`.
 #[derive(Clone, Debug, Deserialize)]
@@ -120,6 +122,10 @@ impl Address {
             (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Some(cause)) => {
                 Err(Error::Refused(printable(cause.as_bytes())))
             }
+            (StatusCode::SERVICE_UNAVAILABLE, _) => Err(Error::Closed {
+                reason: "its world is not running yet".into(),
+                temporary: true,
+            }),
             _ => serde_json::from_value(json).map_err(|_| {
                 self.unreachable(format_args!("its answer ({status}) is not a Throng server's"))
             }),
@@ -176,7 +182,13 @@ impl ServerInfo {
 pub(crate) async fn find(url: &str, options: &Options) -> Result<Destination, Error> {
     let (mut address, mut pin) = (Address::parse(url)?, options.cert_sha256.clone());
     if address.scheme != Scheme::Quic {
-        let info = address.info(options).await?;
+        // A server that is loading its world is waited for, within the time allowed for connecting.
+        let info = loop {
+            match address.info(options).await {
+                Err(Error::Closed { .. }) => tokio::time::sleep(WHILE_LOADING).await,
+                answer => break answer?,
+            }
+        };
         address = address.quic(&info)?;
         pin = pin.or(Some(info.cert_sha256));
     }

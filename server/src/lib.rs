@@ -18,6 +18,7 @@
 
 mod access;
 mod admission;
+mod agones;
 mod certificate;
 pub mod cli;
 mod feed;

@@ -2,7 +2,7 @@
 
 use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 use std::{io, thread};
 
@@ -35,6 +35,13 @@ pub struct Server {
     https: bool,
     finished: tick::Finished,
     network: Network,
+}
+
+/// What clients know a server by. It can pass from one world to the next.
+pub(crate) struct Premises {
+    udp: UdpSocket,
+    tcp: TcpListener,
+    certificate: Arc<Certificate>,
 }
 
 /// A server that holds its addresses, and has no world yet. `/healthz` passes and `/readyz` fails.
@@ -115,7 +122,7 @@ pub(crate) struct Hub {
     /// How many connections there have been, which numbers them.
     pub arrivals: AtomicU64,
     /// Where clients should send QUIC.
-    pub advertised: String,
+    pub advertised: Mutex<String>,
 }
 
 impl Hub {
@@ -131,8 +138,8 @@ impl Hub {
     }
 }
 
-impl Loading {
-    pub fn bind(options: Options) -> Result<Loading, StartError> {
+impl Premises {
+    pub fn bind(options: &Options) -> Result<Premises, StartError> {
         let exposed = [options.listen, options.http]
             .into_iter()
             .find(|at| !at.ip().to_canonical().is_loopback());
@@ -143,10 +150,25 @@ impl Loading {
             |address, protocol| move |cause| StartError::Listen { address, protocol, cause };
         let udp = UdpSocket::bind(options.listen).map_err(refused(options.listen, "QUIC"))?;
         let tcp = TcpListener::bind(options.http).map_err(refused(options.http, "HTTP"))?;
-        let http_address = tcp.local_addr()?;
         let certificate = Certificate::new(options.certificate.clone(), SystemTime::now());
         let certificate = Arc::new(certificate.map_err(StartError::Certificate)?);
+        Ok(Premises { udp, tcp, certificate })
+    }
 
+    pub fn try_clone(&self) -> io::Result<Premises> {
+        let (udp, tcp) = (self.udp.try_clone()?, self.tcp.try_clone()?);
+        Ok(Premises { udp, tcp, certificate: self.certificate.clone() })
+    }
+}
+
+impl Loading {
+    pub fn bind(options: Options) -> Result<Loading, StartError> {
+        Loading::on(Premises::bind(&options)?, options)
+    }
+
+    pub fn on(premises: Premises, options: Options) -> Result<Loading, StartError> {
+        let Premises { udp, tcp, certificate } = premises;
+        let http_address = tcp.local_addr()?;
         let network = Network::start(options.network_threads)?;
         let health = Arc::new(Health::new(Duration::from_millis(options.limits.stall_ms.into())));
         let (metrics, routes) = (Arc::<Metrics>::default(), Arc::<OnceLock<_>>::default());
@@ -207,7 +229,7 @@ impl Loading {
             seats: Seats::default(),
             clients: AtomicU64::new(0),
             arrivals: AtomicU64::new(0),
-            advertised: options.advertise.unwrap_or_else(|| quic_address.to_string()),
+            advertised: options.advertise.unwrap_or_else(|| quic_address.to_string()).into(),
         });
         for (player, last_input, claim) in stored.seats {
             network.spawn(session::await_return(&hub, player, last_input, claim));
@@ -223,6 +245,10 @@ impl Server {
     /// Binds both addresses and starts the world.
     pub fn start(world: &World, options: Options) -> Result<Server, StartError> {
         Loading::bind(options)?.start(world)
+    }
+
+    pub(crate) fn hub(&self) -> &Arc<Hub> {
+        &self.hub
     }
 
     /// The HTTP address, which is all that a client needs.

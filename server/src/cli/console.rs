@@ -1,11 +1,13 @@
 //! What Throng's programs share: results on standard output, logs on standard error, and exit codes.
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{Arg, Parser};
 
+use super::shell;
 use crate::telemetry::logs;
 
 /// Parses the arguments, starts logging at `log_level` unless `RUST_LOG` says otherwise, and runs
@@ -14,9 +16,22 @@ pub fn run<Cli: Parser>(
     log_level: &str,
     program: impl FnOnce(Cli) -> anyhow::Result<ExitCode>,
 ) -> ExitCode {
+    run_with(std::env::args_os(), log_level, program)
+}
+
+pub(super) fn run_with<Cli: Parser>(
+    args: impl IntoIterator<Item = OsString>,
+    log_level: &str,
+    program: impl FnOnce(Cli) -> anyhow::Result<ExitCode>,
+) -> ExitCode {
     let format = Arg::new("log-format").long("log-format").value_name("FORMAT").global(true);
     let format = format.value_parser(["text", "json"]).default_value("text").display_order(900);
-    let given = Cli::command().arg(format.help("How logs are written")).get_matches();
+    let format = format.env("THRONG_LOG_FORMAT").help("How logs are written");
+    let mut command = shell::extend(Cli::command().arg(format));
+    let given = command.clone().get_matches_from(args);
+    if let Some(script) = shell::completions(&mut command, &given) {
+        return io::stdout().write_all(&script).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let cli = Cli::from_arg_matches(&given).unwrap_or_else(|error| error.exit());
     logs::start(log_level, given.get_one::<String>("log-format").is_some_and(|it| it == "json"));
 

@@ -3,6 +3,7 @@
 mod check;
 #[doc(hidden)]
 pub mod console;
+mod fleet;
 mod graph;
 mod init;
 mod junit;
@@ -14,10 +15,12 @@ mod run;
 mod schema;
 mod script;
 pub(crate) mod serve;
+mod shell;
 mod test;
 mod token;
 mod why;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -53,8 +56,14 @@ pub fn main() -> ExitCode {
 
 /// As [`main`], for worlds that use a program's own actions and facts.
 pub fn main_with(registry: &Registry) -> ExitCode {
+    main_from(std::env::args_os(), registry)
+}
+
+/// As [`main_with`], for a test whose process has arguments of its own.
+#[doc(hidden)]
+pub fn main_from(args: impl IntoIterator<Item = OsString>, registry: &Registry) -> ExitCode {
     // The library warns of every browser tab that is closed.
-    console::run("info,web_transport_quinn=error", |cli: Cli| match cli.command {
+    console::run_with(args, "info,web_transport_quinn=error", |cli: Cli| match cli.command {
         Command::Serve(args) => serve::run(*args, registry),
         Command::Run(args) => run::run(args, registry),
         Command::Replay(args) => replay::run(args, registry),

@@ -9,6 +9,7 @@ use anyhow::bail;
 use throng_sim::{Disk, Registry, World};
 
 use super::console::{self, thread_count};
+use crate::agones::{self, Agones};
 use crate::server::Loading;
 use crate::store::Playback;
 use crate::{Key, Limits, Options, Otlp, PemFiles, Server, StartError, Storage};
@@ -47,6 +48,8 @@ pub struct Args {
     storage: Storage,
     #[command(flatten)]
     limits: Limits,
+    #[command(flatten)]
+    agones: agones::Flags,
 }
 
 /// Where a server listens, and who may use it.
@@ -99,7 +102,7 @@ pub fn load_world(path: Option<&Path>) -> anyhow::Result<World> {
     load_world_with(path, &Registry::default())
 }
 
-fn load_world_with(path: Option<&Path>, registry: &Registry) -> anyhow::Result<World> {
+pub(super) fn load_world_with(path: Option<&Path>, registry: &Registry) -> anyhow::Result<World> {
     let world = path
         .map_or_else(|| World::from_toml(DEMO), |path| World::load_with(path, &Disk, registry))?;
     let warnings = world.warnings();
@@ -122,6 +125,10 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
         limits: args.limits,
         ..args.addresses.options()?
     };
+    let advertises = options.advertise.is_none();
+    if let Some(agones) = Agones::from_env(args.agones, args.world.as_deref(), advertises)? {
+        return super::fleet::run(agones, options, args.world, !args.no_reload, registry);
+    }
     let loading = Loading::bind(options)?;
     let world = load_world_with(args.world.as_deref(), registry)?;
     until_stopped(&world, watched, || loading.start(&world))
@@ -156,7 +163,7 @@ fn until_stopped(
     })
 }
 
-fn announce(server: &Server, world: &World) {
+pub(super) fn announce(server: &Server, world: &World) {
     let (enemies, tick_rate) = (server.status().enemies, world.tick_rate());
     // A server is still useful when nobody reads its output.
     let _ = console::print(format_args!(
@@ -170,7 +177,7 @@ fn announce(server: &Server, world: &World) {
 }
 
 #[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub(super) fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
@@ -183,6 +190,6 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub(super) fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

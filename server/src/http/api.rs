@@ -108,7 +108,7 @@ async fn info(
     let hub = &api.hub;
     let info = Info {
         status: hub.status(),
-        quic: hub.advertised.clone(),
+        quic: hub.advertised.lock().unwrap().clone(),
         cert_sha256: hub.certificate.sha256(),
         cert_self_made: hub.certificate.is_self_made(),
         tick_rate: hub.world.tick_rate(),

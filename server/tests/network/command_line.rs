@@ -166,3 +166,20 @@ fn a_run_writes_a_trace_in_which_each_tick_holds_its_phases() {
         ends("tick").into_iter().zip(ends("sense")).filter(|(a, b)| a.0 <= b.0 && b.1 <= a.1);
     assert_eq!(inside.count(), 3);
 }
+
+#[test]
+fn a_variable_stands_in_for_a_flag_and_a_shell_gets_completions() {
+    let serve = |variable: &str, value: &str, args: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
+        let output = command.arg("serve").args(FREE_PORTS).args(args).env(variable, value).output();
+        String::from_utf8(output.unwrap().stderr).unwrap()
+    };
+    assert!(serve("THRONG_WORLD", "first.toml", &[]).contains("first.toml"));
+    assert!(serve("THRONG_WORLD", "first.toml", &["second.toml"]).contains("second.toml"));
+    assert!(serve("THRONG_NO_RELOAD", "1", &["absent.toml"]).contains("absent.toml"));
+    assert!(serve("THRONG_MAX_CONNECTIONS", "x", &["absent.toml"]).contains("--max-connections"));
+    assert!(serve("THRONG_ALLOW_ORIGIN", "http://a.example,b", &["absent.toml"]).contains("'b'"));
+
+    assert!(throng(&["completions", "bash"]).1.contains("--max-connections"));
+    assert_eq!(throng(&["--version"]).1.trim(), concat!("throng ", env!("CARGO_PKG_VERSION")));
+}

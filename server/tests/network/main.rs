@@ -1,5 +1,7 @@
 //! Real servers and real clients on loopback. Most worlds are paused, and stepped by the test.
 
+#[cfg(unix)]
+mod agones;
 mod authoring;
 mod certificates;
 mod command_line;

@@ -1,0 +1,153 @@
+//! Life in an Agones fleet: ready, allocated, and shut down. `AGONES_SDK_HTTP_PORT` switches it on.
+
+mod allocation;
+mod reporter;
+mod sdk;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use hyper::Method;
+use serde_json::json;
+use throng_protocol::Role;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+pub(crate) use allocation::Allocation;
+use reporter::{Heard, PERIOD, Reporter, Serving};
+use sdk::Sdk;
+
+use crate::Server;
+use crate::server::Hub;
+use crate::threads::Network;
+
+const PORT_VARIABLE: &str = "AGONES_SDK_HTTP_PORT";
+/// How long a sidecar that is away is waited for, to tell it of a shutdown.
+const FAREWELL: Duration = Duration::from_secs(3);
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Agones (with AGONES_SDK_HTTP_PORT set)", about = None)]
+pub(crate) struct Flags {
+    /// The folder of the worlds that an allocation may name; that of WORLD by default.
+    #[arg(long, value_name = "DIR")]
+    worlds: Option<PathBuf>,
+    /// Milliseconds for which an allocated world may be empty before it shuts down; 0 for ever.
+    #[arg(long, value_name = "MS", default_value_t = 60_000)]
+    empty_ms: u32,
+    /// Milliseconds for which players may stay after SIGTERM.
+    #[arg(long, value_name = "MS", default_value_t = 5000)]
+    drain_ms: u32,
+}
+
+/// Why a world should stop.
+pub(crate) enum Order {
+    /// To make way for the one that was allocated.
+    Replace(Allocation),
+    ShutDown,
+}
+
+/// The link to the sidecar. It has a thread of its own, so health pings go on while a world loads.
+pub(crate) struct Agones {
+    flags: Flags,
+    worlds: PathBuf,
+    sdk: Sdk,
+    heard: watch::Receiver<Heard>,
+    serving: Arc<Mutex<Serving>>,
+    /// Only the first sight of the allocation chooses a world.
+    allocation: Option<Allocation>,
+    _network: Network,
+}
+
+impl Agones {
+    /// `None` outside Agones. With `advertises`, the GameServer gives the address for QUIC.
+    pub fn from_env(
+        flags: Flags,
+        world: Option<&Path>,
+        advertises: bool,
+    ) -> anyhow::Result<Option<Agones>> {
+        let Some(port) = std::env::var_os(PORT_VARIABLE).filter(|port| !port.is_empty()) else {
+            return Ok(None);
+        };
+        let number = port.to_str().and_then(|port| port.parse().ok());
+        let sdk = Sdk {
+            port: number.with_context(|| format!("{PORT_VARIABLE} is {port:?}, not a port"))?,
+        };
+        let beside = world.and_then(Path::parent).unwrap_or(Path::new(""));
+        let worlds = flags.worlds.clone().unwrap_or_else(|| Path::new(".").join(beside));
+
+        let (network, serving) = (Network::start(Some(NonZeroUsize::MIN))?, Arc::default());
+        let (sender, heard) = watch::channel(Heard::default());
+        network.spawn(reporter::listen(sdk, sender));
+        network.spawn(reporter::ping(sdk, Arc::clone(&serving)));
+        network.spawn(Reporter::new(sdk, advertises).run(heard.clone(), Arc::clone(&serving)));
+        Ok(Some(Agones { flags, worlds, sdk, heard, serving, allocation: None, _network: network }))
+    }
+
+    /// Reports on `server` until it should stop.
+    pub async fn attend(&mut self, server: &Server) -> anyhow::Result<Order> {
+        *self.serving.lock().unwrap() = Serving { hub: Arc::downgrade(server.hub()), label: None };
+        let allocation = match &self.allocation {
+            Some(allocation) => allocation,
+            None => {
+                let heard =
+                    self.heard.wait_for(|heard| heard.server.state() == "Allocated").await?;
+                let allocation =
+                    self.allocation.insert(Allocation::read(&heard.server, &self.worlds)?);
+                tracing::info!(world = ?allocation.label, "allocated");
+                if allocation.asks_for_change() {
+                    *self.serving.lock().unwrap() = Serving::default();
+                    return Ok(Order::Replace(allocation.clone()));
+                }
+                allocation
+            }
+        };
+        self.serving.lock().unwrap().label = Some(allocation.label.clone());
+
+        let (limit, mut occupied) =
+            (Duration::from_millis(self.flags.empty_ms.into()), Instant::now());
+        while limit.is_zero() || occupied.elapsed() < limit {
+            sleep(PERIOD / 5).await;
+            if players(server.hub()) + clients(server.hub(), Role::Host) > 0 {
+                occupied = Instant::now();
+            }
+        }
+        tracing::info!("the world has been empty for {limit:?}");
+        Ok(Order::ShutDown)
+    }
+
+    /// Fails `/readyz`, and gives the players a while to leave.
+    pub async fn drain(&self, server: &Server) {
+        server.drain();
+        let left = async {
+            while players(server.hub()) > 0 {
+                sleep(PERIOD / 5).await;
+            }
+        };
+        let _ = timeout(Duration::from_millis(self.flags.drain_ms.into()), left).await;
+    }
+
+    /// Has Agones delete this GameServer, so that it is not started again.
+    pub async fn shut_down(self) {
+        let told = async {
+            while self.sdk.call(Method::POST, "/shutdown", json!({})).await.is_err() {
+                sleep(PERIOD).await;
+            }
+        };
+        if timeout(FAREWELL, told).await.is_err() {
+            tracing::warn!("the Agones sidecar could not be told of the shutdown");
+        }
+    }
+}
+
+/// A follower is a player whom the host drives.
+fn players(hub: &Hub) -> u64 {
+    clients(hub, Role::Player) + clients(hub, Role::Follower)
+}
+
+fn clients(hub: &Hub, role: Role) -> u64 {
+    let gauge = hub.telemetry.metrics.clients.with_label_values(&[role.to_string()]);
+    gauge.get().try_into().unwrap_or(0)
+}

@@ -1,0 +1,158 @@
+//! The REST interface of the Agones sidecar.
+
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Incoming;
+use hyper::{Method, Request, StatusCode, header};
+use hyper_util::rt::TokioIo;
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Of an answer, or one line of the watch. Kubernetes keeps no larger object.
+const MAX_BYTES: usize = 2 << 20;
+
+/// What Throng reads of a GameServer. The sidecar leaves out whatever is empty.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct GameServer {
+    #[serde(alias = "objectMeta")]
+    object_meta: Option<Metadata>,
+    status: Option<Status>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    annotations: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Status {
+    state: String,
+    address: String,
+    ports: Vec<Port>,
+    counters: BTreeMap<String, Value>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Port {
+    name: String,
+    port: u32,
+}
+
+impl GameServer {
+    pub fn state(&self) -> &str {
+        self.status.as_ref().map_or("", |status| &status.state)
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.object_meta.as_ref()?.annotations.get(key).map(|value| value.trim())
+    }
+
+    pub fn capacity(&self, counter: &str) -> Option<u64> {
+        // 64-bit numbers come as strings.
+        self.status.as_ref()?.counters.get(counter)?["capacity"].as_str()?.parse().ok()
+    }
+
+    /// The `HOST:PORT` at which the world outside reaches a port.
+    pub fn address_of(&self, name: &str) -> Option<String> {
+        let Status { address, ports, .. } = self.status.as_ref()?;
+        let port = ports.iter().find(|port| port.name == name && !address.is_empty())?.port;
+        Some(if address.contains(':') {
+            format!("[{address}]:{port}")
+        } else {
+            format!("{address}:{port}")
+        })
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Error {
+    #[error("it answered {0}: {1:?}")]
+    Refused(StatusCode, String),
+    #[error("{0}")]
+    Unreachable(String),
+}
+
+fn unreachable(cause: impl ToString) -> Error {
+    Error::Unreachable(cause.to_string())
+}
+
+/// Each call has a connection of its own, so none outlives a restart of the sidecar.
+#[derive(Clone, Copy)]
+pub(super) struct Sdk {
+    pub port: u16,
+}
+
+impl Sdk {
+    pub async fn call(self, method: Method, path: &str, body: Value) -> Result<(), Error> {
+        self.fetch(method, path, body.to_string()).await.map(drop)
+    }
+
+    /// Gives `seen` the GameServer as it is, and again after each change, until the stream breaks.
+    pub async fn watch(self, mut seen: impl FnMut(GameServer)) -> Result<(), Error> {
+        #[derive(Deserialize)]
+        struct Line {
+            result: GameServer,
+        }
+
+        // The stream sends no head until it has a first line, so this cannot wait for one.
+        let now = self.fetch(Method::GET, "/gameserver", String::new()).await?;
+        seen(serde_json::from_slice(&now).map_err(unreachable)?);
+        let mut stream = self.send(Method::GET, "/watch/gameserver", String::new()).await?;
+        let mut unread = Vec::new();
+        while let Some(frame) = stream.frame().await {
+            unread.extend(frame.map_err(unreachable)?.into_data().unwrap_or_default());
+            while let Some(end) = unread.iter().position(|&byte| byte == b'\n') {
+                let line: Vec<u8> = unread.drain(..=end).collect();
+                if !line.trim_ascii().is_empty() {
+                    seen(serde_json::from_slice::<Line>(&line).map_err(unreachable)?.result);
+                }
+            }
+            if unread.len() > MAX_BYTES {
+                return Err(unreachable("a line of its watch is too long"));
+            }
+        }
+        Ok(())
+    }
+
+    async fn fetch(self, method: Method, path: &str, body: String) -> Result<Bytes, Error> {
+        let exchange = async { read(self.send(method, path, body).await?).await };
+        timeout(PATIENCE, exchange).await.map_err(|_| unreachable("it did not answer in time"))?
+    }
+
+    async fn send(self, method: Method, path: &str, body: String) -> Result<Incoming, Error> {
+        let tcp =
+            TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).await.map_err(unreachable)?;
+        let (mut sender, connection) =
+            hyper::client::conn::http1::handshake(TokioIo::new(tcp)).await.map_err(unreachable)?;
+        // It ends when the sender and the answer are dropped.
+        tokio::spawn(connection);
+        let request = Request::builder()
+            .method(method)
+            .uri(path)
+            .header(header::HOST, format!("localhost:{}", self.port))
+            .header(header::CONTENT_TYPE, "application/json")
+            .body(Full::new(Bytes::from(body)));
+        let answer = sender.send_request(request.map_err(unreachable)?).await;
+        let (head, body) = answer.map_err(unreachable)?.into_parts();
+        if head.status.is_success() {
+            return Ok(body);
+        }
+        let words = String::from_utf8_lossy(&read(body).await?).chars().take(200).collect();
+        Err(Error::Refused(head.status, words))
+    }
+}
+
+async fn read(body: Incoming) -> Result<Bytes, Error> {
+    Ok(Limited::new(body, MAX_BYTES).collect().await.map_err(unreachable)?.to_bytes())
+}
