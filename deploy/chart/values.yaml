@@ -1,0 +1,51 @@
+image:
+  # Where you pushed the image of deploy/Dockerfile.
+  repository: throng
+  # The chart's appVersion by default.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# The Secret that holds the key which signs tokens, and its entry.
+key:
+  secret: throng-key
+  entry: key
+
+# The world that runs until an allocation names another; the demo by default.
+world: ""
+# A ConfigMap of worlds, in place of the image's /worlds.
+worldsConfigMap: ""
+
+# The capacity of the counter `players`. Allocations can select by it; the server does not enforce it.
+players: 100
+# How long an allocated world may be empty before it shuts down; 0 for ever.
+emptySeconds: 60
+# How long players may stay after SIGTERM.
+drainSeconds: 20
+
+# The size of the fleet when the autoscaler is off.
+replicas: 2
+autoscaler:
+  enabled: true
+  # The servers that are kept ready: a number, or a share such as 20%.
+  buffer: 2
+  minReplicas: 2
+  maxReplicas: 20
+
+# The threads that run a tick. Request as many cores, and set no limit: throttling makes ticks late.
+threads: 2
+resources:
+  requests: { cpu: "2", memory: 1Gi }
+  limits: { memory: 1Gi }
+nodeSelector: {}
+tolerations: []
+
+# More variables, such as THRONG_ALLOW_ORIGIN or OTEL_EXPORTER_OTLP_ENDPOINT.
+env: {}
+
+metrics:
+  # The prometheus.io annotations on each pod.
+  annotations: true
+  # A PodMonitor, for the Prometheus Operator.
+  podMonitor: false
+  podMonitorLabels: {}
