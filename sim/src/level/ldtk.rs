@@ -10,6 +10,9 @@ use super::model::{Layer, Level, Object, TileNotes, Tileset, corners, set_proper
 use super::terrain::listed;
 use crate::authoring::{Located, Node, Table, Value, quoted};
 
+/// Of layers, and of one layer's values. Any beyond have no names.
+const MAX_DEFINED: u32 = 1024;
+
 pub(super) fn is_ldtk(root: &Element) -> bool {
     ["levels", "worlds", "layerInstances"].iter().any(|key| root.has(key))
 }
@@ -78,7 +81,8 @@ fn read_level(project: &Element, source: &Element) -> Result<Level> {
     level.span = source.text("pxWid").map_or(source.span(), |width| width.span);
     level.size = [source.size("pxWid")?.into(), source.size("pxHei")?.into()];
     let definitions = project.child("defs");
-    let definitions = definitions.iter().flat_map(|all| all.items("layers")).take(4096);
+    let definitions =
+        definitions.iter().flat_map(|all| all.items("layers")).take(MAX_DEFINED as usize);
     let definitions = definitions.collect::<Result<Vec<_>>>()?;
     let mut grids = Vec::new();
     for source in source.items("layerInstances") {
@@ -122,7 +126,8 @@ fn read_layer(
     let mut set = Tileset { name: layer.path.clone(), ..Tileset::default() };
     let cells = if kind == "IntGrid" {
         let definition = definitions.iter().find(|known| known.word("identifier") == layer.path);
-        for (value, number) in definition.iter().flat_map(|own| own.items("intGridValues")).zip(1..)
+        for (value, number) in
+            definition.iter().flat_map(|own| own.items("intGridValues")).zip(1..=MAX_DEFINED)
         {
             let value = value?;
             let notes = TileNotes { class: value.word("identifier"), ..TileNotes::default() };

@@ -8,6 +8,7 @@ mod files;
 mod image;
 mod ldtk;
 mod model;
+mod syntax;
 mod terrain;
 mod tiled;
 

@@ -53,6 +53,7 @@ fn a_small_file_cannot_ask_for_much() {
         refused(tmx(2, 2, &format!("<layer>{data}</layer>")), "its data holds more");
     }
     refused(tmx(1, 1, &"<group>".repeat(100_000)), "nested more than 100 deep");
+    refused(tmx(1, 1, &"<a><!--></a>-->".repeat(100_000)), "nested more than 100 deep");
     refused(format!("<!DOCTYPE map [<!ENTITY a 'b'>]>{}", tmx(1, 1, "")), "entities");
     let groups = "{\"type\":\"group\",\"layers\":[".repeat(5000) + &"]}".repeat(5000);
     let head = "\"width\":1,\"height\":1,\"tilewidth\":1,\"tileheight\":1";

@@ -1,6 +1,8 @@
 //! Turns a level's objects into the tables that a world file would have held, so that the same
 //! code reads and checks both.
 
+mod keys;
+
 use std::collections::BTreeMap;
 
 use glam::Vec2;
@@ -8,10 +10,11 @@ use throng_protocol::{Area, Pixels};
 
 use super::rules::{MAX_TERRITORIES, add_territory, read_territory};
 use super::setup::{self, MAX_WAYPOINTS, SetupEntry};
-use crate::authoring::{Complaint, Entry, Located, Node, Reader, Span, Table, Value, quoted};
+use crate::authoring::{Complaint, Located, Node, Reader, Span, Table, Value, quoted};
 use crate::enemy::ArchetypeId;
 use crate::level::{Level, Object, Shape};
 use crate::rules::Rules;
+use keys::{Keys, archetypes, typed};
 
 /// What an object's type can stand for, beside an archetype.
 const SORTS: [&str; 8] =
@@ -266,79 +269,8 @@ impl Furnisher<'_> {
     }
 }
 
-/// A table in the making. What is added to it has the object's place.
-#[derive(Clone)]
-struct Keys {
-    table: Table,
-    span: Span,
-}
-
-impl Keys {
-    /// An object's properties, without those that its shape and its name give.
-    fn of(object: &Object, rules: &Rules) -> Keys {
-        let mut keys = Keys { table: object.properties.clone(), span: object.span };
-        keys.table.0.retain(|entry| !matches!(&*entry.key.value, "name" | "at" | "area"));
-        for Entry { key, node } in &mut keys.table.0 {
-            match (&*key.value, &mut node.value) {
-                ("faction" | "route" | "table", Value::Text(_)) => {}
-                // LDtk gives the values of an enum capitals.
-                ("archetype", Value::Text(name)) => {
-                    let same = archetypes(rules).find(|known| known.eq_ignore_ascii_case(name));
-                    if let Some(known) = same.filter(|_| rules.archetype(name).is_err()) {
-                        *name = known.into();
-                    }
-                }
-                (_, Value::Table(members)) => {
-                    members.0.iter_mut().for_each(|one| retype(&mut one.node.value))
-                }
-                (_, value) => retype(value),
-            }
-        }
-        keys
-    }
-
-    /// Adds a key, unless a property has already.
-    fn set(&mut self, key: &str, value: Value) {
-        if self.table.get(key).is_none() {
-            let key = Located { value: key.into(), span: self.span };
-            self.table.0.push(Entry { key, node: Node { value, span: self.span } });
-        }
-    }
-
-    fn with(mut self, key: &str, Area { min, max }: Area) -> Keys {
-        self.set(key, self.numbers(&[min.x, min.y, max.x, max.y]));
-        self
-    }
-
-    fn take(&mut self, key: &str) -> Option<Node> {
-        let index = self.table.0.iter().position(|entry| entry.key.value == key)?;
-        Some(self.table.0.remove(index).node)
-    }
-
-    fn numbers(&self, numbers: &[f32]) -> Value {
-        let node = |&number| Node { value: f64::from(number).into(), span: self.span };
-        Value::List(numbers.iter().map(node).collect())
-    }
-}
-
-fn retype(value: &mut Value) {
-    if let Value::Text(text) = value {
-        *value = typed(text);
-    }
-}
-
-/// Old editors have only text, so a value is what it looks like.
-fn typed(text: &str) -> Value {
-    let flag = || text.parse().map(Value::Flag);
-    text.parse().map(Value::Number).or_else(|_| flag()).unwrap_or_else(|_| text.into())
-}
-
 fn list(node: &Node) -> &[Node] {
     if let Value::List(items) = &node.value { items } else { &[] }
-}
-
-fn archetypes(rules: &Rules) -> impl Iterator<Item = &str> {
-    rules.traits.iter().map(|traits| &**rules.names.get(traits.name))
 }
 
 /// `PlayerSpawn` and `player_spawn` are one type.
