@@ -81,7 +81,7 @@ export class Dashboard {
   /** @type {(word: string, troubled: Troubled) => HTMLElement} */
   #troubled(word, { count, some }) {
     const links = some
-      .slice(0, 4)
+      .slice(0, 3)
       .map((who) => html("button", { onclick: () => this.#visit(who) }, `#${who}`));
     return html("p", {}, `${figure(count)} ${word} `, ...links);
   }

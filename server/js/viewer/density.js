@@ -9,7 +9,7 @@ import { PLAYER, channels, stateColour } from "./palette.js";
 /** @import { Camera } from "./camera.js" */
 
 const MAX_BINS = 318;
-const BIN_PX = 2.4;
+const BIN_PX = 2.2;
 /** The glow has one pixel for this many bins each way. */
 const GLOW_BINS = 4;
 const BIN_BYTES = 7;
@@ -31,7 +31,7 @@ export class Density {
     ];
     const least = Math.max(BIN_PX / camera.scale, Math.max(width, height) / MAX_BINS, 0.5);
     // Bins keep their size and their place as the camera moves, or the picture would shimmer.
-    const side = 2 ** (Math.ceil(Math.log2(least) * 2) / 2);
+    const side = 2 ** (Math.ceil(Math.log2(least) * 4) / 4);
     const [x, y] = [left, top].map((edge) => Math.floor(edge / side) * side);
     const [columns, rows] = [width, height].map((length) => Math.ceil(length / side) + 1);
     const answer = await api.get(
@@ -63,7 +63,7 @@ export class Density {
     if (!this.#latest) return;
     const { x, y, side, image, glow, pilots } = this.#latest;
     pen.save();
-    pen.globalAlpha = 0.6;
+    pen.globalAlpha = 0.4;
     pen.drawImage(glow, x, y, image.width * side, image.height * side);
     [pen.globalAlpha, pen.imageSmoothingEnabled] = [1, false];
     pen.drawImage(image, x, y, image.width * side, image.height * side);

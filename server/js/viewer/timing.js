@@ -83,7 +83,7 @@ export class Timing {
         {},
         label,
         html("span", {}, html("i", { style })),
-        html("span", {}, `${figure(ms, 2)} ms`),
+        html("span", {}, `${figure(ms, ms < 100 ? 2 : 0)} ms`),
       );
     });
     fill("waterfall", spans ?? []);
@@ -118,6 +118,8 @@ function chart(ticks, budgetMs) {
     }
   });
   const y = Math.round(height - markMs * perMs);
+  pen.fillStyle = "#10151e";
+  pen.fillRect(0, y - 1, width, 3);
   pen.fillStyle = markMs === budgetMs ? "#ff5468" : "#8c9ab1";
   for (let x = 0; x < width; x += 6) pen.fillRect(x, y, 3, 1);
   [pen.font, pen.strokeStyle, pen.lineWidth] = [`10px ${FONT}`, "#10151e", 3];

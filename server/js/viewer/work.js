@@ -67,6 +67,8 @@ export class Work {
       .area()
       .map((edge) => Math.max(Math.floor(edge / side), 0));
     const size = side * camera.scale;
+    // Up close, the enemies matter more than the tile.
+    const strength = Math.min(Math.max(100 / size, 0.5), 1);
     [pen.font, pen.textAlign] = [`600 11px ${FONT}`, "left"];
     for (let row = top; row <= Math.min(bottom, values.length / columns - 1); row++) {
       for (let column = left; column <= Math.min(right, columns - 1); column++) {
@@ -77,7 +79,7 @@ export class Work {
           Math.sqrt(value / this.#peak.value),
         ];
         const gap = size > 12 ? 1 : 0;
-        pen.fillStyle = `hsl(${265 + 140 * heat} 90% 58% / ${0.1 + 0.45 * heat})`;
+        pen.fillStyle = `hsl(${265 + 140 * heat} 90% 58% / ${(0.1 + 0.45 * heat) * strength})`;
         pen.fillRect(x, y, size - gap, size - gap);
         pen.fillStyle = "#ffffffd0";
         if (size >= LABELLED_PX) pen.fillText(brief(value), x + 4, y + 13);

@@ -3,9 +3,11 @@
 use std::sync::mpsc;
 
 use serde_json::{Value, json};
-use throng_client::{Command, Role, Vec2};
+use throng_client::{Command, Role, Vec2, Vec3};
+use throng_server::{Options, Server};
+use throng_sim::{Action, Actor, Params, Registry, Status};
 
-use crate::rig::{Rig, eventually, metric, until};
+use crate::rig::{Rig, eventually, hall_with, metric, until};
 
 const FLAPPER: &str = r#"
     spawn = [{ archetype = "flapper", name = "flip", at = [9, 4] }, { archetype = "guard", count = 3 }]
@@ -144,4 +146,35 @@ async fn the_work_is_shown_in_the_tile_where_it_is_done() {
     for wrong in ["", "x=0&y=0&side=0&columns=1&rows=1", "x=0&y=0&side=1&columns=99999&rows=1"] {
         assert!(matches!(density(wrong), (400, Value::Object(_))), "{wrong}");
     }
+}
+
+/// Walks into the map's edge for ever.
+struct Ram;
+
+impl Action for Ram {
+    fn read(_: &mut Params) -> Ram {
+        Ram
+    }
+
+    fn tick(&self, me: &mut Actor) -> Status {
+        me.move_at(Vec3::NEG_X);
+        Status::Running
+    }
+}
+
+#[tokio::test]
+async fn one_that_makes_no_headway_for_three_seconds_is_named_as_stuck() {
+    let more = r#"
+        spawn = [{ archetype = "guard", at = [50, 4] }, { archetype = "ram", at = [0.5, 4] }]
+        archetype.ram = { extends = "guard", machine = "ram" }
+        machine.ram = { initial = "on", state.on.do = "ram" }"#;
+    let world = hall_with(more, &Registry::default().with_action::<Ram>("ram"));
+    let mut options = Options::on_free_ports();
+    options.paused = true;
+    let rig = Rig { server: Server::start(&world, options).unwrap() };
+    steps(&rig, 80).await;
+    assert_eq!(metric_of(&rig, "throng_stuck_enemies"), 0.0);
+    steps(&rig, 40).await;
+    assert_eq!(metric_of(&rig, "throng_stuck_enemies"), 1.0);
+    assert_eq!(rig.http("GET /api/vitals", &[], "").1["stuck"]["some"], json!([2]));
 }

@@ -32,6 +32,12 @@ pub fn hall(more: &str) -> String {
     format!("map.rows = {rows:?}\nplayer.spawn = [[5.4, 4.4, 5.6, 4.6]]\n{more}")
 }
 
+/// The same as a world, with a test's own actions.
+pub fn hall_with(more: &str, registry: &throng_sim::Registry) -> World {
+    let files = std::collections::BTreeMap::from([("world.toml".to_owned(), hall(more))]);
+    World::load_with(std::path::Path::new("world.toml"), &files, registry).unwrap()
+}
+
 pub struct Rig {
     pub server: Server,
 }

@@ -8,11 +8,11 @@ use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use throng_server::{Options, Otlp, Server};
-use throng_sim::{Action, Actor, Params, Registry, Status, World};
+use throng_sim::{Action, Actor, Params, Registry, Status};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
-use crate::rig::{Rig, eventually, hall, metric, until};
+use crate::rig::{Rig, eventually, hall_with, metric, until};
 
 fn otlp(collector: SocketAddr, ratio: &str, timeout_ms: &str) -> Option<Otlp> {
     let endpoint = format!("http://{collector}");
@@ -58,18 +58,12 @@ async fn a_slow_tick_arrives_with_its_phases_as_children_though_nothing_is_sampl
         axum::serve(listener, Router::new().route("/v1/traces", post(receive))).into_future(),
     );
 
-    let folder = tempfile::tempdir().unwrap();
-    let registry = Registry::default().with_action::<Dawdle>("dawdle");
-    let (path, more) = (
-        folder.path().join("world.toml"),
-        r#"
+    let more = r#"
         tick_rate = 1
         spawn = [{ archetype = "slug", count = 1 }]
         archetype.slug = { extends = "guard", machine = "slow" }
-        machine.slow = { initial = "on", state.on.do = "dawdle" }"#,
-    );
-    std::fs::write(&path, hall(more)).unwrap();
-    let world = World::load_with(&path, &throng_sim::Disk, &registry).unwrap();
+        machine.slow = { initial = "on", state.on.do = "dawdle" }"#;
+    let world = hall_with(more, &Registry::default().with_action::<Dawdle>("dawdle"));
     let server = Server::start(&world, options).unwrap();
     for _ in 0..8 {
         server.step().await.unwrap();

@@ -35,10 +35,7 @@ impl Message {
     pub fn request(resource: &[(String, String)], spans: Vec<Span>) -> Message {
         let resource = resource.iter().map(|(key, value)| (&**key, Value::Text(value.clone())));
         let resource = Message(vec![(1, "attributes", attributes(resource))]);
-        let scope = Message(vec![
-            (1, "name", Value::Text("throng".into())),
-            (2, "version", Value::Text(super::VERSION.into())),
-        ]);
+        let scope = Message(vec![(1, "name", Value::Text("throng".into()))]);
         let spans = Value::Many(spans.into_iter().map(Message::span).collect());
         let scoped = Message(vec![(1, "scope", Value::One(scope)), (2, "spans", spans)]);
         let all = Message(vec![
@@ -65,6 +62,7 @@ impl Message {
                 [(2, "message", Value::Text(error)), (3, "code", Value::Enum(STATUS_ERROR))];
             (15, "status", Value::One(Message(status.into())))
         }));
+        fields.sort_by_key(|(number, ..)| *number);
         Message(fields)
     }
 
@@ -127,4 +125,33 @@ fn leb128(mut value: u64) -> Vec<u8> {
     }
     bytes.push(value as u8);
     bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::Engine;
+    use base64::engine::general_purpose::STANDARD as BASE64;
+
+    use super::*;
+
+    /// What the Python package `opentelemetry-proto` writes for the same request.
+    const REFERENCE: &str = "CnYKCwoJCgFhEgQKAsOpEmcKCAoGdGhyb25nElsKEAAAAAAAAAAAAAAAAAAAAAESCAAA\
+                             AAAAAAACIggAAAAAAAAAAyoEdGljazABOQQAAAAAAAAAQQAAAAAAAAAQSggKAW4SAxis\
+                             AkoHCgFiEgIQAXoGEgJubxgC";
+
+    #[test]
+    fn protobuf_is_that_of_the_reference_library() {
+        let span = Span {
+            trace: 1,
+            id: 2,
+            parent: Some(3),
+            name: "tick",
+            start_ns: 4,
+            end_ns: 1 << 60,
+            attributes: vec![("n", Value::Int(300)), ("b", Value::Bool(true))],
+            error: Some("no".into()),
+        };
+        let request = Message::request(&[("a".into(), "é".into())], vec![span]);
+        assert_eq!(BASE64.encode(request.protobuf()), REFERENCE);
+    }
 }
