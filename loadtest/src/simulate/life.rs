@@ -145,7 +145,7 @@ impl Life {
             trial.totals.acknowledged += 1;
         }
         if trial.random.u8(..10) == 0 && !trial.disk.platter().dead {
-            trial.oracle.pay_out(&self.chronicle)?;
+            trial.oracle.pay_out(&self.chronicle, trial.random.usize(1..60))?;
         }
         Ok(())
     }

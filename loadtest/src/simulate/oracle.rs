@@ -88,12 +88,12 @@ impl Oracle {
     }
 
     /// Pays out for the stored events after the host's cursor, which must be just those that come
-    /// next in the truth.
-    pub fn pay_out(&mut self, chronicle: &Chronicle) -> anyhow::Result<()> {
+    /// next in the truth. A host that gets through only `most` of them stores the last one's cursor.
+    pub fn pay_out(&mut self, chronicle: &Chronicle, most: usize) -> anyhow::Result<()> {
         let everything = EventFilter::new(Subscription::default()).map_err(anyhow::Error::msg)?;
         let page = chronicle.page(self.cursor, &everything)?;
         let may_skip = page.missed_ticks > 0 || self.cursor.is_none();
-        for event in &page.events {
+        for event in page.events.iter().take(most) {
             let cursor = event.cursor.context("a stored event has no cursor")?;
             let place = (cursor.tick.0 as usize, cursor.index as usize);
             let truth = self.events.get(place.0).and_then(|events| events.get(place.1));
@@ -105,13 +105,17 @@ impl Oracle {
             );
             (self.unpaid, self.paid) = ((place.0, place.1 + 1), self.paid + 1);
         }
+        self.durable_tick = page.durable_tick;
+        if page.events.len() > most {
+            self.cursor = page.events[most - 1].cursor;
+            return Ok(());
+        }
         let end = (page.durable_tick.0 as usize, 0);
         ensure!(
             may_skip || self.next_unpaid().is_none_or(|next| next >= end),
             "a durable event is withheld"
         );
-        (self.cursor, self.durable_tick, self.unpaid) =
-            (page.next, page.durable_tick, self.unpaid.max(end));
+        (self.cursor, self.unpaid) = (page.next, self.unpaid.max(end));
         Ok(())
     }
 
