@@ -158,6 +158,7 @@ impl<'a> Run<'a> {
             growth: None,
             pile: None,
             telemetry: None,
+            stored: None,
             speedup: None,
         })
     }

@@ -7,6 +7,7 @@ mod memory;
 mod overhead;
 mod peer;
 mod report;
+mod storage;
 mod workload;
 
 use std::path::{Path, PathBuf};
@@ -47,6 +48,8 @@ pub struct Plan {
     pub watched: bool,
     /// Whether to measure what telemetry costs, too.
     pub telemetry: bool,
+    /// How many snapshots a real server takes, if storage is measured too.
+    pub snapshots: Option<u32>,
     /// A program to run commute beside.
     pub peer: Option<PathBuf>,
 }
@@ -57,6 +60,8 @@ pub fn run(name: Name, plan: &Plan) -> anyhow::Result<Report> {
     let mut report = measure(&workload, plan.threads)?;
     report.telemetry =
         plan.telemetry.then(|| overhead::measure(&workload, plan.threads)).transpose()?;
+    let stored = |snapshots| storage::measure(&workload, plan.threads, snapshots);
+    report.stored = plan.snapshots.map(stored).transpose()?;
     match name {
         Name::Commute => {
             report.peer = plan

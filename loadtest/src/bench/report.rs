@@ -9,6 +9,7 @@ use super::Name;
 use super::census::Census;
 use super::overhead::Overhead;
 use super::peer::Peer;
+use super::storage::Stored;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -43,6 +44,8 @@ pub struct Report {
     pub pile: Option<Pile>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub telemetry: Option<Overhead>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored: Option<Stored>,
     /// The mean tick on the first of several thread counts, over the mean tick on this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speedup: Option<f64>,
@@ -222,6 +225,7 @@ impl Report {
                 )
             }),
         );
+        add("stored", self.stored.as_ref().map(ToString::to_string));
         add(
             "overhead",
             self.telemetry.as_ref().map(|it| {

@@ -2,10 +2,10 @@
 //!
 //! It ends just before a snapshot is due, so recovery and `why` have the most to replay.
 
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::{Duration, Instant};
+use std::{fmt, fs};
 
 use anyhow::{Context, ensure};
 use serde::Serialize;
@@ -31,11 +31,24 @@ pub struct Stored {
     pub why_s: f64,
 }
 
+impl fmt::Display for Stored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Stored { seconds, snapshots, late_ticks, late_after_snapshots, .. } = self;
+        write!(
+            f,
+            "{seconds} s took {:.0} MB; {late_ticks} late ticks, {late_after_snapshots} of them \
+             after the {snapshots} snapshots; recovery {:.1} s, why {:.1} s",
+            self.folder_mb, self.recovery_s, self.why_s
+        )
+    }
+}
+
 pub fn measure(workload: &Workload, threads: usize, snapshots: u32) -> anyhow::Result<Stored> {
     let (world, folder, crashed) = (workload.load()?, tempfile::tempdir()?, tempfile::tempdir()?);
     let start = |data_dir: &Path| {
         let mut options = Options::on_free_ports();
-        (options.threads, options.storage.data_dir) = (NonZeroUsize::new(threads), Some(data_dir.into()));
+        (options.threads, options.storage.data_dir) =
+            (NonZeroUsize::new(threads), Some(data_dir.into()));
         Server::start(&world, options)
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -48,7 +61,8 @@ pub fn measure(workload: &Workload, threads: usize, snapshots: u32) -> anyhow::R
     })?;
     for file in fs::read_dir(folder.path())? {
         let file = file?;
-        stored.folder_mb += fs::copy(file.path(), crashed.path().join(file.file_name()))? as f64 / 1e6;
+        stored.folder_mb +=
+            fs::copy(file.path(), crashed.path().join(file.file_name()))? as f64 / 1e6;
     }
     runtime.block_on(server.stop())?;
 
@@ -63,14 +77,17 @@ pub fn measure(workload: &Workload, threads: usize, snapshots: u32) -> anyhow::R
 }
 
 fn watch(server: &Server, world: &World, snapshots: u64) -> Stored {
-    let (tick_rate, period_s) = (u64::from(world.tick_rate()), u64::from(Storage::default().snapshot_s));
+    let (tick_rate, period_s) =
+        (u64::from(world.tick_rate()), u64::from(Storage::default().snapshot_s));
     let (seconds, period) = ((snapshots + 1) * period_s, period_s * tick_rate);
-    let (mut stored, mut before) = (Stored { seconds, snapshots, ..Stored::default() }, server.status());
+    let (mut stored, mut before) =
+        (Stored { seconds, snapshots, ..Stored::default() }, server.status());
     // A few ticks short, so that the pause comes before the next snapshot.
     while before.tick.0 + 5 < seconds * tick_rate {
         std::thread::sleep(Duration::from_millis(20));
         let now = server.status();
-        let (late, aftermath) = (now.late_ticks - before.late_ticks, now.tick.0 % period <= AFTERMATH_S * tick_rate);
+        let (late, aftermath) =
+            (now.late_ticks - before.late_ticks, now.tick.0 % period <= AFTERMATH_S * tick_rate);
         if now.tick.0 > AFTERMATH_S * tick_rate {
             stored.late_ticks += late;
             stored.late_after_snapshots += if aftermath { late } else { 0 };

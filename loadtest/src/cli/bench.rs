@@ -36,16 +36,23 @@ pub struct Args {
     /// Also measure what the server's default telemetry adds to a tick.
     #[arg(long)]
     telemetry: bool,
+    /// Also serve it in real time with a data folder until so many snapshots are taken, one in 30 s,
+    /// and then time recovery and `why`. For siege and realm.
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000))]
+    snapshots: Option<u32>,
     /// Print a line of JSON for each run, in place of a table.
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let Args { name, threads, map, peer, enemies, ticks, watched, telemetry, json } = args;
+    let Args { name, threads, map, peer, enemies, ticks, watched, telemetry, snapshots, json } =
+        args;
     let names = name
         .map_or(vec![Name::Commute, Name::Inferno, Name::Siege, Name::Realm], |name| vec![name]);
     ensure!(peer.is_none() || names.contains(&Name::Commute), "only commute has a peer");
+    let self_driven = names.iter().all(|name| matches!(name, Name::Siege | Name::Realm));
+    ensure!(snapshots.is_none() || self_driven, "--snapshots is for siege and realm");
     if cfg!(debug_assertions) {
         report("warning: this is a debug build; add `--release` for true figures");
     }
@@ -65,6 +72,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 ticks,
                 watched,
                 telemetry,
+                snapshots,
                 peer: peer.clone(),
             };
             let mut found = bench::run(name, &plan)?;
