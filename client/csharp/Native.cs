@@ -77,7 +77,10 @@ namespace Throng
         public static extern int throng_send_input(Handle client, ref PlayerInput input);
 
         [DllImport(Library, CallingConvention = Cdecl)]
-        public static extern int throng_send_commands(Handle client, [MarshalAs(Utf8)] string json);
+        public static extern int throng_send_commands(Handle client, [MarshalAs(Utf8)] string json, [MarshalAs(Utf8)] string? key);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern int throng_events_after(Handle client, [MarshalAs(Utf8)] string? cursor, [MarshalAs(Utf8)] string json);
 
         [DllImport(Library, CallingConvention = Cdecl)]
         public static extern int throng_put_targets(Handle client, ref Target first, int count);

@@ -102,9 +102,13 @@ namespace Throng
 
         /// <summary>
         /// For a host: applies a JSON command, or an array of them. Like each request below, it returns
-        /// the <see cref="WorldEvent.Request"/> of the event that will answer it.
+        /// the <see cref="WorldEvent.Request"/> of the event that will answer it. A batch that is sent again
+        /// with the same key is not applied again.
         /// </summary>
-        public int SendCommands(string json) => Checked(Native.throng_send_commands(handle, json));
+        public int SendCommands(string json, string? key = null) => Checked(Native.throng_send_commands(handle, json, key));
+
+        /// <summary>For a host: asks for the stored events after a cursor, or the oldest. The answer is JSON.</summary>
+        public int EventsAfter(string? cursor, string json = "{}") => Checked(Native.throng_events_after(handle, cursor, json));
 
         /// <summary>For a host: creates or moves targets.</summary>
         public int PutTargets(ReadOnlySpan<Target> targets) =>

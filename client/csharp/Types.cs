@@ -159,6 +159,8 @@ namespace Throng
         Done,
         /// <summary>A <c>Request</c> was refused or lost, for the reason in <c>Text</c>.</summary>
         Refused,
+        /// <summary>Every tick before <c>Tick</c> is stored. It comes to a host that has subscribed.</summary>
+        Durable,
     }
 
     /// <summary>Something that happened. A field that its kind does not use is 0.</summary>

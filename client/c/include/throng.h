@@ -129,6 +129,8 @@ enum ThrongEventKind
   THRONG_EVENT_KIND_DONE,
   // A `request` was refused or lost, for the reason in `text`.
   THRONG_EVENT_KIND_REFUSED,
+  // Every tick before `tick` is stored. It comes to a host that has subscribed.
+  THRONG_EVENT_KIND_DURABLE,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -361,7 +363,8 @@ int32_t throng_send_input(struct ThrongClient *client, const struct ThrongInput 
 
 // For a host: applies a JSON command, or an array of them, all or none. Like each request below,
 // it returns a number above 0, and one event with that `request` later gives the answer.
-int32_t throng_send_commands(struct ThrongClient *client, const char *json);
+// `key` may be NULL. A batch that is sent again with the same key is not applied again.
+int32_t throng_send_commands(struct ThrongClient *client, const char *json, const char *key);
 
 // For a host: creates or moves targets, cheaply enough for thousands a tick.
 int32_t throng_put_targets(struct ThrongClient *client,
@@ -371,6 +374,10 @@ int32_t throng_put_targets(struct ThrongClient *client,
 // For a host: chooses the events that it hears wherever they happen. `{}` is all of them, and
 // `{"kinds": ["hit"], "areas": [[0, 0, 64, 64]]}` is fewer.
 int32_t throng_subscribe(struct ThrongClient *client, const char *json);
+
+// For a host: asks for the stored events after a cursor, or with NULL the oldest. `json` chooses
+// them as for throng_subscribe. The answer's text is JSON with `events`, `next` and `more`.
+int32_t throng_events_after(struct ThrongClient *client, const char *cursor, const char *json);
 
 // For a host or an observer, which see nothing until they call it: moves the view.
 int32_t throng_watch(struct ThrongClient *client, float x, float y, float radius);

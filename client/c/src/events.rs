@@ -69,6 +69,9 @@ impl Events {
             Notice::Reconnected { same_player } => {
                 self.push(bare(Kind::Reconnected, 0, same_player.into()), None);
             }
+            Notice::Durable(tick) => {
+                self.push(ThrongEvent { tick: tick.0, ..bare(Kind::Durable, 0, 0.0) }, None)
+            }
             Notice::Missed(count) => self.push(bare(Kind::Missed, 0, count as f32), None),
             _ => {}
         }

@@ -211,10 +211,12 @@ pub unsafe extern "C" fn throng_send_input(
 
 /// For a host: applies a JSON command, or an array of them, all or none. Like each request below,
 /// it returns a number above 0, and one event with that `request` later gives the answer.
+/// `key` may be NULL. A batch that is sent again with the same key is not applied again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn throng_send_commands(
     client: *mut ThrongClient,
     json: *const c_char,
+    key: *const c_char,
 ) -> i32 {
     let send = |session: &mut Session| {
         let values = match parse(unsafe { text(json, "json") }?)? {
@@ -222,7 +224,11 @@ pub unsafe extern "C" fn throng_send_commands(
             one => vec![one],
         };
         let commands: Result<Vec<_>, _> = values.into_iter().map(Command::try_from).collect();
-        let pending = session.client()?.commands(commands.map_err(|cause| cause.to_string())?);
+        let commands = commands.map_err(|cause| cause.to_string())?;
+        let pending = match unsafe { optional_text(key, "key") }? {
+            Some(key) => session.client()?.commands_once(key, commands),
+            None => session.client()?.commands(commands),
+        };
         Ok(session.events.expect(pending, |applied| serde_json::json!(applied).to_string()))
     };
     unsafe { with(client, THRONG_FAILED, send) }
@@ -249,9 +255,26 @@ pub unsafe extern "C" fn throng_put_targets(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn throng_subscribe(client: *mut ThrongClient, json: *const c_char) -> i32 {
     let send = |session: &mut Session| {
-        let choice = serde_json::from_value::<Subscription>(parse(unsafe { text(json, "json") }?)?);
-        let pending = session.client()?.subscribe(choice.map_err(|cause| cause.to_string())?);
+        let choice = choice(unsafe { text(json, "json") }?)?;
+        let pending = session.client()?.subscribe(choice);
         Ok(session.events.expect(pending, |()| String::new()))
+    };
+    unsafe { with(client, THRONG_FAILED, send) }
+}
+
+/// For a host: asks for the stored events after a cursor, or with NULL the oldest. `json` chooses
+/// them as for throng_subscribe. The answer's text is JSON with `events`, `next` and `more`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_events_after(
+    client: *mut ThrongClient,
+    cursor: *const c_char,
+    json: *const c_char,
+) -> i32 {
+    let send = |session: &mut Session| {
+        let after = unsafe { optional_text(cursor, "cursor") }?.map(str::parse).transpose()?;
+        let pending =
+            session.client()?.events_after(after, choice(unsafe { text(json, "json") }?)?);
+        Ok(session.events.expect(pending, |page| serde_json::json!(page).to_string()))
     };
     unsafe { with(client, THRONG_FAILED, send) }
 }
@@ -284,4 +307,8 @@ pub unsafe extern "C" fn throng_set_token(client: *mut ThrongClient, token: *con
 
 fn parse(json: &str) -> Outcome<Value> {
     serde_json::from_str(json).map_err(|cause| format!("`json` is not JSON: {cause}"))
+}
+
+fn choice(json: &str) -> Outcome<Subscription> {
+    serde_json::from_value(parse(json)?).map_err(|cause| cause.to_string())
 }

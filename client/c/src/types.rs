@@ -211,6 +211,8 @@ pub enum ThrongEventKind {
     Done,
     /// A `request` was refused or lost, for the reason in `text`.
     Refused,
+    /// Every tick before `tick` is stored. It comes to a host that has subscribed.
+    Durable,
 }
 
 /// Something that happened. A field that its kind does not use is 0.

@@ -52,10 +52,11 @@ static void a_host_gets_an_answer_to_each_request(const char *url) {
   while (next_frame(host, &frame) != THRONG_STATUS_CONNECTED) {}
   assert(frame.width == 40 && frame.tick_rate == 30 && frame.pixels_per_metre[1] == 16);
 
-  assert(throng_send_commands(host, "{") == THRONG_FAILED && error_says("not JSON"));
-  assert(throng_send_commands(host, "{\"cmd\": \"sing\"}") == THRONG_FAILED && error_says("sing"));
-  ThrongEvent refusal =
-      answer_to(host, throng_send_commands(host, "{\"cmd\": \"despawn\", \"who\": \"nobody\"}"));
+  assert(throng_send_commands(host, "{", NULL) == THRONG_FAILED && error_says("not JSON"));
+  assert(throng_send_commands(host, "{\"cmd\": \"sing\"}", NULL) == THRONG_FAILED);
+  assert(error_says("sing"));
+  const char *despawn = "{\"cmd\": \"despawn\", \"who\": \"nobody\"}";
+  ThrongEvent refusal = answer_to(host, throng_send_commands(host, despawn, NULL));
   assert(refusal.kind == THRONG_EVENT_KIND_REFUSED);
   assert(strstr(throng_text(host, refusal.text), "nobody"));
 
@@ -63,6 +64,16 @@ static void a_host_gets_an_answer_to_each_request(const char *url) {
   ThrongEvent done = answer_to(host, throng_put_targets(host, &hero, 1));
   assert(done.kind == THRONG_EVENT_KIND_DONE && strstr(throng_text(host, done.text), "\"ids\":[["));
   assert(*throng_text(host, refusal.text) == 0);
+
+  // The name can be given only once, so a repeat succeeds only if it is not applied.
+  const char *spawn = "{\"cmd\": \"spawn\", \"archetype\": \"sentry\", \"name\": \"one\", \"count\": 1}";
+  for (int repeat = 0; repeat < 2; repeat++) {
+    assert(answer_to(host, throng_send_commands(host, spawn, "k")).kind == THRONG_EVENT_KIND_DONE);
+  }
+  assert(answer_to(host, throng_send_commands(host, spawn, NULL)).kind == THRONG_EVENT_KIND_REFUSED);
+  assert(throng_events_after(host, "soon", "{}") == THRONG_FAILED && error_says("EPOCH.TICK.INDEX"));
+  ThrongEvent page = answer_to(host, throng_events_after(host, NULL, "{}"));
+  assert(strstr(throng_text(host, page.text), "\"event\":\"transition\""));
 
   assert(answer_to(host, throng_watch(host, 2.5, 11.5, 3)).kind == THRONG_EVENT_KIND_DONE);
   ThrongEntity seen[64] = {0};
