@@ -18,6 +18,7 @@ pub enum Error {
     Refused(String),
     /// The server ended the connection, and gave this reason.
     #[error("the server closed the connection: {reason}")]
+    #[non_exhaustive]
     Closed {
         /// For people.
         reason: String,

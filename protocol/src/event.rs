@@ -102,6 +102,7 @@ pub enum EventKind {
 
 /// One attacker's part in a death.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct DamageShare {
     /// The attacker.
     pub who: EntityId,
@@ -109,9 +110,17 @@ pub struct DamageShare {
     pub amount: f32,
 }
 
+impl DamageShare {
+    #[doc(hidden)]
+    pub fn new(who: EntityId, amount: f32) -> DamageShare {
+        DamageShare { who, amount }
+    }
+}
+
 /// How much of a path was planned again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum RepathKind {
     /// Only the broken stretch.
     Partial,

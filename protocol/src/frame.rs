@@ -24,6 +24,7 @@ pub struct Frame {
 
 impl Frame {
     /// A frame with nobody in it.
+    #[doc(hidden)]
     pub fn new(tick: Tick, names: Names, terrain: Terrain) -> Frame {
         Frame { tick, enemies: 0, entities: Vec::new(), pilots: Vec::new(), names, terrain }
     }
@@ -97,6 +98,7 @@ pub struct Entity {
 
 impl Entity {
     /// An entity at rest, with every other field empty.
+    #[doc(hidden)]
     pub fn new(id: EntityId, kind: EntityKind, at: Vec3) -> Entity {
         Entity {
             id,
@@ -131,6 +133,7 @@ pub struct Pilot {
 
 impl Pilot {
     /// A living pilot that has sent no input.
+    #[doc(hidden)]
     pub fn new(id: EntityId, at: Vec3) -> Pilot {
         Pilot { id, at, last_input: 0, alive: true }
     }

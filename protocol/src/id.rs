@@ -42,6 +42,7 @@ pub struct EntityId(NonZeroU64);
 
 impl EntityId {
     /// The id of a world's first entity.
+    #[doc(hidden)]
     pub const FIRST: EntityId = EntityId(NonZeroU64::MIN);
 
     /// The id with this number; `None` for 0.
@@ -57,6 +58,7 @@ impl EntityId {
     }
 
     /// The id after this one.
+    #[doc(hidden)]
     pub fn next(self) -> EntityId {
         EntityId(self.0.saturating_add(1))
     }

@@ -29,7 +29,7 @@ pub use frame::{Entity, EntityKind, Frame, Pilot, Watch};
 pub use geometry::{Area, Cell, Position};
 pub use glam::{Vec2, Vec3};
 pub use id::{EntityId, Tick, Who};
-pub use movement::{Gait, Input};
+pub use movement::Input;
 pub use names::{Name, NameId, Names};
 pub use pixels::Pixels;
 pub use role::{Applied, Role, Subscription};
@@ -40,6 +40,6 @@ pub use terrain::{Ground, Terrain, Tile};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::geometry::{degrees_of, direction_of};
-    pub use crate::movement::slide;
+    pub use crate::movement::{Gait, slide};
     pub use crate::terrain::{CHUNK_CELLS, CHUNK_SIDE, Chunk};
 }

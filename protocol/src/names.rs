@@ -90,6 +90,7 @@ impl Default for Names {
 
 impl Names {
     /// The id of `text`, which is added if it is new. `None` once the table holds 65,536 names.
+    #[doc(hidden)]
     pub fn intern(&mut self, text: &str) -> Option<NameId> {
         if let Some(&id) = self.0.ids.get(text) {
             return Some(id);

@@ -36,6 +36,7 @@ pub enum Ground {
 
 impl Ground {
     /// Every kind, so that `ALL[ground as usize] == ground`.
+    #[doc(hidden)]
     pub const ALL: [Ground; 7] = [
         Ground::Floor,
         Ground::Wall,
@@ -137,6 +138,7 @@ impl Terrain {
     pub const MAX_SIDE: u32 = 8192;
 
     /// A map that is all wall, with every chunk at version 0. Sides are cut to [`Self::MAX_SIDE`].
+    #[doc(hidden)]
     pub fn new(width: u32, height: u32, cell_size: f32) -> Terrain {
         let (width, height) = (width.min(Self::MAX_SIDE), height.min(Self::MAX_SIDE));
         let chunks = |cells: u32| (cells as usize).div_ceil(CHUNK_SIDE);

@@ -25,6 +25,7 @@ pub struct Key(hmac::Key);
 pub enum KeyError {
     /// The file could not be read.
     #[error("cannot read the key {}: {cause}", path.display())]
+    #[non_exhaustive]
     Read {
         /// Which file.
         path: PathBuf,

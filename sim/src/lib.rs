@@ -55,12 +55,10 @@ pub use action::{Action, Registry, Status};
 pub use actor::{Actor, Target, Walk};
 pub use authoring::kind::{self, Unit};
 pub use authoring::{Disk, Loader, Params, Problem, Problems, Severity};
-pub use config::NetSettings;
 pub use decide::{FactReading, RuleReading};
 pub use diagram::{Diagram, UnknownMachine};
 pub use enemy::Progress;
 pub use machine::Verdict;
-pub use pilot::{PlayerRules, Shot, Strike};
 pub use random::Dice;
 pub use scenario::{Failure, Scenario};
 pub use sense::Sighting;
@@ -74,14 +72,15 @@ pub use world::World;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::authoring::read_text;
+    pub use crate::config::NetSettings;
     pub use crate::decide::Hindrance;
     pub use crate::map::{Changes, Map, MapError, Medium, Query, generate};
     pub use crate::nav::{
         Asker, CellPath, Expanded, Heading, Nav, NavSettings, NavStats, Notice, Planner, Priority,
         Profile, ProfileId, Route, Trip, Waits,
     };
+    pub use crate::pilot::{PlayerRules, Shot, Strike};
     pub use crate::sim::survey::{Census, Density, Edge, Sketch, WorkMap};
     pub use crate::sim::{BadImage, Difference, Explanation, Look, RULES_VERSION, Spare};
-    pub use crate::world::Outlines;
-    pub use crate::world::Packed;
+    pub use crate::world::{Outlines, Packed};
 }

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 
 use glam::Vec3;
 
+use crate::movement::Gait;
 use crate::wire::datagram::OwnPlayer;
 use crate::wire::report::{MAX_INPUTS, as_received};
 use crate::wire::{NumberedInput, expand};
-use crate::{Gait, Input, Terrain};
+use crate::{Input, Terrain};
 
 /// Older inputs that the server has not applied are forgotten.
 const MAX_PENDING: usize = 128;

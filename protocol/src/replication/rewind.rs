@@ -8,8 +8,9 @@ use glam::Vec2;
 use super::scene::Scene;
 use crate::command::PlayerInput;
 use crate::geometry::direction_of;
+use crate::movement::Gait;
 use crate::wire::{NumberedInput, expand};
-use crate::{EntityId, Gait, Input};
+use crate::{EntityId, Input};
 
 /// More than the sim keeps waiting for one player.
 const MAX_WAITING: usize = 16;

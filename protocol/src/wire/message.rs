@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::VERSIONS;
-use crate::{Area, Cursor, EntityId, Gait, Pixels, Position, Role, Subscription, Tick};
+use crate::movement::Gait;
+use crate::{Area, Cursor, EntityId, Pixels, Position, Role, Subscription, Tick};
 
 /// A client's first message. It has no `Debug`, so that its secrets cannot reach a log.
 #[derive(Clone, Serialize, Deserialize)]

@@ -22,7 +22,7 @@ pub fn every_event(pair: &mut Pair) -> Vec<EventKind> {
         EventKind::Windup { target },
         EventKind::Hit { target, amount },
         EventKind::Heal { target, amount },
-        EventKind::Death { by: Some(target), damage: vec![DamageShare { who: target, amount }] },
+        EventKind::Death { by: Some(target), damage: vec![DamageShare::new(target, amount)] },
         EventKind::Death { by: None, damage: Vec::new() },
         EventKind::Respawn,
         EventKind::Despawn,

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use throng_protocol::internal::Gait;
 use throng_protocol::replication::{
     Allowance, Change, EventBatch, Interest, Outbox, Replica, Scene, SceneBuilder, Scratch, Sender,
 };
 use throng_protocol::wire::{Deframer, MAX_SERVER_MESSAGE_BYTES, MapSize, Report, Welcome};
 use throng_protocol::{
-    Entity, EntityId, EntityKind, Event, EventKind, Frame, Gait, Names, Pilot, Terrain, Tick, Vec2,
-    Vec3,
+    Entity, EntityId, EntityKind, Event, EventKind, Frame, Names, Pilot, Terrain, Tick, Vec2, Vec3,
 };
 
 pub const TICK_RATE: u32 = 30;

@@ -54,6 +54,7 @@ pub trait Action: Send + Sync + 'static {
 
 /// How an action stands after a tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Status {
     /// It goes on.
     Running,

@@ -13,6 +13,7 @@ const MAX_SHOWN_BYTES: usize = 16 << 10;
 /// Whether a [`Problem`] stops a world from loading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Severity {
     /// It does.
     Error,

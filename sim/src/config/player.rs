@@ -1,6 +1,6 @@
 //! `[player]`.
 
-use throng_protocol::Gait;
+use throng_protocol::internal::Gait;
 
 use super::archetype::read_faction;
 use crate::authoring::Params;

@@ -47,8 +47,7 @@ impl Ledger {
     }
 
     pub fn death(&self) -> EventKind {
-        let shares =
-            self.entries.iter().map(|entry| DamageShare { who: entry.who, amount: entry.total });
+        let shares = self.entries.iter().map(|entry| DamageShare::new(entry.who, entry.total));
         EventKind::Death { by: self.killer, damage: shares.collect() }
     }
 

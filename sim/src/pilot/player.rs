@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use throng_protocol::{Area, EntityId, Gait, Input};
+use throng_protocol::internal::Gait;
+use throng_protocol::{Area, EntityId, Input};
 
 use crate::authoring::Located;
 use crate::faction::Faction;

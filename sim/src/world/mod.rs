@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use throng_protocol::command::Reload;
-use throng_protocol::{Command, Gait, Pixels, Terrain};
+use throng_protocol::internal::Gait;
+use throng_protocol::{Command, Pixels, Terrain};
 
 use crate::action::Registry;
 use crate::authoring::{Loader, Problems};
@@ -156,6 +157,7 @@ impl World {
     }
 
     /// How its players move.
+    #[doc(hidden)]
     pub fn gait(&self) -> Gait {
         self.settings.player.gait
     }
@@ -171,16 +173,19 @@ impl World {
     }
 
     /// How many cells of that map a walker can stand in.
+    #[doc(hidden)]
     pub fn walkable_cells(&self) -> usize {
         self.map.walkable_cells()
     }
 
     /// The `[player]` table.
+    #[doc(hidden)]
     pub fn player(&self) -> &PlayerRules {
         &self.settings.player
     }
 
     /// The `[net]` table.
+    #[doc(hidden)]
     pub fn net(&self) -> &NetSettings {
         &self.settings.net
     }
