@@ -15,22 +15,23 @@ use throng_protocol::{Applied, Role, Tick, Who};
 use throng_sim::Inspection;
 use throng_sim::internal::{Sketch, WorkMap};
 
+use super::cached::Cached;
 use super::{Failure, events, operate, survey};
 use crate::access::Denial;
 use crate::server::Hub;
 use crate::store::Batch;
-use crate::telemetry::{Cached, Transition};
+use crate::telemetry::{Survey, Transition};
 use crate::tick::{Quota, Turn, read_batch};
 use crate::{CommandError, Status};
 
 pub(super) struct Api {
     pub hub: Arc<Hub>,
+    pub survey: Cached<Survey>,
     pub work: Cached<WorkMap>,
     quota: Mutex<Quota>,
 }
 
-pub(super) fn routes(hub: Arc<Hub>) -> Router {
-    let quota = Mutex::new(Quota::new(&hub.limits));
+pub(super) fn routes(api: Arc<Api>) -> Router {
     Router::new()
         .route("/api/info", get(info))
         .route("/api/enemies/{who}", get(enemy))
@@ -38,7 +39,7 @@ pub(super) fn routes(hub: Arc<Hub>) -> Router {
         .route("/api/events", get(events::events))
         .merge(operate::routes())
         .merge(survey::routes())
-        .with_state(Arc::new(Api { hub, work: Cached::default(), quota }))
+        .with_state(api)
 }
 
 impl From<CommandError> for Failure {
@@ -54,6 +55,11 @@ impl From<CommandError> for Failure {
 }
 
 impl Api {
+    pub fn new(hub: Arc<Hub>) -> Api {
+        let quota = Mutex::new(Quota::new(&hub.limits));
+        Api { hub, survey: Cached::default(), work: Cached::default(), quota }
+    }
+
     /// A turn for a query.
     pub fn turn(&self) -> Result<Turn<'_>, CommandError> {
         self.quota.lock().unwrap().turn_for_query(&self.hub.tick)

@@ -2,6 +2,7 @@
 
 mod api;
 mod assets;
+mod cached;
 mod events;
 mod guard;
 mod operate;
@@ -56,13 +57,14 @@ impl IntoResponse for Failure {
 }
 
 pub(crate) fn router(hub: &Arc<Hub>) -> Router {
+    let api = Arc::new(api::Api::new(hub.clone()));
     let unknown =
         || async { Failure(StatusCode::NOT_FOUND, "no such route; try /api/info".into()) };
     Router::new()
-        .merge(api::routes(hub.clone()))
+        .merge(api::routes(api.clone()))
         .merge(assets::routes())
         .route("/socket", get(socket::upgrade).with_state(hub.clone()))
-        .route("/metrics", get(probes::metrics).with_state(hub.clone()))
+        .route("/metrics", get(probes::metrics).with_state(api))
         .fallback(unknown)
         .layer(axum::middleware::from_fn_with_state(hub.clone(), guard::check_host_and_origin))
         .layer(axum::middleware::map_response_with_state(hub.clone(), count_refusal))

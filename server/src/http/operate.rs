@@ -32,7 +32,7 @@ pub(super) fn routes() -> Router<Arc<Api>> {
 async fn vitals(State(api): State<Arc<Api>>, headers: HeaderMap) -> Result<Json<Value>, Failure> {
     api.authorise(&headers, Some(Role::Observer))?;
     let (hub, telemetry) = (&api.hub, &api.hub.telemetry);
-    let survey = telemetry.survey.get(&hub.tick, Survey::of).await.ok_or(CommandError::Busy)?;
+    let survey = api.survey.get(&hub.tick, Survey::of).await.ok_or(CommandError::Busy)?;
     let (Survey { census, paths, .. }, metrics) = (&*survey, &telemetry.metrics);
     let mut states = BTreeMap::<&str, u32>::new();
     for (_, state, count) in census.groups.iter().filter(|(.., count)| *count > 0) {

@@ -8,8 +8,8 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
 
+use super::api::Api;
 use crate::health::Health;
-use crate::server::Hub;
 use crate::telemetry::Survey;
 
 pub(super) fn routes(health: Arc<Health>) -> Router {
@@ -26,8 +26,9 @@ fn answer(verdict: Result<(), &str>) -> (StatusCode, String) {
     }
 }
 
-pub(super) async fn metrics(State(hub): State<Arc<Hub>>) -> impl IntoResponse {
-    let survey = hub.telemetry.survey.get(&hub.tick, Survey::of).await;
+pub(super) async fn metrics(State(api): State<Arc<Api>>) -> impl IntoResponse {
+    let hub = &api.hub;
+    let survey = api.survey.get(&hub.tick, Survey::of).await;
     let stalled = hub.health.liveness().is_err();
     hub.storage_metrics.update();
     let text = hub.telemetry.metrics.render(survey.as_deref(), hub.tick.tempo(), stalled);

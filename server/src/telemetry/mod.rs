@@ -13,12 +13,13 @@ mod recent;
 mod storage;
 mod trace;
 
+use std::fmt::Display;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use biography::Biographies;
 pub(crate) use biography::Transition;
-pub(crate) use census::{Cached, Survey};
+pub(crate) use census::Survey;
 pub(crate) use metrics::{Metrics, Refusal};
 use otlp::Exporter;
 pub use otlp::{Otlp, OtlpError};
@@ -29,14 +30,11 @@ use throng_protocol::{Event, Role, Tempo, Tick};
 use throng_sim::Sim;
 pub use trace::TickTrace;
 
-use crate::CommandError;
-
 /// All that is known of how one server runs.
 pub struct Telemetry {
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) recent: Mutex<Recent>,
     pub(crate) biographies: Mutex<Biographies>,
-    pub(crate) survey: Cached<Survey>,
     exporter: Option<Exporter>,
 }
 
@@ -53,7 +51,6 @@ impl Telemetry {
         Telemetry {
             recent: Mutex::new(Recent::new(tick_rate)),
             biographies: Mutex::new(Biographies::new(tick_rate)),
-            survey: Cached::default(),
             exporter: otlp.map(|otlp| Exporter::start(otlp, budget, metrics.clone())),
             metrics,
         }
@@ -76,16 +73,16 @@ impl Telemetry {
     }
 
     /// Runs `apply`, which applies a batch of `count` commands before `tick`, in a span.
-    pub(crate) fn commands<T>(
+    pub(crate) fn commands<T, E: Display>(
         &self,
         tick: Tick,
         count: usize,
-        apply: impl FnOnce() -> Result<T, CommandError>,
-    ) -> Result<T, CommandError> {
+        apply: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
         let _span = tracing::debug_span!("commands", tick = tick.0, count).entered();
         let started = Instant::now();
         let outcome = apply();
-        let refusal = outcome.as_ref().err().map(CommandError::to_string);
+        let refusal = outcome.as_ref().err().map(E::to_string);
         match &refusal {
             Some(cause) => tracing::debug!(?cause, "refused"),
             None => self.metrics.commands.inc_by(count as u64),
