@@ -37,6 +37,7 @@ impl History {
         &self,
         after: Option<Cursor>,
         chosen: Subscription,
+        present: Tick,
     ) -> impl Future<Output = Result<EventPage, CommandError>> + use<> {
         let (chronicle, readers) = (self.chronicle.clone(), self.readers.clone());
         async move {
@@ -44,6 +45,14 @@ impl History {
                 CommandError::Refused("no events are stored: the server has no --data-dir".into())
             };
             let chronicle = chronicle.ok_or_else(none)?;
+            if let Some(after) =
+                after.filter(|after| after.epoch == chronicle.epoch() && after.tick > present)
+            {
+                let cause = format!(
+                    "the cursor {after} is of another world: this one is at tick {present}"
+                );
+                return Err(CommandError::Refused(cause));
+            }
             let filter = EventFilter::new(chosen).map_err(CommandError::Refused)?;
             let reader = readers.try_acquire_owned().or(Err(CommandError::Busy))?;
             let read = move || (chronicle.page(after, &filter), reader).0;

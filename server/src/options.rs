@@ -92,11 +92,20 @@ pub struct Storage {
     /// The data folder is pruned to this many MiB, but always keeps its last two snapshots.
     #[arg(long, value_name = "MB", default_value_t = Storage::default().max_data_mb)]
     pub max_data_mb: u32,
+    /// Resume even if the journal no longer runs as it did, as after a crash and a change of code.
+    #[arg(long)]
+    pub accept_drift: bool,
 }
 
 impl Default for Storage {
     fn default() -> Storage {
-        Storage { data_dir: None, record: None, snapshot_s: 30, max_data_mb: 4096 }
+        Storage {
+            data_dir: None,
+            record: None,
+            snapshot_s: 30,
+            max_data_mb: 4096,
+            accept_drift: false,
+        }
     }
 }
 

@@ -111,7 +111,8 @@ pub(crate) async fn follow_files(server: &Server, started: &World) {
                 };
                 match outcome {
                     Ok(changed) => {
-                        report(&world, started, changed, first);
+                        report(&world, changed, first);
+                        warn_of_fixed_keys(&world, started, server.is_stored());
                         (applied, good) = (command, files.clone());
                     }
                     Err(cause) => {
@@ -125,7 +126,7 @@ pub(crate) async fn follow_files(server: &Server, started: &World) {
     std::future::pending().await
 }
 
-fn report(world: &World, started: &World, changed: bool, first: bool) {
+fn report(world: &World, changed: bool, first: bool) {
     if changed {
         tracing::info!("reloaded the archetypes, machines, territories and factions");
     } else if first {
@@ -134,8 +135,15 @@ fn report(world: &World, started: &World, changed: bool, first: bool) {
     if changed && !world.warnings().is_empty() {
         tracing::warn!("the world has warnings:\n{}", world.warnings());
     }
-    let keys = world.needs_restart(started);
-    if !keys.is_empty() {
-        tracing::warn!("the edits to `{}` need a restart to take effect", keys.join("`, `"));
+}
+
+fn warn_of_fixed_keys(world: &World, started: &World, stored: bool) {
+    match (world.needs_restart(started).join("`, `"), stored) {
+        (keys, _) if keys.is_empty() => {}
+        (keys, false) => tracing::warn!("the edits to `{keys}` need a restart to take effect"),
+        (keys, true) => tracing::error!(
+            "a stored world cannot take the edits to `{keys}`: undo them, or the next start on \
+             this data folder will be refused"
+        ),
     }
 }

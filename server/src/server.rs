@@ -1,26 +1,26 @@
 //! Starts the threads and listeners of one world, and stops them.
 
 use std::net::{SocketAddr, TcpListener, UdpSocket};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 use std::{io, thread};
 
-use serde::Serialize;
 use throng_protocol::wire::CloseCode;
 use throng_protocol::{Applied, Command, Tick};
 use throng_sim::{Sim, World};
 
 use crate::access::Access;
 use crate::certificate::Certificate;
-use crate::feed::{Feed, Subscriber};
+use crate::feed::Feed;
 use crate::health::Health;
 use crate::history::History;
-use crate::session::{self, Seats};
+use crate::hub::{Hub, Status};
+use crate::seats::Seats;
 use crate::store::{Batch, Playback};
 use crate::telemetry::{Metrics, StorageMetrics, Telemetry};
 use crate::threads::Network;
-use crate::{CommandError, Limits, Options, http, quic, tick};
+use crate::{CommandError, Options, http, quic, session, tick};
 
 /// How long clients get to hear that the server is stopping.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -85,57 +85,6 @@ pub enum StartError {
     /// The system refused a thread or a socket.
     #[error("cannot start")]
     System(#[from] io::Error),
-}
-
-/// How a server is doing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Status {
-    /// The next tick to run.
-    pub tick: Tick,
-    /// The enemies in the world.
-    pub enemies: u64,
-    /// The clients that are connected, in any role.
-    pub clients: u64,
-    /// The ticks that ended before the next was due.
-    pub on_time_ticks: u64,
-    /// The others, and those that were given up after a stall.
-    pub late_ticks: u64,
-}
-
-/// What every connection shares.
-pub(crate) struct Hub {
-    pub world: World,
-    pub tick: tick::Handle,
-    pub feed: Subscriber,
-    pub telemetry: Arc<Telemetry>,
-    pub health: Arc<Health>,
-    pub history: History,
-    pub storage_metrics: StorageMetrics,
-    /// Whether it plays a stored world, and takes no commands.
-    pub replays: bool,
-    pub access: Access,
-    pub certificate: Arc<Certificate>,
-    pub limits: Limits,
-    pub seats: Seats,
-    pub clients: AtomicU64,
-    /// How many connections there have been, which numbers them.
-    pub arrivals: AtomicU64,
-    /// Where clients should send QUIC.
-    pub advertised: Mutex<String>,
-}
-
-impl Hub {
-    pub fn status(&self) -> Status {
-        let gauges = &self.tick.gauges;
-        Status {
-            tick: self.tick.tick(),
-            enemies: gauges.enemies.load(Relaxed),
-            clients: self.clients.load(Relaxed),
-            on_time_ticks: gauges.on_time_ticks.load(Relaxed),
-            late_ticks: gauges.late_ticks.load(Relaxed),
-        }
-    }
 }
 
 impl Premises {
@@ -209,7 +158,11 @@ impl Loading {
         thread::Builder::new().name("throng-feed".into()).spawn(move || feed.run(&recorder))?;
         let replays = replay.is_some();
         let (tick, stored, finished) =
-            tick::start((world, replay), &options, outputs, telemetry.clone(), health.clone())?;
+            tick::start((world, replay), &options, outputs, telemetry.clone(), health.clone())
+                .map_err(|cause| match cause.downcast_ref::<rayon::ThreadPoolBuildError>() {
+                    Some(_) => StartError::System(io::Error::other(cause)),
+                    None => StartError::Storage(format!("{cause:#}")),
+                })?;
         let hub = Arc::new(Hub {
             world: world.clone(),
             tick,
@@ -295,6 +248,10 @@ impl Server {
     /// once they are stored.
     pub async fn apply(&self, commands: Vec<Command>) -> Result<Applied, CommandError> {
         self.hub.tick.turn().await?.apply(commands.into()).await
+    }
+
+    pub(crate) fn is_stored(&self) -> bool {
+        self.hub.history.durable_tick().is_some()
     }
 
     /// Gives the world the rules of its files as they now are.

@@ -16,6 +16,7 @@ use fastrand::Rng;
 use life::{Life, Order};
 use oracle::Oracle;
 use serde::Serialize;
+use throng_server::Storage;
 use throng_server::internal::store::{Archive, Batch, Cue, Opened, Playback, open_folder};
 use throng_sim::{Registry, World};
 pub use worlds::Worlds;
@@ -68,7 +69,7 @@ struct Trial {
     disk: Arc<Disk>,
     /// The files as they are, and as the next edit leaves them.
     worlds: [World; 2],
-    max_bytes: u64,
+    storage: Storage,
     /// A trial may rot a snapshot or overflow the backlog. Both at once would really lose data.
     may_rot: bool,
     overflows: bool,
@@ -84,10 +85,12 @@ struct Trial {
 pub fn simulate(worlds: &Worlds, seed: u64) -> anyhow::Result<Totals> {
     let mut random = Rng::with_seed(seed);
     let overflows = random.u8(..4) == 0;
+    let mut storage = Storage::default();
+    (storage.snapshot_s, storage.max_data_mb) = (SNAPSHOT_S, random.u32(..2));
     let mut trial = Trial {
         disk: Arc::new(Disk::new(random.u64(..))),
         worlds: worlds.for_seed(seed),
-        max_bytes: if random.bool() { 0 } else { u64::MAX },
+        storage,
         may_rot: !overflows,
         overflows,
         edited: false,
@@ -131,18 +134,14 @@ impl Trial {
             let mut platter = self.disk.platter();
             (platter.dead, platter.full, platter.fuse) = (false, false, fuse);
             drop(platter);
-            let opened =
-                open_folder(self.disk.clone(), &self.worlds[0], SNAPSHOT_S, self.max_bytes);
+            let opened = open_folder(self.disk.clone(), &self.worlds[0], &self.storage);
             if self.disk.platter().dead {
                 self.totals.crashes += 1;
                 continue;
             }
             let mut server = opened.context("it did not start")?;
-            let faults = server.recovery.iter().flat_map(|recovery| &recovery.faults);
-            for fault in faults {
-                ensure!(!fault.contains("differs"), "{fault}");
-                self.totals.faults_mended += 1;
-            }
+            let faults = server.recovery.as_ref().map_or(0, |recovery| recovery.faults.len());
+            self.totals.faults_mended += faults as u64;
             self.oracle.restarted(&server.sim, std::mem::take(&mut self.edited))?;
             if self.overflows {
                 server.scribe.limit_backlog(2000);

@@ -21,7 +21,7 @@ use reporter::{Heard, PERIOD, Reporter, Serving};
 use sdk::Sdk;
 
 use crate::Server;
-use crate::server::Hub;
+use crate::hub::Hub;
 use crate::threads::Network;
 
 const PORT_VARIABLE: &str = "AGONES_SDK_HTTP_PORT";

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 
 use super::sdk::{Error, GameServer, Sdk};
-use crate::server::Hub;
+use crate::hub::Hub;
 
 /// Half of the shortest health period that Agones allows.
 pub(super) const PERIOD: Duration = Duration::from_millis(500);

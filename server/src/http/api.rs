@@ -18,7 +18,7 @@ use throng_sim::internal::{Sketch, WorkMap};
 use super::cached::Cached;
 use super::{Failure, events, operate, survey};
 use crate::access::Denial;
-use crate::server::Hub;
+use crate::hub::Hub;
 use crate::store::Batch;
 use crate::telemetry::{Survey, Transition};
 use crate::tick::{Quota, Turn, read_batch};

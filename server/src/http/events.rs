@@ -30,5 +30,5 @@ pub(super) async fn events(
     let all = Subscription::default();
     let chosen = kinds.map_or(all.clone(), |kinds| all.kinds(kinds.split(',')));
     drop(api.turn()?);
-    Ok(Json(api.hub.history.page(after, chosen).await?))
+    Ok(Json(api.hub.history.page(after, chosen, api.hub.tick.tick()).await?))
 }

@@ -9,7 +9,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::Failure;
-use crate::server::Hub;
+use crate::hub::Hub;
 
 pub(super) async fn check_host_and_origin(
     State(hub): State<Arc<Hub>>,

@@ -32,7 +32,7 @@ use crate::Limits;
 use crate::admission::{Admission, Ticket};
 use crate::certificate::Certificate;
 use crate::health::Health;
-use crate::server::Hub;
+use crate::hub::Hub;
 use crate::telemetry::{Metrics, Refusal};
 
 /// The most that a request's line and headers may take.

@@ -9,7 +9,7 @@ use axum::response::Response;
 use tracing::Instrument;
 
 use super::Caller;
-use crate::server::Hub;
+use crate::hub::Hub;
 use crate::session::{self, WebSocket};
 
 const BUFFER_BYTES: usize = 16 << 10;

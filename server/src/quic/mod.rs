@@ -19,7 +19,7 @@ use web_transport_quinn::{Request, Session};
 use crate::Limits;
 use crate::admission::Admission;
 use crate::certificate::Certificate;
-use crate::server::Hub;
+use crate::hub::Hub;
 use crate::session;
 use crate::telemetry::Refusal;
 

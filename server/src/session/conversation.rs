@@ -13,8 +13,8 @@ use throng_protocol::{EntityId, Pilot, Role, Tempo, Tick, Vec3, Watch};
 use super::Ending;
 use super::greeting::Guest;
 use crate::feed::Publication;
+use crate::hub::Hub;
 use crate::rate::Bucket;
-use crate::server::Hub;
 use crate::tick::{Focus, Quota};
 
 /// How many inputs may arrive at once, after a stall.

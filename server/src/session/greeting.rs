@@ -8,8 +8,8 @@ use throng_protocol::{EntityId, Role, Tick, Who};
 use throng_sim::World;
 
 use super::Ending;
-use super::seats::{Seat, digest_of};
-use crate::server::Hub;
+use crate::hub::Hub;
+use crate::seats::{Seat, digest_of};
 use crate::store::{Batch, Purpose, SeatClaim};
 use crate::token::random_secret;
 

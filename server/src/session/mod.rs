@@ -4,7 +4,6 @@ mod conversation;
 mod greeting;
 mod quic;
 mod requests;
-mod seats;
 mod transport;
 mod websocket;
 
@@ -17,8 +16,6 @@ use conversation::Conversation;
 use greeting::Guest;
 pub use greeting::welcome;
 use quic::Quic;
-use seats::Seat;
-pub(crate) use seats::Seats;
 use throng_protocol::EntityId;
 use throng_protocol::command::Leave;
 use throng_protocol::wire::{CloseCode, Malformed};
@@ -27,7 +24,8 @@ use transport::{Inbox, Transport};
 pub(crate) use websocket::WebSocket;
 
 use crate::CommandError;
-use crate::server::Hub;
+use crate::hub::Hub;
+use crate::seats::Seat;
 use crate::store::SeatClaim;
 use crate::telemetry::Refusal;
 

@@ -86,7 +86,7 @@ impl Conversation {
             }
             Ask::Events { after, chosen } => {
                 drop(self.quota.turn_for_query(&self.hub.tick)?);
-                return Ok(answer(self.hub.history.page(after, chosen)));
+                return Ok(answer(self.hub.history.page(after, chosen, self.hub.tick.tick())));
             }
             Ask::EnemiesIn(area) => {
                 let turn = self.quota.turn_for_query(&self.hub.tick)?;

@@ -65,11 +65,16 @@ impl Archive {
 
     /// A data folder.
     pub fn of_folder(volume: Arc<dyn Volume>) -> anyhow::Result<Archive> {
-        let files = shelf::files(&*volume)?.into_iter();
-        let files = files.map(|(number, part, _)| (shelf::file_name(number, part), Some(part)));
-        let archive = Archive { volume, files: files.collect() };
+        let archive = Archive::of_own_folder(volume)?;
         (0..archive.files.len()).try_for_each(|file| archive.format(file).map(drop))?;
         Ok(archive)
+    }
+
+    /// One whose formats are known to be readable.
+    pub(super) fn of_own_folder(volume: Arc<dyn Volume>) -> anyhow::Result<Archive> {
+        let files = shelf::files(&*volume)?.into_iter();
+        let files = files.map(|(number, part, _)| (shelf::file_name(number, part), Some(part)));
+        Ok(Archive { volume, files: files.collect() })
     }
 
     /// A recording.
@@ -95,12 +100,13 @@ impl Archive {
     }
 
     /// Every keyframe that can be found up to a tick, in order, each after the record of its world.
-    pub(super) fn keyframes(&self, until: Tick) -> Vec<(Found, Found)> {
+    /// A file is opened only when its turn comes.
+    pub(super) fn keyframes(&self, until: Tick) -> impl DoubleEndedIterator<Item = (Found, Found)> {
         let holders =
             (0..self.files.len()).filter(|&file| self.files[file].1 != Some(Part::Journal));
-        let mut keyframes = Vec::new();
-        for file in holders {
+        holders.flat_map(move |file| {
             let (mut walk, mut world) = (self.walk_from(Place { file, offset: 0 }), None);
+            let mut keyframes = Vec::new();
             while let Ok(Some(found)) = walk.next_in_file()
                 && found.head.ticks[0] <= until
             {
@@ -110,8 +116,8 @@ impl Archive {
                     Kind::Group => {}
                 }
             }
-        }
-        keyframes
+            keyframes
+        })
     }
 
     pub(super) fn walk(&self) -> Walk {

@@ -33,7 +33,7 @@ impl Archive {
         until: Tick,
         mut visit: impl FnMut(Passage) -> ControlFlow<()>,
     ) -> anyhow::Result<()> {
-        let keyframe = self.keyframes(from).pop();
+        let keyframe = self.keyframes(from).next_back();
         let mut walk =
             keyframe.map_or_else(|| self.walk(), |(_, found)| self.walk_from(found.place));
         let mut reached = from;
@@ -108,7 +108,7 @@ impl Chronicle {
             }
             ControlFlow::Continue(())
         };
-        let archive = Archive::of_folder(self.volume.clone());
+        let archive = Archive::of_own_folder(self.volume.clone());
         let read = archive.and_then(|archive| archive.events(tick, durable, visit));
         read.map_err(|cause| CommandError::Storage(format!("{cause:#}")))?;
         if !page.more && durable > tick {

@@ -12,6 +12,8 @@ use super::record::{Head, Kind, encode, record};
 /// for an endless replay.
 const FULL_BYTES: usize = 4 << 20;
 const MAX_TICKS: u64 = 1024;
+/// Nor can one ask for much more memory than its bytes take.
+const MAX_ITEMS: usize = 1 << 16;
 
 /// This is a stored format: new variants go last.
 #[derive(Serialize, Deserialize)]
@@ -48,7 +50,9 @@ impl Group {
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes >= FULL_BYTES || self.ticks[1].since(self.ticks[0]) >= MAX_TICKS
+        self.bytes >= FULL_BYTES
+            || self.entries.len() >= MAX_ITEMS
+            || self.ticks[1].since(self.ticks[0]) >= MAX_TICKS
     }
 
     pub fn add(&mut self, entry: Entry) {
@@ -88,7 +92,8 @@ impl Group {
     }
 
     pub fn read(head: &Head, body: &[u8]) -> anyhow::Result<Group> {
-        let (names, entries): (Vec<&str>, Vec<(Tick, Entry)>) = postcard::from_bytes(body)?;
+        let (names, rest) = take_list::<&str>(body)?;
+        let (entries, _) = take_list::<(Tick, Entry)>(rest)?;
         let [from, to] = head.ticks;
         let ticks = [from].into_iter().chain(entries.iter().map(|(tick, _)| *tick)).chain([to]);
         ensure!(ticks.is_sorted() && to.since(from) <= MAX_TICKS, "its ticks are out of order");
@@ -106,4 +111,10 @@ impl Group {
             Some(events.with_context(|| format!("the events of tick {tick} cannot be read")))
         })
     }
+}
+
+fn take_list<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> anyhow::Result<(Vec<T>, &'a [u8])> {
+    let count: usize = postcard::take_from_bytes(bytes)?.0;
+    ensure!(count <= MAX_ITEMS, "it holds too many entries");
+    Ok(postcard::take_from_bytes(bytes)?)
 }

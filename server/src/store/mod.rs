@@ -1,6 +1,6 @@
 //! Snapshots, journals and recordings, as docs/persistence.md describes them.
 //!
-//! On the tick a [`Scribe`] notes what happens, and never waits. A [`Clerk`] turns the notes into
+//! On the tick a [`Scribe`] notes what happens, and never waits. A `Clerk` turns the notes into
 //! records on a [`Volume`]. An [`Archive`] finds them again, and a [`Playback`] runs them. None of
 //! these has a clock or a thread, so that a simulation can crash them at will; `desk` adds those.
 
@@ -20,12 +20,11 @@ mod shelf;
 mod volume;
 
 pub use archive::Archive;
-pub use clerk::Clerk;
 pub(crate) use desk::Desk;
 pub use events::{Chronicle, Passage};
 pub use ledger::{Batch, Ledger, Purpose, SeatClaim};
 pub use playback::{Cue, Playback};
-pub(crate) use recorder::Recorder;
-pub use recover::{Opened, open_folder, open_recording};
+pub(crate) use recorder::{Recorder, open_recording};
+pub use recover::{Opened, open_folder};
 pub use scribe::{Scribe, Vitals};
 pub use volume::{Folder, Source, Volume};

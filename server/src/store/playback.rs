@@ -61,18 +61,18 @@ impl Playback {
         registry: &Registry,
         loaded: Option<&World>,
     ) -> anyhow::Result<Playback> {
-        let keyframes = archive.keyframes(tick);
-        if keyframes.is_empty()
-            && let Some((_, first)) = archive.keyframes(Tick(u64::MAX)).first()
+        let mut keyframes = archive.keyframes(tick).rev().peekable();
+        if keyframes.peek().is_none()
+            && let Some((_, first)) = archive.keyframes(Tick(u64::MAX)).next()
         {
             return Err(anyhow!("{archive} starts at tick {}", first.head.ticks[0]));
         }
-        Playback::from_any(archive, keyframes.into_iter().rev(), registry, loaded)
+        Playback::from_any(archive, keyframes, registry, loaded)
     }
 
     /// From the first sound keyframe of this release's rules, or else from the last of any.
     pub fn from_start(archive: &Archive, registry: &Registry) -> anyhow::Result<Playback> {
-        let keyframes = archive.keyframes(Tick(u64::MAX));
+        let keyframes: Vec<_> = archive.keyframes(Tick(u64::MAX)).collect();
         let mut playback = Playback::from_any(archive, keyframes.iter().copied(), registry, None)?;
         while !playback.exact {
             let later = keyframes.iter().filter(|(_, next)| next.place > playback.keyframe.place);

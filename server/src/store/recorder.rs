@@ -1,13 +1,55 @@
-//! Records a world that runs flat out. Unlike a server it waits for the disk, so it has no gaps.
+//! Starts recordings, and keeps that of a world which runs flat out.
 
+use std::fs;
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::{Context, ensure};
 use throng_protocol::{Command, Event};
 use throng_sim::{Sim, World};
 
-use super::{Clerk, Ledger, Scribe, open_recording};
+use super::clerk::{Clerk, Layout};
+use super::ledger::Ledger;
+use super::record::MAGIC;
+use super::scribe::Scribe;
+use super::shelf::{self, Shelf};
+use super::volume::Folder;
 
+/// Whether a path holds a recording. If it holds anything else, that is not to be replaced.
+fn holds_recording(path: &Path) -> anyhow::Result<bool> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        fs::File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+    }
+    let of_folder = path.file_name().and_then(|name| shelf::parse_name(name.to_str()?)).is_some();
+    ensure!(!of_folder, "that is the name of a data folder's file");
+    ensure!(MAGIC.starts_with(&start), "it holds something else");
+    Ok(!start.is_empty())
+}
+
+/// Starts a recording of a world as it is now. An earlier one is replaced, unless it is to be kept
+/// with `.old` after its name.
+pub fn open_recording(
+    path: &Path,
+    world: &World,
+    running: (&Sim, &Ledger),
+    keyframe_s: u32,
+    keep_earlier: bool,
+) -> anyhow::Result<(Scribe, Clerk)> {
+    let cannot = || format!("cannot record in {}", path.display());
+    if holds_recording(path).with_context(cannot)? && keep_earlier {
+        fs::rename(path, path.with_added_extension("old")).with_context(cannot)?;
+    }
+    let ((folder, name), (scribe, inbox)) =
+        (Folder::holding(path)?, Scribe::new(world, running, keyframe_s));
+    let shelf = Shelf::new(Arc::new(folder), world, &scribe, u64::MAX);
+    let mut clerk = Clerk::new(inbox, shelf, Layout::Recording(name), 0);
+    clerk.catch_up()?;
+    Ok((scribe, clerk))
+}
+
+/// Unlike a server it waits for the disk, so it has no gaps.
 pub(crate) struct Recorder {
     scribe: Scribe,
     clerk: Clerk,
@@ -22,7 +64,7 @@ impl Recorder {
         keyframe_s: u32,
     ) -> anyhow::Result<Recorder> {
         let ledger = Ledger::new(world);
-        let (mut scribe, clerk) = open_recording(path, world, (sim, &ledger), keyframe_s)?;
+        let (mut scribe, clerk) = open_recording(path, world, (sim, &ledger), keyframe_s, false)?;
         scribe.limit_backlog(usize::MAX / 2);
         Ok(Recorder { scribe, clerk, ledger })
     }

@@ -1,7 +1,5 @@
-//! Starts storage: resumes what a data folder holds, or begins a new folder or recording.
+//! Opens a data folder: resumes what it holds, or begins a new world in it.
 
-use std::io::Read;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
@@ -11,13 +9,13 @@ use throng_sim::{Sim, World};
 use super::archive::Archive;
 use super::clerk::{Clerk, Layout};
 use super::group::Entry;
-use super::keyframe::opening;
 use super::ledger::{Batch, Ledger};
 use super::playback::{Cue, Playback};
-use super::record::{MAGIC, preamble};
+use super::record::preamble;
 use super::scribe::{Note, Scribe};
 use super::shelf::{self, Part, Shelf};
-use super::volume::{Folder, Volume};
+use super::volume::Volume;
+use crate::Storage;
 
 /// A world that is ready to run, with its storage.
 pub struct Opened {
@@ -39,6 +37,7 @@ pub struct Recovery {
     pub snapshot: Tick,
     /// Each fault that was met on the way, in words.
     pub faults: Vec<String>,
+    from_newest: bool,
 }
 
 /// Resumes the world in a data folder, or starts `world` in an empty one. Whatever is refused is
@@ -46,21 +45,27 @@ pub struct Recovery {
 pub fn open_folder(
     volume: Arc<dyn Volume>,
     world: &World,
-    snapshot_s: u32,
-    max_bytes: u64,
+    storage: &Storage,
 ) -> anyhow::Result<Opened> {
     let (archive, files) = (Archive::of_folder(volume.clone())?, shelf::files(&*volume)?);
     let blank = |&(_, part, length): &_| part == Part::Journal && length <= preamble().len() as u64;
     let (mut sim, mut ledger, stored, serial, recovery, tear) = if files.iter().all(blank) {
         (Sim::new(world), Ledger::new(world), world.clone(), 0, None, None)
     } else {
-        let (playback, recovery) = resume(&archive, world)?;
+        if let Some(&(number, Part::Snapshot, _)) = files.last() {
+            bail!(
+                "{} is missing, and may have held acknowledged commands: restore it, or make it an \
+                 empty file to go on without them",
+                volume.path(&shelf::file_name(number, Part::Journal)).display()
+            );
+        }
+        let (playback, recovery) = resume(&archive, world, storage.accept_drift)?;
         let Playback { sim, ledger, world, serial, walk, .. } = playback;
         (sim, ledger, world, serial, Some(recovery), walk.tear)
     };
 
     // The keyframe comes before the edits, so that the journals alone still lead to it.
-    let (mut scribe, inbox) = Scribe::new(&stored, (&sim, &ledger), snapshot_s);
+    let (mut scribe, inbox) = Scribe::new(&stored, (&sim, &ledger), storage.snapshot_s);
     ledger.epochs.push(sim.tick());
     scribe.note(Note::Entry(Entry::Epoch));
     if !ledger.has_applied(world) {
@@ -81,14 +86,22 @@ pub fn open_folder(
         };
         mended.with_context(|| format!("cannot write {}", volume.path(&name).display()))?;
     }
-    let (opening, vitals) = (opening(&stored).into(), scribe.vitals.clone());
+    let shelf = Shelf::new(volume, &stored, &scribe, u64::from(storage.max_data_mb) << 20);
     let layout = Layout::Folder(files.last().map_or(0, |file| file.0));
-    let mut clerk = Clerk::new(inbox, Shelf { volume, opening, max_bytes, vitals }, layout, serial);
-    clerk.catch_up()?;
+    let mut clerk = Clerk::new(inbox, shelf.clone(), layout, serial);
+    if let Err(cause) = clerk.catch_up() {
+        // So that a lower limit mends a full disk. An older snapshot may be the only sound one.
+        ensure!(recovery.as_ref().is_some_and(|recovery| recovery.from_newest), cause);
+        shelf.prune().and_then(|()| clerk.catch_up())?;
+    }
     Ok(Opened { sim, ledger, scribe, clerk, recovery })
 }
 
-fn resume(archive: &Archive, world: &World) -> anyhow::Result<(Playback, Recovery)> {
+fn resume(
+    archive: &Archive,
+    world: &World,
+    accept_drift: bool,
+) -> anyhow::Result<(Playback, Recovery)> {
     let mut playback = Playback::before(archive, Tick(u64::MAX), world.registry(), Some(world))?;
     let mut keys = world.needs_restart(&playback.world);
     keys.extend(
@@ -106,54 +119,35 @@ fn resume(archive: &Archive, world: &World) -> anyhow::Result<(Playback, Recover
     faults.extend(passed.map(|(_, path)| {
         format!("{} is damaged, so the snapshot before it was used", path.display())
     }));
+    let from_newest = faults.is_empty();
     if !playback.exact {
         faults.push("it was stored under other rules, so paths and actions start afresh".into());
     }
     let snapshot = playback.sim.tick();
     loop {
         let tick = playback.sim.tick();
-        match playback.cue()? {
-            Cue::Step => _ = playback.sim.step(),
-            Cue::Hash { matches: false } => {
-                faults.push(format!("by tick {tick} the world differs from what was stored"));
-                playback.exact = false;
+        let drift = match playback.cue()? {
+            Cue::Step => {
+                playback.sim.step();
+                continue;
             }
-            Cue::Refused(cause) if playback.exact => {
-                bail!("{archive} has a command for tick {tick} that is now refused: {cause}")
+            Cue::Hash { matches: true } | Cue::Keyframe | Cue::Gap(_) => continue,
+            Cue::Hash { matches: false } => {
+                format!("by tick {tick} the world differs from what was stored")
             }
             Cue::Refused(cause) => {
-                faults.push(format!("a command of tick {tick} is lost: {cause}"))
+                format!("a stored command of tick {tick} is now refused: {cause}")
             }
             Cue::End => break,
-            Cue::Hash { matches: true } | Cue::Keyframe | Cue::Gap(_) => {}
-        }
+        };
+        ensure!(
+            accept_drift,
+            "{archive} does not run again as it did: {drift}. Start and stop the program that wrote \
+             it, or go on with --accept-drift, after which a stored event may happen again"
+        );
+        faults.push(drift);
+        playback.exact = false;
     }
     faults.extend(playback.tear().map(|tear| format!("{tear}, which are cut off")));
-    Ok((playback, Recovery { snapshot, faults }))
-}
-
-/// Starts a recording of a world as it is now. It replaces an earlier recording, and nothing else.
-pub fn open_recording(
-    path: &Path,
-    world: &World,
-    running: (&Sim, &Ledger),
-    keyframe_s: u32,
-) -> anyhow::Result<(Scribe, Clerk)> {
-    let ((folder, name), mut start) = (Folder::holding(path)?, Vec::new());
-    let volume = Arc::new(folder);
-    if let Ok(file) = volume.open(&name) {
-        let _ = file.take(MAGIC.len() as u64).read_to_end(&mut start);
-    }
-    ensure!(
-        MAGIC.starts_with(&start),
-        "cannot record in {}: it holds something else",
-        path.display()
-    );
-
-    let (scribe, inbox) = Scribe::new(world, running, keyframe_s);
-    let (opening, vitals) = (opening(world).into(), scribe.vitals.clone());
-    let shelf = Shelf { volume, opening, max_bytes: u64::MAX, vitals };
-    let mut clerk = Clerk::new(inbox, shelf, Layout::Recording(name), 0);
-    clerk.catch_up()?;
-    Ok((scribe, clerk))
+    Ok((playback, Recovery { snapshot, faults, from_newest }))
 }

@@ -89,7 +89,7 @@ impl Vitals {
     }
 }
 
-/// Notes what happens in a world, for one [`Clerk`](super::Clerk).
+/// Notes what happens in a world, for one clerk.
 pub struct Scribe {
     /// How its clerk is doing.
     pub vitals: Arc<Vitals>,

@@ -2,17 +2,20 @@
 //!
 //! Snapshot N holds the world just as journal N begins, and journal N + 1 goes on where that ends.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Context;
+use throng_sim::World;
 
-use super::keyframe::Keyframe;
-use super::scribe::Vitals;
+use super::keyframe::{Keyframe, opening};
+use super::scribe::{Scribe, Vitals};
 use super::volume::Volume;
 
 /// One to resume from, and one to fall back to.
 const KEPT_SNAPSHOTS: usize = 2;
+/// However small they are, so that the folder stays quick to list.
+const MAX_SNAPSHOTS: usize = 4096;
 const UNFINISHED: &str = "snapshot.part";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,12 +28,16 @@ pub fn file_name(number: u64, part: Part) -> String {
     format!("{number:08}.{}", ["snapshot", "journal"][part as usize])
 }
 
+pub fn parse_name(name: &str) -> Option<(u64, Part)> {
+    let number = name.split_once('.')?.0.parse::<u32>().ok()?.into();
+    let mut parts = [Part::Snapshot, Part::Journal].into_iter();
+    Some((number, parts.find(|&part| file_name(number, part) == name)?))
+}
+
 /// The number, part and length of each of a folder's files, in order.
 pub fn files(volume: &dyn Volume) -> anyhow::Result<Vec<(u64, Part, u64)>> {
     let ours = |(name, length): (String, u64)| {
-        let number = name.split_once('.')?.0.parse::<u32>().ok()?.into();
-        let mut parts = [Part::Snapshot, Part::Journal].into_iter();
-        Some((number, parts.find(|&part| file_name(number, part) == name)?, length))
+        parse_name(&name).map(|(number, part)| (number, part, length))
     };
     let listed =
         volume.list().with_context(|| format!("cannot list {}", volume.path("").display()));
@@ -45,14 +52,22 @@ pub struct Shelf {
     pub volume: Arc<dyn Volume>,
     /// The bytes with which every snapshot starts.
     pub opening: Arc<[u8]>,
-    pub max_bytes: u64,
     pub vitals: Arc<Vitals>,
+    max_bytes: u64,
+    /// Held while the unfinished file is in use.
+    writing: Arc<Mutex<()>>,
 }
 
 impl Shelf {
+    pub fn new(volume: Arc<dyn Volume>, world: &World, scribe: &Scribe, max_bytes: u64) -> Shelf {
+        let (opening, vitals) = (opening(world).into(), scribe.vitals.clone());
+        Shelf { volume, opening, vitals, max_bytes, writing: Arc::default() }
+    }
+
     pub fn store(&self, number: u64, serial: u64, keyframe: &Keyframe) -> anyhow::Result<()> {
         let (name, volume) = (file_name(number, Part::Snapshot), &self.volume);
         let bytes = [&self.opening[..], &keyframe.to_record(serial)].concat();
+        let _writing = self.writing.lock().unwrap();
         let stored =
             volume.write(UNFINISHED, 0, &bytes).and_then(|()| volume.rename(UNFINISHED, &name));
         stored
@@ -67,13 +82,15 @@ impl Shelf {
     }
 
     /// Removes the oldest files, each snapshot before its journal, until the rest fit.
-    fn prune(&self) -> anyhow::Result<()> {
+    pub fn prune(&self) -> anyhow::Result<()> {
         let files = files(&*self.volume)?;
         let snapshots = files.iter().rev().filter(|(_, part, _)| *part == Part::Snapshot);
-        let first_kept = snapshots.map(|file| file.0).nth(KEPT_SNAPSHOTS - 1).unwrap_or(0);
+        let nth_last = |count: usize| snapshots.clone().nth(count - 1).map_or(0, |file| file.0);
+        let (first_kept, first_allowed) = (nth_last(KEPT_SNAPSHOTS), nth_last(MAX_SNAPSHOTS));
         let mut total: u64 = files.iter().map(|(.., length)| length).sum();
-        for (number, part, length) in files {
-            if number >= first_kept || (total <= self.max_bytes && part == Part::Snapshot) {
+        for &(number, part, length) in &files {
+            let fits = total <= self.max_bytes && number >= first_allowed;
+            if number >= first_kept || (fits && part == Part::Snapshot) {
                 break;
             }
             self.volume.remove(&file_name(number, part))?;

@@ -51,6 +51,8 @@ impl Folder {
     pub fn lock(path: &Path) -> anyhow::Result<Folder> {
         let cannot = || format!("cannot use {} as a data folder", path.display());
         fs::create_dir_all(path).with_context(cannot)?;
+        // Its own name must last too. The parent may be closed to us, and then it is not new.
+        let _ = Folder::unlocked(&path.join("..")).sync_names();
         let lock = OpenOptions::new().create(true).append(true).open(path.join("lock"));
         let lock = lock.with_context(cannot)?;
         match lock.try_lock() {

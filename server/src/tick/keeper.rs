@@ -43,10 +43,8 @@ impl Live {
         let mut live = match &storage.data_dir {
             None => Live::new(Sim::new(world), Ledger::new(world)),
             Some(path) => {
-                let volume = Arc::new(Folder::lock(path)?);
-                let max_bytes = u64::from(storage.max_data_mb) << 20;
                 let Opened { sim, ledger, scribe, clerk, recovery } =
-                    open_folder(volume, world, storage.snapshot_s, max_bytes)?;
+                    open_folder(Arc::new(Folder::lock(path)?), world, storage)?;
                 if let Some(recovery) = recovery {
                     recovery.faults.iter().for_each(|fault| tracing::warn!("{fault}"));
                     let (tick, epoch, snapshot) =
@@ -66,7 +64,7 @@ impl Live {
         };
         if let Some(path) = &storage.record {
             let (scribe, clerk) =
-                open_recording(path, world, (&live.sim, &live.ledger), storage.snapshot_s)?;
+                open_recording(path, world, (&live.sim, &live.ledger), storage.snapshot_s, true)?;
             stored.vitals.push(("recording", scribe.vitals.clone()));
             live.recorder = Some(scribe);
             live.desks.push(Desk::start(clerk)?);

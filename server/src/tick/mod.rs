@@ -10,8 +10,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
 pub use handle::CommandError;
 pub(crate) use handle::{Focus, Handle, MAX_BATCH, Turn};
@@ -26,11 +26,11 @@ use throng_protocol::{Tempo, Tick, Watch, Who};
 use throng_sim::World;
 use tokio::sync::{mpsc, oneshot};
 
+use crate::Options;
 use crate::feed::{Output, View};
 use crate::health::Health;
 use crate::store::Playback;
 use crate::telemetry::{Telemetry, TickTrace};
-use crate::{Options, StartError};
 
 const MAX_WAITING_REQUESTS: usize = 256;
 const MAX_WAITING_INPUTS: usize = 32_768;
@@ -69,18 +69,15 @@ pub(crate) fn start(
     outputs: SyncSender<Output>,
     telemetry: Arc<Telemetry>,
     health: Arc<Health>,
-) -> Result<(Handle, Stored, Finished), StartError> {
+) -> anyhow::Result<(Handle, Stored, Finished)> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(options.threads.map_or(0, Into::into))
         .thread_name(|index| format!("throng-sim-{index}"))
-        .build()
-        .map_err(io::Error::other)?;
+        .build()?;
     let (keeper, stored) = match replay {
         Some(playback) => (Keeper::Replay(Box::new(playback)), Stored::default()),
         None => {
-            let opened = pool.install(|| Live::open(world, &options.storage));
-            let (live, stored) =
-                opened.map_err(|cause| StartError::Storage(format!("{cause:#}")))?;
+            let (live, stored) = pool.install(|| Live::open(world, &options.storage))?;
             (Keeper::Live(Box::new(live)), stored)
         }
     };

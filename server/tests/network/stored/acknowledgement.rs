@@ -103,6 +103,7 @@ async fn stored_events_come_over_http_a_page_at_a_time() {
     for (query, cause) in [
         ("after=7", "EPOCH.TICK.INDEX"),
         ("after=9.0.0", "another world"),
+        ("after=1.900.0", "another world"),
         ("kinds=deth", "unknown event"),
     ] {
         let (status, body) = rig.http(&format!("GET /api/events?{query}"), &[], "");

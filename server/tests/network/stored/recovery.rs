@@ -3,7 +3,7 @@
 use serde_json::json;
 use throng_client::{Input, Notice, Role};
 
-use super::records::{preamble, under_other_rules};
+use super::records::{find, preamble, rewrite, under_other_rules};
 use super::{GUARDS, Scratch};
 use crate::rig::{Rig, eventually, until};
 
@@ -126,6 +126,47 @@ async fn a_folder_whose_snapshots_are_all_gone_is_not_taken_for_a_new_one() {
     let mut files = crashed().await.files();
     files.retain(|name, _| !name.ends_with(".snapshot"));
     assert!(Scratch::holding(files).refusal(GUARDS).ends_with("holds no whole snapshot"));
+}
+
+#[tokio::test]
+async fn a_snapshot_whose_journal_is_gone_is_refused_until_an_empty_one_is_made() {
+    let mut files = crashed().await.files();
+    files.remove("00000003.journal");
+    let folder = Scratch::holding(files);
+    assert!(folder.refusal(GUARDS).contains("00000003.journal is missing"));
+    folder.write("00000003.journal", "");
+    assert_eq!(folder.serve(GUARDS).server.status().enemies, 21);
+}
+
+#[tokio::test]
+async fn a_journal_that_no_longer_runs_as_it_did_is_refused_unless_drift_is_accepted() {
+    let folder = Scratch::new();
+    let rig = folder.try_serve(GUARDS, |options| options.storage.snapshot_s = 9).unwrap();
+    rig.apply(json!({ "cmd": "damage", "who": "gate", "amount": 11 })).await;
+    rig.run(31).await;
+    rig.settle().await;
+    let altered = folder.copy();
+    altered.edit("00000001.journal", |bytes| {
+        *bytes = rewrite(bytes, |_, _, body| {
+            find(body, b":11").into_iter().for_each(|at| body[at + 2] = b'9')
+        });
+    });
+    assert!(altered.refusal(GUARDS).contains("by tick 30 the world differs from what was stored"));
+    let rig = altered.try_serve(GUARDS, |options| options.storage.accept_drift = true).unwrap();
+    assert_eq!(rig.settle().await.0, 31);
+}
+
+#[tokio::test]
+async fn a_restart_keeps_the_last_recording_and_records_over_no_journal() {
+    let (folder, elsewhere) = (Scratch::new(), Scratch::new());
+    let record =
+        |path: String| folder.try_serve("", |options| options.storage.record = Some(path.into()));
+    record(elsewhere.path("night")).unwrap().server.stop().await.unwrap();
+    let first = elsewhere.files()["night"].clone();
+    record(elsewhere.path("night")).unwrap().server.stop().await.unwrap();
+    assert!(elsewhere.files()["night.old"] == first);
+    let cause = record(folder.path("00000001.journal")).err().unwrap();
+    assert!(cause.ends_with("that is the name of a data folder's file"), "{cause}");
 }
 
 #[tokio::test]

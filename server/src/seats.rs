@@ -21,7 +21,7 @@ struct Entry {
 pub(crate) struct Seats(Mutex<HashMap<EntityId, Entry>>);
 
 /// One connection's hold on a player.
-pub(super) struct Seat {
+pub(crate) struct Seat {
     pub player: EntityId,
     pub last_input: Arc<AtomicU64>,
     /// Completes when another connection takes the seat.
@@ -29,17 +29,17 @@ pub(super) struct Seat {
 }
 
 /// A seat is stored with the world, and its secret must not be.
-pub(super) fn digest_of(secret: &str) -> [u8; 32] {
+pub(crate) fn digest_of(secret: &str) -> [u8; 32] {
     let digest = ring::digest::digest(&ring::digest::SHA256, secret.as_bytes());
     std::array::from_fn(|index| digest.as_ref()[index])
 }
 
 impl Seats {
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.0.lock().unwrap().len()
     }
 
-    pub(super) fn add(&self, player: EntityId, last_input: u64, claim: SeatClaim) -> Seat {
+    pub(crate) fn add(&self, player: EntityId, last_input: u64, claim: SeatClaim) -> Seat {
         let (last_input, (holder, taken)) =
             (Arc::new(AtomicU64::new(last_input)), oneshot::channel());
         let entry = Entry { claim, last_input: last_input.clone(), _holder: holder };
@@ -48,7 +48,7 @@ impl Seats {
     }
 
     /// Takes the seat that a token names, or else the one with this secret.
-    pub(super) fn take(&self, secret: Option<&str>, subject: Option<&str>) -> Option<Seat> {
+    pub(crate) fn take(&self, secret: Option<&str>, subject: Option<&str>) -> Option<Seat> {
         let (mut seats, digest) = (self.0.lock().unwrap(), secret.map(digest_of));
         let (&player, entry) = seats.iter_mut().find(|(_, Entry { claim, .. })| match subject {
             Some(_) => claim.subject.as_deref() == subject,
@@ -60,7 +60,7 @@ impl Seats {
     }
 
     /// Removes a seat, and returns true, unless another connection has taken it.
-    pub(super) fn release(&self, mut seat: Seat) -> bool {
+    pub(crate) fn release(&self, mut seat: Seat) -> bool {
         let mut seats = self.0.lock().unwrap();
         let still_held = seat.taken.try_recv() == Err(oneshot::error::TryRecvError::Empty);
         still_held && seats.remove(&seat.player).is_some()

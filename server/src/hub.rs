@@ -1,0 +1,67 @@
+//! What every connection to one server shares.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+use throng_protocol::Tick;
+use throng_sim::World;
+
+use crate::access::Access;
+use crate::certificate::Certificate;
+use crate::feed::Subscriber;
+use crate::health::Health;
+use crate::history::History;
+use crate::seats::Seats;
+use crate::telemetry::{StorageMetrics, Telemetry};
+use crate::{Limits, tick};
+
+/// How a server is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The next tick to run.
+    pub tick: Tick,
+    /// The enemies in the world.
+    pub enemies: u64,
+    /// The clients that are connected, in any role.
+    pub clients: u64,
+    /// The ticks that ended before the next was due.
+    pub on_time_ticks: u64,
+    /// The others, and those that were given up after a stall.
+    pub late_ticks: u64,
+}
+
+pub(crate) struct Hub {
+    pub world: World,
+    pub tick: tick::Handle,
+    pub feed: Subscriber,
+    pub telemetry: Arc<Telemetry>,
+    pub health: Arc<Health>,
+    pub history: History,
+    pub storage_metrics: StorageMetrics,
+    /// Whether it plays a stored world, and takes no commands.
+    pub replays: bool,
+    pub access: Access,
+    pub certificate: Arc<Certificate>,
+    pub limits: Limits,
+    pub seats: Seats,
+    pub clients: AtomicU64,
+    /// How many connections there have been, which numbers them.
+    pub arrivals: AtomicU64,
+    /// Where clients should send QUIC.
+    pub advertised: Mutex<String>,
+}
+
+impl Hub {
+    pub fn status(&self) -> Status {
+        let gauges = &self.tick.gauges;
+        Status {
+            tick: self.tick.tick(),
+            enemies: gauges.enemies.load(Relaxed),
+            clients: self.clients.load(Relaxed),
+            on_time_ticks: gauges.on_time_ticks.load(Relaxed),
+            late_ticks: gauges.late_ticks.load(Relaxed),
+        }
+    }
+}
