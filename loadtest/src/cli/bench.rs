@@ -63,7 +63,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         } else {
             threads.iter().map(|count| count.get()).collect()
         };
-        let mut first_mean_ms = None;
+        let (mut first_mean_ms, mut first_hash) = (None, None);
         for threads in counts {
             let plan = Plan {
                 map: map.clone(),
@@ -79,6 +79,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             found.speedup = first_mean_ms.map(|first: f64| first / found.tick_ms.mean);
             first_mean_ms.get_or_insert(found.tick_ms.mean);
             if json { print(serde_json::to_string(&found)?) } else { print(&found) }?;
+            let same = *first_hash.get_or_insert(found.hash.clone()) == found.hash;
+            ensure!(same, "the hash differs from that on the first thread count");
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -5,7 +5,8 @@ use std::collections::{BinaryHeap, HashSet, VecDeque};
 
 use glam::Vec2;
 
-use super::scene::{IdHash, Scene};
+use super::scene::Scene;
+use crate::id::IdHash;
 use crate::wire::MAX_SLOTS;
 use crate::wire::bits::BitBuffer;
 use crate::{EntityId, Pilot};

@@ -1,39 +1,19 @@
 //! A frame made ready for sending: quantised, and sorted into tiles.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{UVec2, Vec2};
 
 use super::audit;
+use crate::id::IdHash;
 use crate::wire::state::{Identity, State};
 use crate::{Entity, EntityId, Frame};
 
 /// Tiles are never smaller than this, in metres. They grow when entities are few and far apart.
 const MIN_TILE_M: f32 = 6.0;
 const MAX_TILES_A_SIDE: f32 = 512.0;
-
-/// Hashes numbers that the server chose, which no peer can make collide.
-pub(super) type IdHash = BuildHasherDefault<IdHasher>;
-
-#[derive(Default)]
-pub(super) struct IdHasher(u64);
-
-impl Hasher for IdHasher {
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn write_u64(&mut self, number: u64) {
-        self.0 = (self.0 ^ number).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
-}
 
 /// All that a sender reads about one entity, in one cache line.
 #[derive(Clone, Copy)]

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use glam::{UVec2, Vec2};
 
 use super::roster::Interest;
-use super::scene::IdHash;
 use crate::Terrain;
+use crate::id::IdHash;
 use crate::terrain::CHUNK_SIDE;
 use crate::wire::chunk::write_chunk;
 use crate::wire::{Tag, write_message};

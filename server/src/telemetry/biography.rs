@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
+use throng_protocol::internal::IdHash;
 use throng_protocol::{EntityId, Event, EventKind, Name, NameId, Tick};
 
 /// Transitions kept for one enemy. One that makes this many within a second is flapping.
@@ -36,8 +37,8 @@ struct Biography {
 
 pub(crate) struct Biographies {
     /// When the young are many they become the old, so those who have long been quiet are forgotten.
-    young: HashMap<EntityId, Biography>,
-    old: HashMap<EntityId, Biography>,
+    young: HashMap<EntityId, Biography, IdHash>,
+    old: HashMap<EntityId, Biography, IdHash>,
     names: Vec<Option<Name>>,
     /// The last tick at which each was seen to flap.
     flapping: BTreeMap<EntityId, Tick>,
@@ -54,6 +55,11 @@ impl Biographies {
     /// Takes in the events of a tick, and returns how many were transitions. A spawn is not one.
     pub fn record(&mut self, tick: Tick, events: &[Event]) -> u64 {
         self.now = tick;
+        // A quick look at each first lets their cache misses overlap.
+        let lives = events.iter().filter_map(|event| self.young.get(&event.who));
+        std::hint::black_box(
+            lives.fold(0, |all, life| all | life.entries[0].tick | life.entries[KEPT - 1].tick),
+        );
         let mut transitions = 0;
         for event in events {
             match &event.kind {

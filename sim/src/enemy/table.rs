@@ -4,13 +4,13 @@
 //! hold rows open: enemies move between rows to stay in spatial order, and the [`Roster`] finds them.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::ops::Range;
 
 use hecs::{Archetype, ArchetypeColumn, ArchetypeColumnMut, Component};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use throng_protocol::EntityId;
+use throng_protocol::internal::IdHash;
 
 use super::{Body, Character, Life, Memory, Mind, Pace, Steering};
 use crate::digest::Digest;
@@ -261,7 +261,7 @@ impl Enemies {
 #[derive(Default)]
 pub(crate) struct Roster {
     /// Never iterated.
-    slots: HashMap<EntityId, u32, BuildHasherDefault<IdHasher>>,
+    slots: HashMap<EntityId, u32, IdHash>,
     rows: Vec<u32>,
     free_slots: Vec<u32>,
 }
@@ -284,23 +284,5 @@ impl Roster {
 
     fn strike(&mut self, id: EntityId) {
         self.free_slots.extend(self.slots.remove(&id));
-    }
-}
-
-/// The world hands out its own ids, in sequence, so one multiplication spreads them well.
-#[derive(Default)]
-struct IdHasher(u64);
-
-impl Hasher for IdHasher {
-    fn finish(&self) -> u64 {
-        self.0
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(self.0 ^ u64::from(byte)));
-    }
-
-    fn write_u64(&mut self, id: u64) {
-        self.0 = id.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 }

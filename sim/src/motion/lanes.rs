@@ -5,7 +5,7 @@
 
 use std::ops::{Add, Mul};
 
-use glam::{BVec4A, Vec2, Vec4};
+use glam::{Vec2, Vec4};
 
 pub(super) const LANES: usize = 4;
 
@@ -16,6 +16,16 @@ pub(super) struct Vec2s {
     pub y: Vec4,
 }
 
+/// For each lane, `yes` where the mask is set and else `no`. It is a macro because the type of a
+/// mask changes when glam is built without vector instructions.
+macro_rules! select {
+    ($mask:expr, $yes:expr, $no:expr) => {{
+        let (mask, yes, no): (_, Vec2s, Vec2s) = ($mask, $yes, $no);
+        Vec2s { x: Vec4::select(mask, yes.x, no.x), y: Vec4::select(mask, yes.y, no.y) }
+    }};
+}
+pub(super) use select;
+
 impl Vec2s {
     #[inline(always)]
     pub fn get(&self, lane: usize) -> Vec2 {
@@ -25,11 +35,6 @@ impl Vec2s {
     #[inline(always)]
     pub fn set(&mut self, lane: usize, value: Vec2) {
         (self.x[lane], self.y[lane]) = value.into();
-    }
-
-    #[inline(always)]
-    pub fn select(mask: BVec4A, yes: Vec2s, no: Vec2s) -> Vec2s {
-        Vec2s { x: Vec4::select(mask, yes.x, no.x), y: Vec4::select(mask, yes.y, no.y) }
     }
 
     #[inline(always)]

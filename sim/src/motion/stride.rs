@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec4};
 
 use super::Wish;
-use super::lanes::Vec2s;
+use super::lanes::{Vec2s, select};
 use super::separation::Press;
 use crate::enemy::{Body, Traits};
 
@@ -50,11 +50,11 @@ impl Strides {
     #[inline(always)]
     pub fn work_out(&mut self) {
         let (toward, distance) = self.look.split();
-        let toward = Vec2s::select(distance.cmpgt(Vec4::splat(1e-6)), toward, self.facing);
+        let toward = select!(distance.cmpgt(Vec4::splat(1e-6)), toward, self.facing);
         let turned = self.facing.turned(self.turn.x, self.turn.y * self.facing.side_of(toward));
         // One round of Newton's method keeps a vector that is nearly of unit length so.
         let turned = turned * (1.5 - 0.5 * turned.dot(turned));
-        self.facing = Vec2s::select(self.facing.dot(toward).cmpge(self.turn.x), toward, turned);
+        self.facing = select!(self.facing.dot(toward).cmpge(self.turn.x), toward, turned);
 
         // It walks the way that it faces, and the less that is toward the point the slower, so it
         // rounds corners but never circles its goal.
@@ -62,8 +62,7 @@ impl Strides {
             (self.length * self.facing.dot(toward).max(Vec4::ZERO)).min(self.limit * distance);
         let (sideways, strafe) = self.strafe.split();
         let strafes = strafe.cmpgt(Vec4::ZERO);
-        (self.direction, self.length) =
-            (Vec2s::select(strafes, sideways, self.facing), walk + strafe);
+        (self.direction, self.length) = (select!(strafes, sideways, self.facing), walk + strafe);
 
         // One that strafes does not face those in its way.
         self.jostle(Vec4::select(strafes, -4.0 * self.push.dot(self.direction), self.ahead));

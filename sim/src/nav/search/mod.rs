@@ -62,6 +62,15 @@ pub(super) struct Trail {
     pub expanded: u32,
 }
 
+impl Trail {
+    fn clear(&mut self) {
+        let Trail { nodes, detours, expanded } = self;
+        nodes.clear();
+        detours.0.clear();
+        *expanded = 0;
+    }
+}
+
 /// One thread's working memory. Nothing in it carries over from one request to the next.
 #[derive(Default)]
 pub(super) struct Searcher {
@@ -76,7 +85,7 @@ impl Searcher {
     pub fn with<T>(work: impl FnOnce(&mut Searcher) -> T) -> T {
         thread_local!(static SEARCHER: RefCell<Searcher> = RefCell::default());
         SEARCHER.with_borrow_mut(|searcher| {
-            searcher.trail.expanded = 0;
+            searcher.trail.clear();
             work(searcher)
         })
     }
@@ -151,4 +160,16 @@ impl Searcher {
 
 fn apart(a: Cell, b: Cell) -> u32 {
     a.x.abs_diff(b.x).max(a.y.abs_diff(b.y))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A request that needs no search still reads the trail, and any thread may serve it.
+    #[test]
+    fn a_request_finds_nothing_of_the_last_on_its_thread() {
+        Searcher::with(|searcher| searcher.trail.detours.add(7));
+        assert_eq!(Searcher::with(|searcher| searcher.trail.detours.chunks().count()), 0);
+    }
 }
