@@ -1,4 +1,4 @@
-//! The threads that serve the network, which give way to the tick.
+//! The threads that serve the network and the disk, which give way to the tick.
 
 use std::io;
 use std::num::NonZeroUsize;
@@ -7,13 +7,17 @@ use std::thread::available_parallelism;
 
 use tokio::runtime::{Builder, Runtime};
 
+/// The niceness of threads that somebody waits for, and of those that nobody does.
+pub(crate) const POLITE: i32 = 10;
+pub(crate) const IDLE: i32 = 19;
+
 /// A runtime with `threads` workers, or one for every two cores.
 pub fn network_runtime(name: &str, threads: Option<NonZeroUsize>) -> io::Result<Runtime> {
     let half = || available_parallelism().map_or(1, |cores| cores.get().div_ceil(2));
     Builder::new_multi_thread()
         .worker_threads(threads.map_or_else(half, NonZeroUsize::get))
         .thread_name(name)
-        .on_thread_start(give_way)
+        .on_thread_start(|| give_way(POLITE))
         .enable_all()
         .build()
 }
@@ -43,7 +47,7 @@ impl Drop for Network {
 
 /// When cores are short, a client should skip a frame before a tick runs late. Only on Linux is
 /// niceness a property of the thread and not of the process.
-pub(crate) fn give_way() {
+pub(crate) fn give_way(_niceness: i32) {
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(10);
+    let _ = rustix::process::nice(_niceness);
 }

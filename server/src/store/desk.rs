@@ -9,7 +9,7 @@ use anyhow::anyhow;
 
 use super::clerk::Clerk;
 use super::shelf::Snapshot;
-use crate::threads::give_way;
+use crate::threads::{IDLE, POLITE, give_way};
 
 /// The longest that a note waits for a sync, and the pause before a failed write is tried again.
 const PERIOD: Duration = Duration::from_secs(1);
@@ -22,10 +22,11 @@ impl Desk {
         // The scribe takes no keyframe while one is on its way, so this queue stays short.
         let (snapshots, waiting) = channel();
         let writer = thread::Builder::new().name("throng-snapshot".into()).spawn(|| {
-            give_way();
+            give_way(IDLE);
             waiting.into_iter().for_each(Snapshot::write);
         })?;
         let journal = thread::Builder::new().name("throng-journal".into()).spawn(move || {
+            give_way(POLITE);
             keep_journal(&mut clerk, snapshots);
             let _ = writer.join();
             clerk.catch_up()

@@ -151,13 +151,17 @@ impl Scribe {
         }
     }
 
-    /// Takes a keyframe, if one is due. Call it on the tick's rayon pool.
-    pub fn tend(&mut self, sim: &Sim, ledger: &Ledger) {
-        let due = match self.whole {
+    /// Whether it is time for a keyframe.
+    pub fn is_due(&self, sim: &Sim) -> bool {
+        match self.whole {
             true => sim.tick().since(self.last_keyframe) >= self.keyframe_ticks,
             false => self.backlog() == 0,
-        };
-        let spare = due.then(|| self.vitals.spare.lock().unwrap().take()).flatten();
+        }
+    }
+
+    /// Takes a keyframe, if one is due. Call it on the tick's rayon pool.
+    pub fn tend(&mut self, sim: &Sim, ledger: &Ledger) {
+        let spare = self.is_due(sim).then(|| self.vitals.spare.lock().unwrap().take()).flatten();
         if let Some(spare) = spare {
             self.keyframe(sim, ledger, spare);
         }

@@ -149,10 +149,15 @@ impl Keeper {
         let Keeper::Live(live) = self else { return };
         let Live { sim, journal, recorder, .. } = &mut **live;
         journal.iter_mut().chain(recorder).for_each(|scribe| scribe.ticked(sim, events.clone()));
-        self.tend();
     }
 
-    /// Takes any keyframe that is due. After a gap, one is due even while no tick runs.
+    /// Whether a keyframe is due. After a gap, one is due even while no tick runs.
+    pub fn wants_tending(&self) -> bool {
+        let Keeper::Live(live) = self else { return false };
+        live.journal.iter().chain(&live.recorder).any(|scribe| scribe.is_due(&live.sim))
+    }
+
+    /// Takes any keyframe that is due.
     pub fn tend(&mut self) {
         let Keeper::Live(live) = self else { return };
         let Live { sim, ledger, journal, recorder, .. } = &mut **live;

@@ -122,7 +122,7 @@ impl Ticker {
             let now = Instant::now();
             if self.paused {
                 self.show_again();
-                self.pool.install(|| self.keeper.tend());
+                self.tend();
                 thread::park_timeout(self.pace.period);
             } else if now < self.pace.due {
                 thread::park_timeout(self.pace.due - now);
@@ -130,9 +130,20 @@ impl Ticker {
                 let slipped = self.pace.slip(now);
                 self.step();
                 self.keep_time(slipped);
+                self.tend();
             }
         }
         self.pool.install(|| self.keeper.finish())
+    }
+
+    /// A keyframe is copied in the lull after a tick, once clients have that tick's frame. Its time
+    /// shows with that of the requests.
+    fn tend(&mut self) {
+        if self.keeper.wants_tending() {
+            let started = Instant::now();
+            self.pool.install(|| self.keeper.tend());
+            self.request_time += started.elapsed();
+        }
     }
 
     /// A replay pauses at its end.
@@ -209,6 +220,7 @@ impl Ticker {
             Request::Step(reply) => {
                 let last = Tick(self.keeper.sim().tick().0.saturating_sub(1));
                 let _ = reply.send(if self.can_step() { self.step() } else { last });
+                self.tend();
             }
             Request::Pause(paused, reply) => _ = reply.send(self.set_paused(paused)),
         }
