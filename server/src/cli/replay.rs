@@ -189,7 +189,9 @@ fn copy_events(
     let (mut lines, mut written) = (Lines::create(path, &mut vec![source])?, Ok(()));
     archive.events(from, Tick(u64::MAX), |passage| {
         match passage {
-            Passage::Events(events) => written = lines.write(&events),
+            Passage::Events(events) => {
+                written = lines.write(&Vec::from_iter(events.into_iter().map(|(_, event)| event)))
+            }
             Passage::Missing(from, to) => {
                 report(format_args!("warning: nothing is stored from tick {from} to tick {to}"))
             }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, bail, ensure};
 use throng_protocol::Tick;
 
+use super::format::Body;
 use super::group::Group;
 use super::record::{FORMAT, HEAD_BYTES, Head, Kind, PREAMBLE_BYTES, format_of};
 use super::shelf::{self, Part};
@@ -25,6 +26,8 @@ pub struct Place {
 pub struct Found {
     pub place: Place,
     pub head: Head,
+    /// That of its file.
+    format: u32,
 }
 
 /// The end of the last file, where a crash cut a write short.
@@ -111,9 +114,9 @@ impl Archive {
                 && found.head.ticks[0] <= until
             {
                 match found.head.kind {
-                    Kind::World => world = Some(found),
-                    Kind::Keyframe => keyframes.extend(world.map(|world| (world, found))),
-                    Kind::Group => {}
+                    Some(Kind::World) => world = Some(found),
+                    Some(Kind::Keyframe) => keyframes.extend(world.map(|world| (world, found))),
+                    _ => {}
                 }
             }
             keyframes
@@ -131,12 +134,13 @@ impl Archive {
     /// Unpacks a record for `decode`. Any error names the place.
     pub(super) fn read<T>(
         &self,
-        Found { place, head }: Found,
-        decode: impl FnOnce(&[u8]) -> anyhow::Result<T>,
+        Found { place, head, format }: Found,
+        decode: impl FnOnce(Body) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
         let start = place.offset + HEAD_BYTES as u64;
         let packed = read(&mut self.source(place.file)?, start, head.length as usize);
-        let decoded = packed.and_then(|packed| decode(&head.unpack(&packed)?));
+        let unpacked = packed.and_then(|packed| head.unpack(&packed));
+        let decoded = unpacked.and_then(|bytes| decode(Body { format, bytes: bytes.into() }));
         decoded.with_context(|| self.describe(place))
     }
 
@@ -179,9 +183,16 @@ fn read(source: &mut Box<dyn Source>, offset: u64, length: usize) -> anyhow::Res
 pub struct Walk {
     pub archive: Archive,
     place: Place,
-    /// With its length when it was opened.
-    open: Option<(Box<dyn Source>, u64)>,
+    open: Option<OpenFile>,
     pub tear: Option<Tear>,
+}
+
+struct OpenFile {
+    source: Box<dyn Source>,
+    /// When it was opened.
+    length: u64,
+    /// `None` if it has no whole preamble.
+    format: Option<u32>,
 }
 
 impl Walk {
@@ -189,6 +200,7 @@ impl Walk {
     pub fn next(&mut self) -> anyhow::Result<Option<Found>> {
         while let Some(&(_, part)) = self.archive.files.get(self.place.file) {
             match self.next_in_file() {
+                Ok(Some(found)) if found.head.kind.is_none() => {}
                 Ok(Some(found)) => return Ok(Some(found)),
                 Err(cause) if part != Some(Part::Snapshot) => return Err(cause),
                 _ => {
@@ -204,26 +216,23 @@ impl Walk {
     }
 
     pub fn group(&self, found: Found) -> anyhow::Result<Group> {
-        self.archive.read(found, |body| Group::read(&found.head, body))
+        self.archive.read(found, |body| Group::read(found.head.ticks, body))
     }
 
     fn next_in_file(&mut self) -> anyhow::Result<Option<Found>> {
-        let (source, length) = match &mut self.open {
+        let OpenFile { source, length, format } = match &mut self.open {
             Some(open) => open,
             closed => {
                 let mut source = self.archive.source(self.place.file)?;
                 let length = source.seek(SeekFrom::End(0))?;
-                closed.insert((source, length))
+                let format = format_of(&read(&mut source, 0, PREAMBLE_BYTES)?);
+                closed.insert(OpenFile { source, length, format })
             }
         };
-        if self.place.offset == 0 {
-            if format_of(&read(source, 0, PREAMBLE_BYTES)?).is_none() {
-                return self.stumble();
-            }
-            self.place.offset = PREAMBLE_BYTES as u64;
-        }
+        let Some(format) = *format else { return self.stumble() };
+        self.place.offset = self.place.offset.max(PREAMBLE_BYTES as u64);
         let place = self.place;
-        if place.offset == *length {
+        if place.offset >= *length {
             return Ok(None);
         }
         let Some(head) = Head::read(&read(source, place.offset, HEAD_BYTES)?) else {
@@ -231,14 +240,14 @@ impl Walk {
         };
         let start = place.offset + HEAD_BYTES as u64;
         let end = start + u64::from(head.length);
-        let last_group = end == *length && head.kind == Kind::Group;
+        let last_group = end == *length && head.kind == Some(Kind::Group);
         if end > *length
             || (last_group && !head.vouches_for(&read(source, start, head.length as usize)?))
         {
             return self.stumble();
         }
         self.place.offset = end;
-        Ok(Some(Found { place, head }))
+        Ok(Some(Found { place, head, format }))
     }
 
     /// Bytes that are no record are a torn write only if no record follows them. Otherwise what
@@ -246,7 +255,7 @@ impl Walk {
     fn stumble(&mut self) -> anyhow::Result<Option<Found>> {
         const WINDOW: usize = 1 << 20;
         let (Place { file, offset }, archive) = (self.place, &self.archive);
-        let Some((source, length)) = &mut self.open else { return Ok(None) };
+        let Some(OpenFile { source, length, .. }) = &mut self.open else { return Ok(None) };
         let mut damaged =
             archive.files[file + 1..].iter().any(|file| file.1 == Some(Part::Journal));
         for start in (offset + 1..*length).step_by(WINDOW) {

@@ -7,7 +7,8 @@ use std::sync::mpsc::Receiver;
 use anyhow::Context;
 use throng_protocol::Tick;
 
-use super::group::{Entry, Group};
+use super::format::v2::EntryKind;
+use super::group::GroupWriter;
 use super::keyframe::Keyframe;
 use super::record::preamble;
 use super::scribe::{Ack, Note};
@@ -35,7 +36,7 @@ pub struct Clerk {
     length: u64,
     /// That of the group which is open.
     serial: u64,
-    group: Group,
+    group: GroupWriter,
     /// The weight of the notes in it.
     weight: usize,
     /// Each with the tick that it makes durable, and the weight of its notes.
@@ -74,7 +75,7 @@ impl Clerk {
 
     pub(super) fn take(&mut self, note: Note) {
         self.weight += note.weight();
-        self.urgent |= matches!(note, Note::Ack(_) | Note::Entry(Entry::Pulse(_)));
+        self.urgent |= matches!(note, Note::Ack(_) | Note::Entry(EntryKind::Pulse(_)));
         match note {
             Note::Applied(batch) => self.group.add_batch(batch),
             Note::Ticked(events) => self.group.add_tick(&events),
@@ -84,7 +85,7 @@ impl Clerk {
                 self.close_group();
                 // A missing number tells a reader that the groups before do not lead here.
                 self.serial += u64::from(!follows && self.length > 0);
-                self.group = Group::starting_at(keyframe.checkpoint.tick());
+                self.group = GroupWriter::starting_at(keyframe.checkpoint.tick());
                 self.queue(Job::Turn { keyframe, serial: self.serial, follows });
             }
         }
@@ -111,7 +112,8 @@ impl Clerk {
     fn close_group(&mut self) {
         if !self.group.is_empty() {
             self.queue(Job::Append(self.group.to_record(self.serial)));
-            (self.group, self.serial) = (Group::starting_at(self.group.ticks[1]), self.serial + 1);
+            (self.group, self.serial) =
+                (GroupWriter::starting_at(self.group.ticks[1]), self.serial + 1);
         }
     }
 

@@ -19,8 +19,8 @@ const MAX_SCANNED_EVENTS: usize = 1 << 20;
 
 /// What a reader of stored events comes upon.
 pub enum Passage {
-    /// The events of one tick.
-    Events(Vec<Event>),
+    /// Some events of one tick, each with its place in it.
+    Events(Vec<(u32, Event)>),
     /// Nothing is stored of the ticks from the one up to the other.
     Missing(Tick, Tick),
 }
@@ -42,8 +42,8 @@ impl Archive {
             if start > reached && visit(Passage::Missing(reached, start)).is_break() {
                 break;
             }
-            if found.head.kind == Kind::Group && end > reached.max(start) {
-                for events in walk.group(found)?.events(reached) {
+            if found.head.kind == Some(Kind::Group) && end > reached.max(start) {
+                for events in walk.group(found)?.events((reached, 0)) {
                     if visit(Passage::Events(events?)).is_break() {
                         return Ok(());
                     }
@@ -94,10 +94,9 @@ impl Chronicle {
                     return ControlFlow::Continue(());
                 }
             };
-            let numbered = events.into_iter().zip(0..);
-            for (mut event, number) in
-                numbered.filter(|(event, number)| (event.tick, *number) >= (tick, index))
-            {
+            let later =
+                events.into_iter().filter(|(number, event)| (event.tick, *number) >= (tick, index));
+            for (number, mut event) in later {
                 event.cursor = Some(self.cursor(event.tick, number));
                 (page.next, scanned) = (event.cursor, scanned + 1);
                 page.events.extend(filter.admits(&event).then_some(event));

@@ -1,11 +1,13 @@
 //! The records that hold a world's files and its whole state.
 
+use prost::Message;
 use throng_protocol::Tick;
 use throng_sim::internal::Packed;
 use throng_sim::{Checkpoint, Registry, Sim, World};
 
+use super::format::{Body, v2};
 use super::ledger::Ledger;
-use super::record::{Kind, encode, preamble, record};
+use super::record::{Kind, preamble, record};
 
 /// All that a server needs to go on.
 pub struct Keyframe {
@@ -23,27 +25,31 @@ pub struct Resumed {
 
 impl Keyframe {
     pub fn to_record(&self, serial: u64) -> Vec<u8> {
-        let mut body = encode(&self.ledger);
-        body.append(&mut self.checkpoint.to_image());
+        let (ledger, image) = (self.ledger.to_stored(), self.checkpoint.to_image().into());
+        let body = v2::Keyframe { ledger, image }.encode_to_vec();
         record(Kind::Keyframe, serial, [self.checkpoint.tick(); 2], &body)
     }
 
-    pub fn resume(body: &[u8], world: &World) -> anyhow::Result<Resumed> {
-        let (ledger, image) = postcard::take_from_bytes(body)?;
-        let (checkpoint, exact) = Checkpoint::from_image(world, image)?;
-        Ok(Resumed { sim: Sim::restore(&checkpoint), ledger, exact })
+    pub fn resume(body: Body, world: &World) -> anyhow::Result<Resumed> {
+        let v2::Keyframe { ledger, image } = body.keyframe()?;
+        let (checkpoint, exact) = Checkpoint::from_image(world, &image)?;
+        Ok(Resumed { sim: Sim::restore(&checkpoint), ledger: Ledger::from_stored(ledger)?, exact })
     }
 }
 
 /// What a snapshot or a recording starts with.
 pub fn opening(world: &World) -> Vec<u8> {
-    [preamble(), record(Kind::World, 0, [Tick(0); 2], &encode(&world.pack()))].concat()
+    let Packed { path, files, seed, players_anywhere } = world.pack();
+    let body = v2::World { path, files, seed, players_anywhere }.encode_to_vec();
+    [preamble(), record(Kind::World, 0, [Tick(0); 2], &body)].concat()
 }
 
 /// The stored world. If it is the one that is `loaded` already, it is not read again.
-pub fn world_in(body: &[u8], registry: &Registry, loaded: Option<&World>) -> anyhow::Result<World> {
-    match loaded.filter(|loaded| encode(&loaded.pack()) == body) {
+pub fn world_in(body: Body, registry: &Registry, loaded: Option<&World>) -> anyhow::Result<World> {
+    let v2::World { path, files, seed, players_anywhere } = body.world()?;
+    let packed = Packed { path, files, seed, players_anywhere };
+    match loaded.filter(|loaded| loaded.pack() == packed) {
         Some(loaded) => Ok(loaded.clone()),
-        None => Ok(postcard::from_bytes::<Packed>(body)?.unpack(registry)?),
+        None => Ok(packed.unpack(registry)?),
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use anyhow::Context;
 use throng_protocol::{Applied, Command, EntityId, Tick, Who};
 use throng_sim::{Sim, World};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::record::encode;
+use super::format::v2;
 use crate::CommandError;
 
 const MAX_KEY_BYTES: usize = 128;
@@ -25,8 +25,8 @@ pub struct Batch {
     pub purpose: Purpose,
 }
 
-/// What a [`Batch`] means to the server. This is a stored format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What a [`Batch`] means to the server.
+#[derive(Clone, Debug)]
 pub enum Purpose {
     /// Nothing.
     Plain,
@@ -44,12 +44,22 @@ pub enum Purpose {
 }
 
 /// By what a client can take up its player again.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct SeatClaim {
     /// The SHA-256 of its secret.
     pub digest: [u8; 32],
     /// The name that its token vouched for.
     pub subject: Option<String>,
+}
+
+impl SeatClaim {
+    fn to_stored(&self) -> v2::Seat {
+        v2::Seat { digest: self.digest.into(), subject: self.subject.clone() }
+    }
+
+    fn from_stored(v2::Seat { digest, subject }: v2::Seat) -> anyhow::Result<SeatClaim> {
+        Ok(SeatClaim { digest: digest.try_into().ok().context("a seat has no digest")?, subject })
+    }
 }
 
 impl From<Vec<Command>> for Batch {
@@ -74,17 +84,38 @@ impl Batch {
     pub fn reload_of(world: &World) -> Batch {
         Batch { commands: vec![world.reload_command()], purpose: Purpose::Files(digest_of(world)) }
     }
+
+    pub(super) fn into_stored(self) -> v2::Batch {
+        let purpose = match self.purpose {
+            Purpose::Plain => None,
+            Purpose::Once { key, digest } => Some(v2::Purpose::Once(v2::Key { text: key, digest })),
+            Purpose::Seat(claim) => Some(v2::Purpose::Seat(claim.to_stored())),
+            Purpose::Files(digest) => Some(v2::Purpose::Files(digest)),
+        };
+        let json = serde_json::to_string(&self.commands).expect("commands are plain data");
+        v2::Batch { json, purpose }
+    }
+
+    pub(super) fn from_stored(stored: v2::Batch) -> anyhow::Result<Batch> {
+        let purpose = match stored.purpose {
+            None => Purpose::Plain,
+            Some(v2::Purpose::Once(key)) => Purpose::Once { key: key.text, digest: key.digest },
+            Some(v2::Purpose::Seat(seat)) => Purpose::Seat(SeatClaim::from_stored(seat)?),
+            Some(v2::Purpose::Files(digest)) => Purpose::Files(digest),
+        };
+        Ok(Batch { commands: serde_json::from_str(&stored.json)?, purpose })
+    }
 }
 
-/// Of the texts alone, since the same files may be reached by another path.
+/// Of the texts alone, since the same files may be reached by another path. It is stored,
+/// so it must come out the same in every release.
 fn digest_of(world: &World) -> u64 {
     let Command::Reload(reload) = world.reload_command() else { return 0 };
     let mut texts: Vec<_> = reload.files.into_values().collect();
     texts.sort_unstable();
-    xxh3_64(&encode(&texts))
+    xxh3_64(&postcard::to_stdvec(&texts).unwrap_or_default())
 }
 
-#[derive(Serialize, Deserialize)]
 struct Receipt {
     key: Arc<str>,
     digest: u64,
@@ -95,10 +126,21 @@ impl Receipt {
     fn ids(&self) -> usize {
         self.applied.ids.iter().map(|ids| ids.len() + 1).sum()
     }
+
+    fn to_stored(&self) -> v2::Receipt {
+        let ids = self.applied.ids.iter().flat_map(|ids| ids.iter().map(|id| id.get()).chain([0]));
+        let key = v2::Key { text: self.key.to_string(), digest: self.digest };
+        v2::Receipt { key, tick: self.applied.tick.0, ids: ids.collect() }
+    }
+
+    fn from_stored(v2::Receipt { key, tick, ids }: v2::Receipt) -> Receipt {
+        let list = |ids: &[u64]| ids.iter().copied().filter_map(EntityId::new).collect();
+        let ids = ids.split_inclusive(|&id| id == 0).map(list).collect();
+        Receipt { key: key.text.into(), digest: key.digest, applied: Applied::new(Tick(tick), ids) }
+    }
 }
 
-/// Epochs, idempotency keys and seats. Its fields are a stored format.
-#[derive(Serialize, Deserialize)]
+/// Epochs, idempotency keys and seats.
 pub struct Ledger {
     /// The first tick of each epoch, from epoch 1 on.
     pub epochs: Vec<Tick>,
@@ -108,7 +150,6 @@ pub struct Ledger {
     files: u64,
     /// Oldest first.
     receipts: VecDeque<Arc<Receipt>>,
-    #[serde(skip)]
     index: Index,
 }
 
@@ -141,6 +182,29 @@ impl Ledger {
             receipts: self.receipts.clone(),
             index: Index::default(),
         }
+    }
+
+    pub(super) fn to_stored(&self) -> v2::Ledger {
+        let epoch = |tick: &Tick| v2::Epoch { first_tick: tick.0, id: Vec::new() };
+        v2::Ledger {
+            epochs: self.epochs.iter().map(epoch).collect(),
+            seats: self.seats.iter().map(|(id, claim)| (id.get(), claim.to_stored())).collect(),
+            files_digest: self.files,
+            receipts: self.receipts.iter().map(|receipt| receipt.to_stored()).collect(),
+        }
+    }
+
+    pub(super) fn from_stored(stored: v2::Ledger) -> anyhow::Result<Ledger> {
+        let seat = |(player, seat)| {
+            Ok((EntityId::new(player).context("an id is 0")?, SeatClaim::from_stored(seat)?))
+        };
+        Ok(Ledger {
+            epochs: stored.epochs.into_iter().map(|epoch| Tick(epoch.first_tick)).collect(),
+            seats: stored.seats.into_iter().map(seat).collect::<anyhow::Result<_>>()?,
+            files: stored.files_digest,
+            receipts: stored.receipts.into_iter().map(Receipt::from_stored).map(Arc::new).collect(),
+            index: Index::default(),
+        })
     }
 
     pub(super) fn has_applied(&self, world: &World) -> bool {

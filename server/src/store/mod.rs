@@ -8,6 +8,7 @@ mod archive;
 mod clerk;
 mod desk;
 mod events;
+mod format;
 mod group;
 mod keyframe;
 mod ledger;

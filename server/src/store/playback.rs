@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use anyhow::{Context, anyhow, ensure};
-use throng_protocol::{Command, Tick};
+use throng_protocol::Tick;
 use throng_sim::{Registry, Sim, World};
 
 use super::archive::{Archive, Found, Walk};
-use super::group::Entry;
+use super::format::v2::EntryKind;
 use super::keyframe::{Keyframe, Resumed, world_in};
 use super::ledger::{Batch, Ledger};
 use super::record::Kind;
@@ -46,7 +46,7 @@ pub struct Playback {
     pub(super) walk: Walk,
     /// That of the next group.
     pub(super) serial: u64,
-    entries: VecDeque<(Tick, Entry)>,
+    entries: VecDeque<(Tick, Option<EntryKind>)>,
     /// Where the present group ends.
     until: Tick,
     keyframe: Found,
@@ -163,7 +163,7 @@ impl Playback {
 
     /// The world in the keyframe that it last came to.
     pub fn stored_sim(&self) -> anyhow::Result<Sim> {
-        let resume = |body: &[u8]| Keyframe::resume(body, &self.world);
+        let resume = |body| Keyframe::resume(body, &self.world);
         Ok(self.walk.archive.read(self.keyframe, resume)?.sim)
     }
 
@@ -172,24 +172,27 @@ impl Playback {
         self.walk.tear.as_ref().map(ToString::to_string)
     }
 
-    fn obey(&mut self, entry: Entry) -> Option<Cue> {
+    fn obey(&mut self, entry: Option<EntryKind>) -> Option<Cue> {
+        let Some(entry) = entry else {
+            return Some(Cue::Refused("it is of a kind that a later release added".into()));
+        };
         match entry {
-            Entry::Commands(purpose, json) => {
-                let commands = serde_json::from_str::<Vec<Command>>(&json).map_err(Into::into);
-                let applied: anyhow::Result<_> = commands.and_then(|commands| {
-                    Ok(self.ledger.apply(&mut self.sim, &Batch { commands, purpose })?)
-                });
+            EntryKind::Batch(stored) => {
+                let applied = Batch::from_stored(stored)
+                    .and_then(|batch| Ok(self.ledger.apply(&mut self.sim, &batch)?));
                 applied.err().map(|cause| Cue::Refused(cause.to_string()))
             }
-            Entry::Pulse(pulse) => {
+            EntryKind::Pulse(pulse) => {
                 self.exact.then(|| Cue::Hash { matches: pulse == self.sim.pulse() })
             }
-            Entry::Hash(hash) => self.exact.then(|| Cue::Hash { matches: hash == self.sim.hash() }),
-            Entry::Epoch => {
+            EntryKind::Hash(hash) => {
+                self.exact.then(|| Cue::Hash { matches: hash == self.sim.hash() })
+            }
+            EntryKind::Epoch(_) => {
                 self.ledger.epochs.push(self.sim.tick());
                 None
             }
-            Entry::Events(_) => None,
+            EntryKind::Name(_) | EntryKind::Events(_) => None,
         }
     }
 
@@ -197,19 +200,19 @@ impl Playback {
         let Some(found) = self.walk.next()? else { return Ok(Some(Cue::End)) };
         let follows = (found.head.serial, found.head.ticks[0]) == (self.serial, self.sim.tick());
         match found.head.kind {
-            Kind::World => Ok(None),
-            Kind::Keyframe if follows => {
+            Some(Kind::World) | None => Ok(None),
+            Some(Kind::Keyframe) if follows => {
                 self.keyframe = found;
                 Ok(Some(Cue::Keyframe))
             }
-            Kind::Keyframe => {
+            Some(Kind::Keyframe) => {
                 let (from, archive) = (self.sim.tick(), self.walk.archive.clone());
                 let leapt = Playback::at(&archive, self.world.clone(), found);
                 *self =
                     leapt.with_context(|| format!("the journal has a gap after tick {from}"))?;
                 Ok(Some(Cue::Gap(from)))
             }
-            Kind::Group => {
+            Some(Kind::Group) => {
                 let place = || self.walk.archive.describe(found.place);
                 ensure!(
                     follows,
@@ -218,7 +221,7 @@ impl Playback {
                     self.sim.tick()
                 );
                 let group = self.walk.group(found)?;
-                (self.entries, self.until) = (group.entries.into(), group.ticks[1]);
+                (self.entries, self.until) = (group.entries.into(), found.head.ticks[1]);
                 self.serial = self.serial.wrapping_add(1);
                 Ok(None)
             }

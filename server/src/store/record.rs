@@ -7,10 +7,12 @@ use throng_protocol::Tick;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The format that this release writes. It reads this one and all before it.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 pub const MAGIC: &[u8; 8] = b"THRONG\r\n";
 pub const PREAMBLE_BYTES: usize = 16;
 pub const HEAD_BYTES: usize = 41;
+/// Kinds of record count from 1 up to this. With so few, other bytes seldom pass for a head.
+const MAX_KIND: u8 = 15;
 
 /// A keyframe of the most enemies that a world can have fits in this.
 const MAX_UNPACKED_BYTES: usize = 2 << 30;
@@ -50,7 +52,8 @@ pub enum Kind {
 /// What can be known of a record without unpacking it.
 #[derive(Clone, Copy, Debug)]
 pub struct Head {
-    pub kind: Kind,
+    /// `None` for one that a later release added, which is passed over.
+    pub kind: Option<Kind>,
     /// A group's number; for a keyframe, that of the group which follows it.
     pub serial: u64,
     /// The tick that ran next when it began, and when it ended.
@@ -63,7 +66,8 @@ impl Head {
     /// `None` unless the bytes start with a whole head.
     pub fn read(bytes: &[u8]) -> Option<Head> {
         let kinds = [Kind::World, Kind::Keyframe, Kind::Group];
-        let kind = kinds.into_iter().find(|&kind| bytes.first() == Some(&(kind as u8)))?;
+        let code = *bytes.first().filter(|code| (1..=MAX_KIND).contains(code))?;
+        let kind = kinds.into_iter().find(|&kind| kind as u8 == code);
         let (words, length) = unsealed(bytes.get(..HEAD_BYTES)?)?[1..].as_chunks();
         let [serial, from, to, checksum] = <[_; 4]>::try_from(words).ok()?.map(u64::from_le_bytes);
         let length = u32::from_le_bytes(length.try_into().ok()?);
@@ -86,8 +90,4 @@ pub fn record(kind: Kind, serial: u64, [from, to]: [Tick; 2], body: &[u8]) -> Ve
     let words = [serial, from.0, to.0, xxh3_64(&packed)].map(u64::to_le_bytes);
     let length = (packed.len() as u32).to_le_bytes();
     [sealed([&[kind as u8], words.as_flattened(), &length].concat()), packed].concat()
-}
-
-pub fn encode(value: &impl serde::Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("what is stored is plain data of known length")
 }

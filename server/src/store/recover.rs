@@ -8,7 +8,7 @@ use throng_sim::{Sim, World};
 
 use super::archive::Archive;
 use super::clerk::{Clerk, Layout};
-use super::group::Entry;
+use super::format::v2::{self, EntryKind};
 use super::ledger::{Batch, Ledger};
 use super::playback::{Cue, Playback};
 use super::record::preamble;
@@ -67,7 +67,10 @@ pub fn open_folder(
     // The keyframe comes before the edits, so that the journals alone still lead to it.
     let (mut scribe, inbox) = Scribe::new(&stored, (&sim, &ledger), storage.snapshot_s);
     ledger.epochs.push(sim.tick());
-    scribe.note(Note::Entry(Entry::Epoch));
+    scribe.note(Note::Entry(EntryKind::Epoch(v2::Epoch {
+        first_tick: sim.tick().0,
+        id: Vec::new(),
+    })));
     if !ledger.has_applied(world) {
         let reload = Batch::reload_of(world);
         let applied = ledger.apply(&mut sim, &reload);

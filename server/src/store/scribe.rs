@@ -9,7 +9,7 @@ use throng_protocol::{Command, Event, Tick};
 use throng_sim::internal::Spare;
 use throng_sim::{Sim, World};
 
-use super::group::Entry;
+use super::format::v2::EntryKind;
 use super::keyframe::Keyframe;
 use super::ledger::{Batch, Ledger};
 
@@ -23,7 +23,7 @@ pub type Ack = Box<dyn FnOnce(bool) + Send>;
 pub(super) enum Note {
     Applied(Batch),
     Ticked(Arc<Vec<Event>>),
-    Entry(Entry),
+    Entry(EntryKind),
     Ack(Ack),
     /// Unless it `follows` from the notes before, nothing after it counts until it is stored.
     Keyframe {
@@ -147,7 +147,7 @@ impl Scribe {
     pub fn ticked(&mut self, sim: &Sim, events: Arc<Vec<Event>>) {
         self.note(Note::Ticked(events));
         if sim.tick().0.is_multiple_of(self.tick_rate) {
-            self.note(Note::Entry(Entry::Pulse(sim.pulse())));
+            self.note(Note::Entry(EntryKind::Pulse(sim.pulse())));
         }
     }
 
@@ -169,7 +169,7 @@ impl Scribe {
 
     /// Notes the world as it ends.
     pub fn finish(mut self, sim: &Sim, ledger: &Ledger) {
-        self.note(Note::Entry(Entry::Hash(sim.hash())));
+        self.note(Note::Entry(EntryKind::Hash(sim.hash())));
         let spare = self.vitals.spare.lock().unwrap().take();
         self.keyframe(sim, ledger, spare.unwrap_or_default());
     }

@@ -6,14 +6,12 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::World;
 use crate::action::Registry;
 use crate::authoring::{Loader, Problems};
 
 /// Contents by path. Paths have forward slashes, so that they read the same on every system.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Files(BTreeMap<String, Vec<u8>>);
 
 fn portable(path: &Path) -> String {
@@ -50,19 +48,23 @@ impl Loader for Keeping<'_> {
     }
 }
 
-/// All that it takes to load a world again. Its fields are a stored format.
-#[derive(Serialize, Deserialize)]
+/// All that it takes to load a world again.
+#[derive(PartialEq)]
 pub struct Packed {
-    path: String,
-    files: Arc<Files>,
-    seed: u64,
-    players_anywhere: bool,
+    /// That of the world file.
+    pub path: String,
+    /// Every file that was read, by its path.
+    pub files: BTreeMap<String, Vec<u8>>,
+    /// In place of the file's.
+    pub seed: u64,
+    /// Whether players appear anywhere.
+    pub players_anywhere: bool,
 }
 
 impl Packed {
     /// The world as it was packed.
-    pub fn unpack(&self, registry: &Registry) -> Result<World, Problems> {
-        let world = World::load_with(Path::new(&self.path), &*self.files, registry)?;
+    pub fn unpack(self, registry: &Registry) -> Result<World, Problems> {
+        let world = World::load_with(Path::new(&self.path), &Files(self.files), registry)?;
         let world = world.with_seed(self.seed);
         Ok(if self.players_anywhere { world.with_players_anywhere() } else { world })
     }
@@ -73,7 +75,7 @@ impl World {
     pub fn pack(&self) -> Packed {
         Packed {
             path: portable(&self.files[0].0),
-            files: self.originals.clone(),
+            files: self.originals.0.clone(),
             seed: self.settings.seed,
             players_anywhere: self.settings.player.spawn_areas.is_empty(),
         }

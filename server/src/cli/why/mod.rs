@@ -101,8 +101,8 @@ fn stored_events(
     };
     let mut own = Vec::new();
     archive.events(from, Tick(u64::MAX), |passage| match passage {
-        Passage::Events(events) if events.first().is_none_or(|first| first.tick <= tick) => {
-            own.extend(events.into_iter().filter(is_own));
+        Passage::Events(events) if events.first().is_none_or(|(_, first)| first.tick <= tick) => {
+            own.extend(events.into_iter().map(|(_, event)| event).filter(is_own));
             ControlFlow::Continue(())
         }
         _ => ControlFlow::Break(()),

@@ -15,6 +15,18 @@ pub fn preamble(format: u32) -> Vec<u8> {
     sealed(&[&b"THRONG\r\n"[..], &format.to_le_bytes()].concat())
 }
 
+/// A record of this kind, whose serial and ticks are 0.
+pub fn record(kind: u8, body: &[u8]) -> Vec<u8> {
+    packed([&[kind][..], &[0; 24]].concat(), body)
+}
+
+fn packed(mut head: Vec<u8>, body: &[u8]) -> Vec<u8> {
+    let packed = compress_to_vec(body, 1);
+    head.extend(xxh3_64(&packed).to_le_bytes());
+    head.extend((packed.len() as u32).to_le_bytes());
+    [sealed(&head), packed].concat()
+}
+
 /// A file whose records have been through `change`, with every checksum right. It gets each
 /// record's kind, its serial and ticks, and its body.
 pub fn rewrite(file: &[u8], mut change: impl FnMut(u8, &mut [u8], &mut Vec<u8>)) -> Vec<u8> {
@@ -24,10 +36,7 @@ pub fn rewrite(file: &[u8], mut change: impl FnMut(u8, &mut [u8], &mut Vec<u8>))
         let (mut head, mut body) =
             (rest[..25].to_vec(), decompress_to_vec(&rest[41..end]).unwrap());
         change(rest[0], &mut head[1..], &mut body);
-        let packed = compress_to_vec(&body, 1);
-        head.extend(xxh3_64(&packed).to_le_bytes());
-        head.extend((packed.len() as u32).to_le_bytes());
-        out.extend([sealed(&head), packed].concat());
+        out.extend(packed(head, &body));
         rest = &rest[end..];
     }
     out

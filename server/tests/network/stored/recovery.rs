@@ -3,7 +3,7 @@
 use serde_json::json;
 use throng_client::{Input, Notice, Role};
 
-use super::records::{find, preamble, rewrite, under_other_rules};
+use super::records::{find, preamble, record, rewrite, under_other_rules};
 use super::{GUARDS, Scratch};
 use crate::rig::{Rig, eventually, until};
 
@@ -174,9 +174,38 @@ async fn a_newer_format_is_refused_untouched() {
     let folder = crashed().await;
     for name in ["00000003.snapshot", "00000003.journal"] {
         let newer = folder.copy();
-        newer.edit(name, |bytes| drop(bytes.splice(..16, preamble(2))));
-        assert!(newer.refusal(GUARDS).contains(&format!("{name} has format 2, and this release")));
+        newer.edit(name, |bytes| drop(bytes.splice(..16, preamble(3))));
+        assert!(newer.refusal(GUARDS).contains(&format!("{name} has format 3, and this release")));
     }
+}
+
+#[tokio::test]
+async fn a_field_and_a_kind_of_record_from_a_later_release_are_passed_over() {
+    let folder = Scratch::new();
+    let rig = folder.serve(GUARDS);
+    let end = live_a_little(&rig, &folder).await;
+    let later = folder.copy();
+    // Field 15, with the number 7.
+    later.edit("00000003.snapshot", |bytes| {
+        *bytes = rewrite(bytes, |_, _, body| body.extend([15 << 3, 7]));
+    });
+    later.edit("00000003.journal", |bytes| drop(bytes.splice(16..16, record(9, b"an index"))));
+    assert_eq!(later.serve(GUARDS).settle().await, end);
+}
+
+#[tokio::test]
+async fn an_entry_from_a_later_release_is_not_left_out_in_silence() {
+    let folder = crashed().await;
+    // Tick 85, and field 15.
+    folder.edit("00000003.journal", |bytes| {
+        let (mut groups, mut seen) = (0, 0);
+        rewrite(bytes, |_, _, _| groups += 1);
+        *bytes = rewrite(bytes, |_, _, body| {
+            seen += 1;
+            body.extend([4, 1 << 3, 85, 15 << 3, 7].iter().filter(|_| seen == groups));
+        });
+    });
+    assert!(folder.refusal(GUARDS).contains("of a kind that a later release added"));
 }
 
 #[tokio::test]

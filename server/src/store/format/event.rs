@@ -1,0 +1,222 @@
+//! Turns events into their stored messages, and back.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, ensure};
+use prost::Message;
+use throng_protocol::{DamageShare, EntityId, Event, EventKind, Name, RepathKind, Tick, Vec2};
+
+use super::append;
+use super::v2::{self, EventKind as Code, RUN_EVENTS};
+
+/// The names that one group's events use, so that a group can be read alone.
+#[derive(Default)]
+pub struct NameTable {
+    numbers: HashMap<Box<str>, u32>,
+    /// Those that are still to be written, in the order of their numbers.
+    pub unwritten: Vec<String>,
+}
+
+impl NameTable {
+    fn number(&mut self, name: &str) -> u32 {
+        if let Some(&number) = self.numbers.get(name) {
+            return number;
+        }
+        let number = self.numbers.len() as u32 + 1;
+        self.numbers.insert(name.into(), number);
+        self.unwritten.push(name.into());
+        number
+    }
+}
+
+/// The runs of one tick.
+pub fn write_events(events: &[Event], names: &mut NameTable) -> Vec<v2::Run> {
+    let run = |(events, first): (&[Event], u32)| {
+        let mut bytes = Vec::new();
+        events.iter().for_each(|event| append(&mut bytes, &message(event, names)));
+        v2::Run { first, events: bytes.into() }
+    };
+    events.chunks(RUN_EVENTS).zip((0..).step_by(RUN_EVENTS)).map(run).collect()
+}
+
+/// A run's events, each with its place in its tick. A kind from a later release is passed over,
+/// and keeps its place.
+pub fn read_events(run: &v2::Run, tick: Tick, names: &[Name]) -> anyhow::Result<Vec<(u32, Event)>> {
+    let (mut bytes, mut events, mut count) = (&run.events[..], Vec::new(), 0);
+    while !bytes.is_empty() {
+        ensure!(count < RUN_EVENTS, "a run is too long");
+        let message = v2::Event::decode_length_delimited(&mut bytes)?;
+        let place = run.first.saturating_add(count as u32);
+        events.extend(event(message, tick, names)?.map(|event| (place, event)));
+        count += 1;
+    }
+    Ok(events)
+}
+
+fn message(event: &Event, names: &mut NameTable) -> v2::Event {
+    let mut out = v2::Event {
+        who: event.who.get(),
+        name: event.name.as_deref().unwrap_or_default().into(),
+        at: u64::from(event.at.x.to_bits()) | u64::from(event.at.y.to_bits()) << 32,
+        ..v2::Event::default()
+    };
+    let (code, other) = match &event.kind {
+        EventKind::Transition { from, to, why } => {
+            out.from = from.as_ref().map_or(0, |from| names.number(from));
+            (out.to, out.why) = (names.number(to), names.number(why));
+            (Code::Transition, None)
+        }
+        EventKind::Windup { target } => (Code::Windup, Some(*target)),
+        EventKind::Hit { target, amount } => {
+            out.amount = *amount;
+            (Code::Hit, Some(*target))
+        }
+        EventKind::Heal { target, amount } => {
+            out.amount = *amount;
+            (Code::Heal, Some(*target))
+        }
+        EventKind::Death { by, damage } => {
+            let share = |one: &DamageShare| v2::Share { who: one.who.get(), amount: one.amount };
+            out.damage = damage.iter().map(share).collect();
+            (Code::Death, *by)
+        }
+        EventKind::Respawn => (Code::Respawn, None),
+        EventKind::Despawn => (Code::Despawn, None),
+        EventKind::Arrived => (Code::Arrived, None),
+        EventKind::PathFailed => (Code::PathFailed, None),
+        EventKind::Repath { kind } => {
+            out.full_repath = *kind == RepathKind::Full;
+            (Code::Repath, None)
+        }
+        EventKind::WardEnter { ward } => (Code::WardEnter, Some(*ward)),
+        EventKind::WardExit { ward } => (Code::WardExit, Some(*ward)),
+        other => {
+            debug_assert!(false, "{other:?} needs a stored form");
+            return v2::Event { kind: -1, ..out };
+        }
+    };
+    v2::Event { kind: code.into(), other: other.map_or(0, EntityId::get), ..out }
+}
+
+fn event(message: v2::Event, tick: Tick, names: &[Name]) -> anyhow::Result<Option<Event>> {
+    let Ok(code) = Code::try_from(message.kind) else { return Ok(None) };
+    let id = |number| EntityId::new(number).context("an id is 0");
+    let name = |number: u32| names.get(number as usize).cloned().context("a name is missing");
+    let (other, amount) = (message.other, message.amount);
+    let kind = match code {
+        Code::Transition => EventKind::Transition {
+            from: (message.from > 0).then(|| name(message.from)).transpose()?,
+            to: name(message.to)?,
+            why: name(message.why)?,
+        },
+        Code::Windup => EventKind::Windup { target: id(other)? },
+        Code::Hit => EventKind::Hit { target: id(other)?, amount },
+        Code::Heal => EventKind::Heal { target: id(other)?, amount },
+        Code::Death => {
+            let share = |one: &v2::Share| Ok(DamageShare::new(id(one.who)?, one.amount));
+            let damage = message.damage.iter().map(share).collect::<anyhow::Result<_>>()?;
+            EventKind::Death { by: EntityId::new(other), damage }
+        }
+        Code::Respawn => EventKind::Respawn,
+        Code::Despawn => EventKind::Despawn,
+        Code::Arrived => EventKind::Arrived,
+        Code::PathFailed => EventKind::PathFailed,
+        Code::Repath if message.full_repath => EventKind::Repath { kind: RepathKind::Full },
+        Code::Repath => EventKind::Repath { kind: RepathKind::Partial },
+        Code::WardEnter => EventKind::WardEnter { ward: id(other)? },
+        Code::WardExit => EventKind::WardExit { ward: id(other)? },
+    };
+    let at = Vec2::from([message.at, message.at >> 32].map(|bits| f32::from_bits(bits as u32)));
+    let mut event = Event::new(tick, id(message.who)?, at, kind);
+    event.name = (!message.name.is_empty()).then(|| message.name.into());
+    Ok(Some(event))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::v1;
+    use super::*;
+    use crate::store::format::Body;
+    use crate::store::group::Group;
+
+    const EVERY_KIND: &str = r#"
+        {"tick":0,"event":"transition","from":null,"to":"a","why":"b","who":1,"name":"é","at":[1.0,-2.0]}
+        {"tick":0,"event":"transition","from":"a","to":"b","why":"a","who":300,"at":[0.0,0.0]}
+        {"tick":0,"event":"windup","target":2,"who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"hit","target":2,"amount":1.0,"who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"heal","target":2,"amount":1.0,"who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"death","by":2,"damage":[{"who":3,"amount":1.0}],"who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"death","by":null,"damage":[],"who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"respawn","who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"despawn","who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"arrived","who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"path_failed","who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"repath","kind":"partial","who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"repath","kind":"full","who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"ward_enter","ward":2,"who":1,"at":[0.0,0.0]}
+        {"tick":0,"event":"ward_exit","ward":2,"who":1,"at":[0.0,0.0]}"#;
+
+    fn every_kind() -> Vec<Event> {
+        EVERY_KIND.trim().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    fn read(format: u32, body: Vec<u8>) -> Vec<(u32, Event)> {
+        let group = Group::read([Tick(0), Tick(1)], Body { format, bytes: body.into() }).unwrap();
+        group.events((Tick(0), 0)).flat_map(Result::unwrap).collect()
+    }
+
+    fn body_of(names: NameTable, runs: Vec<v2::Run>) -> Vec<u8> {
+        let names = names.unwritten.into_iter().map(v2::EntryKind::Name);
+        let mut body = Vec::new();
+        for kind in names.chain(runs.into_iter().map(v2::EntryKind::Events)) {
+            append(&mut body, &v2::Entry { tick: 1, kind: Some(kind) });
+        }
+        body
+    }
+
+    #[test]
+    fn every_kind_comes_back_in_its_place() {
+        let events: Vec<_> = every_kind().into_iter().cycle().take(2 * RUN_EVENTS + 1).collect();
+        let mut names = NameTable::default();
+        let runs = write_events(&events, &mut names);
+        assert_eq!(read(2, body_of(names, runs)), Vec::from_iter((0..).zip(events)));
+    }
+
+    #[test]
+    fn every_kind_of_format_1_is_read() {
+        let plain = |code: u8, fields: &[u8]| [&[code, 1, 0][..], &[0; 8], fields].concat();
+        let events = vec![
+            b"\0\x01\x02\xc3\xa9\0\0\x80\x3f\0\0\0\xc0\0\x01\x02".to_vec(),
+            b"\0\xac\x02\0\0\0\0\0\0\0\0\0\x01\x02\x01".to_vec(),
+            plain(1, &[2]),
+            plain(2, b"\x02\0\0\x80\x3f"),
+            plain(3, b"\x02\0\0\x80\x3f"),
+            plain(4, b"\x02\x01\x03\0\0\x80\x3f"),
+            plain(4, &[0, 0]),
+            plain(5, &[]),
+            plain(6, &[]),
+            plain(7, &[]),
+            plain(8, &[]),
+            plain(9, &[0]),
+            plain(9, &[1]),
+            plain(10, &[2]),
+            plain(11, &[2]),
+        ];
+        let events = events.iter().flat_map(|event| postcard::to_stdvec(event).unwrap());
+        let group = (vec!["", "a", "b"], vec![(1_u64, 1_u8, events.collect::<Vec<_>>())]);
+        let body = postcard::to_stdvec(&group).unwrap();
+        assert!(v1::entries(&body[..body.len() - 1]).is_err());
+        assert_eq!(read(1, body), Vec::from_iter((0..).zip(every_kind())));
+    }
+
+    #[test]
+    fn a_later_kind_keeps_its_place_and_a_later_field_is_passed_over() {
+        let (arrived, mut events) = (every_kind().swap_remove(9), Vec::new());
+        append(&mut events, &v2::Event { kind: 99, who: 1, ..v2::Event::default() });
+        let mut longer = message(&arrived, &mut NameTable::default()).encode_to_vec();
+        longer.extend([15 << 3, 7]);
+        events.extend([longer.len() as u8].into_iter().chain(longer));
+        let run = v2::Run { first: 0, events: events.into() };
+        assert_eq!(read(2, body_of(NameTable::default(), vec![run])), [(1, arrived)]);
+    }
+}
