@@ -107,7 +107,8 @@ namespace Throng
         /// </summary>
         public int SendCommands(string json, string? key = null) => Checked(Native.throng_send_commands(handle, json, key));
 
-        /// <summary>For a host: asks for the stored events after a cursor, or the oldest. The answer is JSON.</summary>
+        /// <summary>For a host: asks for the stored events after a cursor, or the oldest. The answer is JSON.
+        /// So is the refusal of a cursor, whose <c>resume</c> is the cursor to go on from.</summary>
         public int EventsAfter(string? cursor, string json = "{}") => Checked(Native.throng_events_after(handle, cursor, json));
 
         /// <summary>For a host: creates or moves targets.</summary>

@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
 use crate::connect::{Incoming, Link, connect};
-use crate::error::{ended, printable};
+use crate::error::{ended, refused};
 use crate::request::{Answer, Outgoing, Standing};
 use crate::state::Shared;
 use crate::{Error, Notice};
@@ -56,7 +56,7 @@ impl Driver {
                 return;
             };
             self.standing.extend(standing.filter(|_| reply.error.is_none()));
-            let refusal = reply.error.map(|cause| Error::Refused(printable(cause.as_bytes())));
+            let refusal = reply.error.map(|cause| refused(&cause, reply.resume));
             let _ = answer.send(refusal.map_or(Ok(reply.ok), Err));
         };
         let terrain = async {

@@ -1,6 +1,7 @@
 //! What can go wrong.
 
 use quinn::ConnectionError;
+use throng_protocol::Cursor;
 use throng_protocol::wire::{CloseCode, Malformed};
 
 /// Why a client could not connect, stay connected, or get an answer.
@@ -16,6 +17,16 @@ pub enum Error {
     /// The server said no: to the token, the version or a request.
     #[error("the server refused: {0}")]
     Refused(String),
+    /// A cursor is of another world or of a history that was abandoned, or the events after it have
+    /// been pruned.
+    #[error("the server refused: {reason}")]
+    #[non_exhaustive]
+    CursorRefused {
+        /// For people.
+        reason: String,
+        /// From where this world's events can be read.
+        resume: Cursor,
+    },
     /// The server ended the connection, and gave this reason.
     #[error("the server closed the connection: {reason}")]
     #[non_exhaustive]
@@ -58,6 +69,14 @@ pub(crate) fn ended(cause: ConnectionError) -> Error {
         return Error::Refused(reason);
     }
     Error::Closed { reason, temporary: CloseCode::invites_retry(code) }
+}
+
+pub(crate) fn refused(cause: &str, resume: Option<Cursor>) -> Error {
+    let reason = printable(cause.as_bytes());
+    match resume {
+        Some(resume) => Error::CursorRefused { reason, resume },
+        None => Error::Refused(reason),
+    }
 }
 
 /// A server's words, safe to print.

@@ -26,7 +26,7 @@ pub use options::Options;
 pub use request::{EnemySummary, Pending};
 pub use state::Notice;
 pub use throng_protocol::{
-    Applied, Area, Cell, Command, Cursor, Entity, EntityId, EntityKind, Event, EventKind,
+    Applied, Area, Cell, Command, Cursor, Entity, EntityId, EntityKind, EpochId, Event, EventKind,
     EventPage, Input, Pixels, Role, Subscription, Tempo, Terrain, Tick, Vec2, Vec3, command,
 };
 pub use view::{View, Visible};

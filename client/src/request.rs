@@ -104,6 +104,7 @@ impl Client {
     }
 
     /// The next stored events after a cursor, or the oldest. No crash can undo them. For a host.
+    /// If to go on would skip or repeat any, the answer is [`Error::CursorRefused`].
     pub fn events_after(&self, after: Option<Cursor>, chosen: Subscription) -> Pending<EventPage> {
         self.ask(Ask::Events { after, chosen })
     }

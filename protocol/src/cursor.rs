@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Event, Tick};
 
-/// The number of an event. It is written `EPOCH.TICK.INDEX`, in JSON too.
+/// The number of an event. It is written `EPOCH.TICK.INDEX.ID`, in JSON too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Cursor {
@@ -17,11 +17,41 @@ pub struct Cursor {
     pub tick: Tick,
     /// Its place among all the events of that tick, from 0.
     pub index: u32,
+    /// `None` if nothing is stored, and for an epoch of release 0.1.0. It is then not written.
+    pub epoch_id: Option<EpochId>,
+}
+
+/// Tells an epoch from those with the same number in other worlds, and in a history that was given
+/// up for a backup. It is written as 32 hexadecimal digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct EpochId(#[doc(hidden)] pub [u8; 16]);
+
+impl fmt::Display for EpochId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl TryFrom<String> for EpochId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<EpochId, Self::Error> {
+        let number = u128::from_str_radix(&text, 16).ok().filter(|_| text.len() == 32);
+        Ok(EpochId(number.ok_or("an epoch's id is 32 hexadecimal digits")?.to_be_bytes()))
+    }
+}
+
+impl From<EpochId> for String {
+    fn from(id: EpochId) -> String {
+        id.to_string()
+    }
 }
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}.{}", self.epoch, self.tick, self.index)
+        write!(f, "{}.{}.{}", self.epoch, self.tick, self.index)?;
+        self.epoch_id.iter().try_for_each(|id| write!(f, ".{id}"))
     }
 }
 
@@ -30,12 +60,13 @@ impl FromStr for Cursor {
 
     fn from_str(text: &str) -> Result<Cursor, Self::Err> {
         let read = || {
-            let (epoch, rest) = text.split_once('.')?;
-            let (tick, index) = rest.split_once('.')?;
-            let (epoch, tick) = (epoch.parse().ok()?, Tick(tick.parse().ok()?));
-            Some(Cursor { epoch, tick, index: index.parse().ok()? })
+            let mut parts = text.splitn(4, '.');
+            let (epoch, tick) = (parts.next()?.parse().ok()?, Tick(parts.next()?.parse().ok()?));
+            let index = parts.next()?.parse().ok()?;
+            let epoch_id = parts.next().map(|id| id.to_owned().try_into()).transpose().ok()?;
+            Some(Cursor { epoch, tick, index, epoch_id })
         };
-        read().ok_or("a cursor is written EPOCH.TICK.INDEX, such as 1.900.0")
+        read().ok_or("a cursor is written EPOCH.TICK.INDEX.ID, just as the server gave it")
     }
 }
 
@@ -59,11 +90,11 @@ impl From<Cursor> for String {
 pub struct EventPage {
     /// In order, each with its cursor.
     pub events: Vec<Event>,
-    /// What to ask after next time. `None` only while nothing is stored.
+    /// What to ask after next time. A server always gives one.
     pub next: Option<Cursor>,
     /// Whether more can be had at once.
     pub more: bool,
-    /// Ticks after the cursor whose events are not stored, because they were pruned or the disk failed.
+    /// Ticks that this page passes over, because the disk failed and their events were never stored.
     pub missed_ticks: u64,
     /// The server's present epoch.
     pub epoch: u32,

@@ -23,7 +23,7 @@ mod terrain;
 pub mod wire;
 
 pub use command::Command;
-pub use cursor::{Cursor, EventPage};
+pub use cursor::{Cursor, EpochId, EventPage};
 pub use event::{DamageShare, Event, EventKind, RepathKind};
 pub use frame::{Entity, EntityKind, Frame, Pilot, Watch};
 pub use geometry::{Area, Cell, Position};

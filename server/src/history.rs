@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use throng_protocol::replication::EventFilter;
-use throng_protocol::{Cursor, EventPage, Subscription, Tick};
+use throng_protocol::{Cursor, EpochId, EventPage, Subscription, Tick};
 use tokio::sync::Semaphore;
 
 use crate::CommandError;
@@ -26,7 +26,11 @@ impl History {
     }
 
     pub fn epoch(&self) -> u32 {
-        self.chronicle.as_ref().map_or(0, |chronicle| chronicle.epoch())
+        self.chronicle.as_ref().map_or(0, |chronicle| chronicle.epochs.present())
+    }
+
+    pub fn epoch_id(&self) -> Option<EpochId> {
+        self.chronicle.as_ref()?.epochs.present_id()
     }
 
     pub fn durable_tick(&self) -> Option<Tick> {
@@ -45,17 +49,9 @@ impl History {
                 CommandError::Refused("no events are stored: the server has no --data-dir".into())
             };
             let chronicle = chronicle.ok_or_else(none)?;
-            if let Some(after) =
-                after.filter(|after| after.epoch == chronicle.epoch() && after.tick > present)
-            {
-                let cause = format!(
-                    "the cursor {after} is of another world: this one is at tick {present}"
-                );
-                return Err(CommandError::Refused(cause));
-            }
             let filter = EventFilter::new(chosen).map_err(CommandError::Refused)?;
             let reader = readers.try_acquire_owned().or(Err(CommandError::Busy))?;
-            let read = move || (chronicle.page(after, &filter), reader).0;
+            let read = move || (chronicle.page(after, &filter, present), reader).0;
             tokio::task::spawn_blocking(read).await.unwrap_or(Err(CommandError::Stopped))
         }
     }

@@ -33,7 +33,10 @@ pub struct Status {
 }
 
 pub(crate) struct Hub {
+    /// As it was first started, which for a stored world may be long ago.
     pub world: World,
+    /// The digest of the files whose rules the world had when this server started.
+    pub first_files: u64,
     pub tick: tick::Handle,
     pub feed: Subscriber,
     pub telemetry: Arc<Telemetry>,

@@ -57,7 +57,7 @@ pub mod internal {
 
     /// Storage, for a simulation to drive.
     pub mod store {
-        pub use crate::store::{Archive, Batch, Chronicle, Cue, Opened, Playback, Purpose};
-        pub use crate::store::{SeatClaim, Source, Volume, open_folder};
+        pub use crate::store::{Archive, Batch, Chronicle, Cue, Folder, Opened, Playback, Purpose};
+        pub use crate::store::{SeatClaim, Source, Startup, Volume, open_folder};
     }
 }

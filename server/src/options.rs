@@ -89,7 +89,7 @@ pub struct Storage {
     #[arg(long, value_name = "S", default_value_t = Storage::default().snapshot_s)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub snapshot_s: u32,
-    /// The data folder is pruned to this many MiB, but always keeps its last two snapshots.
+    /// The data folder is pruned to this many MiB, but no further than its last two snapshots.
     #[arg(long, value_name = "MB", default_value_t = Storage::default().max_data_mb)]
     pub max_data_mb: u32,
     /// Resume even if the journal no longer runs as it did, as after a crash and a change of code.

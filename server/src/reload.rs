@@ -11,11 +11,12 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
-use throng_sim::{Disk, Loader, World};
+use throng_sim::{Disk, Loader, Registry, World};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 use crate::Server;
+use crate::store::{digest_of, fixed_edits};
 
 /// Files must have been still for this long before they are read.
 const SETTLE: Duration = Duration::from_millis(150);
@@ -87,13 +88,13 @@ impl Files {
     }
 }
 
-/// Keeps `server`, which was started from `started`, in step with that world's files. It never ends.
-pub(crate) async fn follow_files(server: &Server, started: &World) {
-    let (mut applied, mut good) = (started.reload_command(), Files::default());
+/// Keeps `server` in step with the world file at `path`, and all that it names. It never ends.
+pub(crate) async fn follow_files(server: &Server, path: &Path, registry: &Registry) {
+    let (mut applied, mut good) = (server.hub().first_files, Files::default());
     // The first round finds out which files there are, and any edit made while the server started.
     for first in std::iter::once(true).chain(std::iter::repeat(false)) {
-        let (world, noting) = (started.clone(), Noting::default());
-        let load = move || (world.load_again(&noting), noting.0.into_inner());
+        let (path, registry, noting) = (path.to_owned(), registry.clone(), Noting::default());
+        let load = move || (World::load_with(&path, &noting, &registry), noting.0.into_inner());
         let Ok((loaded, files)) = tokio::task::spawn_blocking(load).await else { break };
         match (files.emptied_since(&good), loaded) {
             (Some(path), _) => {
@@ -103,8 +104,8 @@ pub(crate) async fn follow_files(server: &Server, started: &World) {
                 tracing::error!("not reloaded; the world runs as before:\n{problems}")
             }
             (None, Ok(world)) => {
-                let command = world.reload_command();
-                let outcome = if command == applied {
+                let digest = digest_of(&world);
+                let outcome = if digest == applied {
                     Ok(false)
                 } else {
                     server.reload(&world).await.map(|_| true)
@@ -112,8 +113,8 @@ pub(crate) async fn follow_files(server: &Server, started: &World) {
                 match outcome {
                     Ok(changed) => {
                         report(&world, changed, first);
-                        warn_of_fixed_keys(&world, started, server.is_stored());
-                        (applied, good) = (command, files.clone());
+                        warn_of_fixed_keys(world, server, first);
+                        (applied, good) = (digest, files.clone());
                     }
                     Err(cause) => {
                         tracing::error!("not reloaded; the world runs as before: {cause}")
@@ -137,13 +138,15 @@ fn report(world: &World, changed: bool, first: bool) {
     }
 }
 
-fn warn_of_fixed_keys(world: &World, started: &World, stored: bool) {
-    match (world.needs_restart(started).join("`, `"), stored) {
-        (keys, _) if keys.is_empty() => {}
-        (keys, false) => tracing::warn!("the edits to `{keys}` need a restart to take effect"),
-        (keys, true) => tracing::error!(
-            "a stored world cannot take the edits to `{keys}`: undo them, or the next start on \
-             this data folder will be refused"
-        ),
+fn warn_of_fixed_keys(world: World, server: &Server, first: bool) {
+    let started = &server.hub().world;
+    // An allocation may have given the seed, and an edit of it shows among the keys.
+    let world = world.with_seed(started.seed());
+    if server.is_stored() {
+        // Its start has told of those that were made before.
+        let edits = fixed_edits(&world, started).filter(|_| !first);
+        edits.into_iter().for_each(|refusal| tracing::error!("{refusal}"));
+    } else if let keys @ [_, ..] = &world.needs_restart(started)[..] {
+        tracing::warn!("the edits to `{}` need a restart to take effect", keys.join("`, `"));
     }
 }

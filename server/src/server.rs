@@ -17,9 +17,10 @@ use crate::health::Health;
 use crate::history::History;
 use crate::hub::{Hub, Status};
 use crate::seats::Seats;
-use crate::store::{Batch, Playback};
+use crate::store::Batch;
 use crate::telemetry::{Metrics, StorageMetrics, Telemetry};
 use crate::threads::Network;
+use crate::tick::Subject;
 use crate::{CommandError, Options, http, quic, session, tick};
 
 /// How long clients get to hear that the server is stopping.
@@ -135,18 +136,19 @@ impl Loading {
         Ok(Loading { options, metrics, health, certificate, udp, http_address, routes, network })
     }
 
-    pub fn start(self, world: &World) -> Result<Server, StartError> {
-        self.launch(world, None)
-    }
-
-    pub fn play(self, playback: Playback) -> Result<Server, StartError> {
-        self.launch(&playback.world.clone(), Some(playback))
-    }
-
-    fn launch(self, world: &World, replay: Option<Playback>) -> Result<Server, StartError> {
+    pub fn start(self, subject: Subject) -> Result<Server, StartError> {
         let Loading { options, metrics, health, certificate, udp, http_address, routes, network } =
             self;
         let (quic_address, https) = (udp.local_addr()?, options.certificate.is_some());
+        let replays = matches!(subject, Subject::Replay(_));
+        let (prepared, stored) =
+            tick::prepare(subject, &options).map_err(|cause| match cause
+                .downcast_ref::<rayon::ThreadPoolBuildError>()
+            {
+                Some(_) => StartError::System(io::Error::other(cause)),
+                None => StartError::Storage(format!("{cause:#}")),
+            })?;
+        let world = stored.world;
         let entered = network.enter();
         let endpoint = quic::endpoint(udp, &certificate, &options.limits)?;
         let telemetry = Arc::new(Telemetry::new(metrics, world.tick_rate(), options.otlp.clone()));
@@ -156,15 +158,11 @@ impl Loading {
             u64::from(options.limits.rewind_ms) * u64::from(world.tick_rate()) / 1000;
         let ((outputs, feed, subscriber), recorder) = (Feed::new(rewind_ticks), telemetry.clone());
         thread::Builder::new().name("throng-feed".into()).spawn(move || feed.run(&recorder))?;
-        let replays = replay.is_some();
-        let (tick, stored, finished) =
-            tick::start((world, replay), &options, outputs, telemetry.clone(), health.clone())
-                .map_err(|cause| match cause.downcast_ref::<rayon::ThreadPoolBuildError>() {
-                    Some(_) => StartError::System(io::Error::other(cause)),
-                    None => StartError::Storage(format!("{cause:#}")),
-                })?;
+        let (tick, finished) =
+            tick::start(prepared, &options, outputs, telemetry.clone(), health.clone())?;
         let hub = Arc::new(Hub {
-            world: world.clone(),
+            world,
+            first_files: stored.files,
             tick,
             feed: subscriber,
             history: History::new(stored.chronicle),
@@ -197,7 +195,7 @@ impl Loading {
 impl Server {
     /// Binds both addresses and starts the world.
     pub fn start(world: &World, options: Options) -> Result<Server, StartError> {
-        Loading::bind(options)?.start(world)
+        Loading::bind(options)?.start(Subject::World(world))
     }
 
     pub(crate) fn hub(&self) -> &Arc<Hub> {

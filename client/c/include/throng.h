@@ -376,7 +376,8 @@ int32_t throng_put_targets(struct ThrongClient *client,
 int32_t throng_subscribe(struct ThrongClient *client, const char *json);
 
 // For a host: asks for the stored events after a cursor, or with NULL the oldest. `json` chooses
-// them as for throng_subscribe. The answer's text is JSON with `events`, `next` and `more`.
+// them as for throng_subscribe. The answer's text is JSON with `events`, `next` and `more`. If
+// the cursor is refused, the text is JSON with `error`, and with `resume`, the cursor to go on from.
 int32_t throng_events_after(struct ThrongClient *client, const char *cursor, const char *json);
 
 // For a host or an observer, which see nothing until they call it: moves the view.

@@ -49,7 +49,7 @@ impl Events {
             let kind = if answer.is_ok() { Kind::Done } else { Kind::Refused };
             let event = ThrongEvent { kind, request: *request, ..ThrongEvent::default() };
             self.awaited.pop_front();
-            self.push(event, Some(&answer.unwrap_or_else(|cause| cause.to_string())));
+            self.push(event, Some(&answer.unwrap_or_else(refusal)));
         }
     }
 
@@ -107,6 +107,15 @@ impl Events {
     pub fn text(&self, number: u32) -> &CStr {
         let index = number.checked_sub(self.texts_before + 1);
         index.and_then(|index| self.texts.get(index as usize)).map_or(c"", |text| text)
+    }
+}
+
+fn refusal(cause: Error) -> String {
+    match cause {
+        Error::CursorRefused { reason, resume, .. } => {
+            serde_json::json!({ "error": reason, "resume": resume }).to_string()
+        }
+        cause => cause.to_string(),
     }
 }
 

@@ -263,7 +263,8 @@ pub unsafe extern "C" fn throng_subscribe(client: *mut ThrongClient, json: *cons
 }
 
 /// For a host: asks for the stored events after a cursor, or with NULL the oldest. `json` chooses
-/// them as for throng_subscribe. The answer's text is JSON with `events`, `next` and `more`.
+/// them as for throng_subscribe. The answer's text is JSON with `events`, `next` and `more`. If
+/// the cursor is refused, the text is JSON with `error`, and with `resume`, the cursor to go on from.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn throng_events_after(
     client: *mut ThrongClient,

@@ -74,6 +74,9 @@ static void a_host_gets_an_answer_to_each_request(const char *url) {
   assert(throng_events_after(host, "soon", "{}") == THRONG_FAILED && error_says("EPOCH.TICK.INDEX"));
   ThrongEvent page = answer_to(host, throng_events_after(host, NULL, "{}"));
   assert(strstr(throng_text(host, page.text), "\"event\":\"transition\""));
+  ThrongEvent stray = answer_to(host, throng_events_after(host, "9.0.0", "{}"));
+  assert(stray.kind == THRONG_EVENT_KIND_REFUSED);
+  assert(strstr(throng_text(host, stray.text), "\"resume\":\"0.0.0."));
 
   assert(answer_to(host, throng_watch(host, 2.5, 11.5, 3)).kind == THRONG_EVENT_KIND_DONE);
   ThrongEntity seen[64] = {0};

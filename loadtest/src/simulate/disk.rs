@@ -15,7 +15,7 @@ pub struct Disk(Mutex<Platter>);
 pub struct Platter {
     /// By name.
     pub files: BTreeMap<String, Vec<u8>>,
-    /// While it is, a write gets only part of the way.
+    /// While it is, a write gets only part of the way. To remove a file may end that.
     pub full: bool,
     /// The power fails during the change after this many more.
     pub fuse: Option<u32>,
@@ -106,7 +106,11 @@ impl Volume for Disk {
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
-        self.atomically(|platter| platter.files.remove(name).map(drop))
+        self.atomically(|platter| {
+            platter.files.remove(name)?;
+            platter.full &= platter.random.bool();
+            Some(())
+        })
     }
 
     fn path(&self, name: &str) -> PathBuf {

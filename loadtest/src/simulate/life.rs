@@ -35,9 +35,9 @@ impl Life {
     /// The players of the last life take up their seats again, and others join.
     pub fn begin(server: Opened, trial: &mut Trial) -> anyhow::Result<Life> {
         let (vitals, epochs) = (server.scribe.vitals.clone(), server.ledger.epochs.clone());
-        ensure!(epochs.len() > trial.epoch, "epoch {} came twice", epochs.len());
-        trial.epoch = epochs.len();
-        let chronicle = Chronicle { volume: trial.disk.clone(), vitals, epochs };
+        ensure!(epochs.present() > trial.epoch, "epoch {} came twice", epochs.present());
+        trial.epoch = epochs.present();
+        let chronicle = Chronicle::new(trial.disk.clone(), vitals, epochs);
         let (scenes, players, receipts) = (SceneBuilder::default(), Vec::new(), channel());
         let mut life = Life { server, chronicle, scenes, players, receipts };
         while life.server.ledger.seats.len() < PLAYERS {

@@ -17,7 +17,7 @@ use life::{Life, Order};
 use oracle::Oracle;
 use serde::Serialize;
 use throng_server::Storage;
-use throng_server::internal::store::{Archive, Batch, Cue, Opened, Playback, open_folder};
+use throng_server::internal::store::{Archive, Batch, Cue, Opened, Playback, Startup, open_folder};
 use throng_sim::{Registry, World};
 pub use worlds::Worlds;
 
@@ -75,7 +75,7 @@ struct Trial {
     overflows: bool,
     /// Whether the files may differ from what the stored world last applied.
     edited: bool,
-    epoch: usize,
+    epoch: u32,
     orders: Vec<Order>,
     oracle: Oracle,
     totals: Totals,
@@ -134,13 +134,18 @@ impl Trial {
             let mut platter = self.disk.platter();
             (platter.dead, platter.full, platter.fuse) = (false, false, fuse);
             drop(platter);
-            let opened = open_folder(self.disk.clone(), &self.worlds[0], &self.storage);
+            let startup =
+                Startup { unix_ms: self.totals.ticks, random: self.random.u128(..).to_le_bytes() };
+            let files = (Some(&self.worlds[0]), self.worlds[0].registry());
+            let opened = open_folder(self.disk.clone(), files, &self.storage, startup);
             if self.disk.platter().dead {
                 self.totals.crashes += 1;
                 continue;
             }
             let mut server = opened.context("it did not start")?;
             let faults = server.recovery.as_ref().map_or(0, |recovery| recovery.faults.len());
+            let refusal = server.recovery.as_ref().and_then(|recovery| recovery.refusals.first());
+            ensure!(refusal.is_none(), "an edit did not apply: {refusal:?}");
             self.totals.faults_mended += faults as u64;
             self.oracle.restarted(&server.sim, std::mem::take(&mut self.edited))?;
             if self.overflows {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, ensure};
 use throng_protocol::replication::EventFilter;
 use throng_protocol::{Cursor, EntityId, Event, EventKind, Frame, Subscription, Tick};
+use throng_server::CommandError;
 use throng_server::internal::store::Chronicle;
 use throng_sim::Sim;
 
@@ -91,7 +92,16 @@ impl Oracle {
     /// next in the truth. A host that gets through only `most` of them stores the last one's cursor.
     pub fn pay_out(&mut self, chronicle: &Chronicle, most: usize) -> anyhow::Result<()> {
         let everything = EventFilter::new(Subscription::default()).map_err(anyhow::Error::msg)?;
-        let page = chronicle.page(self.cursor, &everything)?;
+        let page = match chronicle.page(self.cursor, &everything, Tick(self.events.len() as u64)) {
+            // A stored cursor outlasts every crash, so only pruning may refuse it.
+            Err(CommandError::Cursor { cause, resume, .. }) if cause.contains("pruned") => {
+                let resumed = (resume.tick.0 as usize + 1, 0);
+                ensure!(resumed >= self.unpaid, "to resume after {resume} would pay twice");
+                (self.cursor, self.unpaid) = (Some(resume), resumed);
+                return Ok(());
+            }
+            page => page?,
+        };
         let may_skip = page.missed_ticks > 0 || self.cursor.is_none();
         for event in page.events.iter().take(most) {
             let cursor = event.cursor.context("a stored event has no cursor")?;

@@ -17,7 +17,7 @@ use crate::wire::event::read_event;
 use crate::wire::state::{Predictor, State};
 use crate::wire::update::{Entrance, read_slot};
 use crate::wire::{MAX_SLOTS, Malformed, Report, Tag, Welcome, expand};
-use crate::{Cursor, Entity, EntityId, Event, Input, Names, Tempo, Terrain, Tick};
+use crate::{Cursor, Entity, EntityId, EpochId, Event, Input, Names, Tempo, Terrain, Tick};
 
 /// A damped speed is the mean over this long.
 const DAMPING_S: f64 = 0.2;
@@ -57,7 +57,7 @@ pub struct Replica {
     pub input_latency_s: Option<f64>,
     /// How the server last said that it was keeping up.
     pub tempo: Tempo,
-    epoch: u32,
+    epoch: (u32, Option<EpochId>),
     names: Names,
     terrain: Terrain,
     history: History,
@@ -79,7 +79,7 @@ impl Replica {
             traffic: Traffic::default(),
             input_latency_s: None,
             tempo: Tempo::FULL,
-            epoch: welcome.epoch,
+            epoch: (welcome.epoch, welcome.epoch_id),
             names: Names::default(),
             terrain: Terrain::new(welcome.map.width, welcome.map.height, welcome.map.cell_size),
             history: History::default(),
@@ -182,7 +182,8 @@ impl Replica {
     ) -> Result<(), Malformed> {
         let tick = Tick(input.varint()?);
         while !input.is_empty() {
-            let cursor = Some(Cursor { epoch: self.epoch, tick, index: input.varint()? });
+            let (epoch, epoch_id) = self.epoch;
+            let cursor = Some(Cursor { epoch, tick, index: input.varint()?, epoch_id });
             if let Some(event) = read_event(&mut input, tick, &self.names)? {
                 on_change(Change::Subscribed(Event { cursor, ..event }));
             }

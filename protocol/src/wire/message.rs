@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::VERSIONS;
 use crate::movement::Gait;
-use crate::{Area, Cursor, EntityId, Pixels, Position, Role, Subscription, Tick};
+use crate::{Area, Cursor, EntityId, EpochId, Pixels, Position, Role, Subscription, Tick};
 
 /// A client's first message. It has no `Debug`, so that its secrets cannot reach a log.
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,6 +43,9 @@ pub struct Welcome {
     /// How many times a server has started on its data folder; 0 if it has none.
     #[serde(default)]
     pub epoch: u32,
+    /// What tells that epoch from all others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub epoch_id: Option<EpochId>,
     /// Ticks in a second.
     pub tick_rate: u32,
     /// The size of the terrain.
@@ -134,6 +137,9 @@ pub struct Reply {
     /// Why nothing was done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The cursor from which to go on, if the request's was refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resume: Option<Cursor>,
 }
 
 /// Why a connection was closed. A sentence for people goes with it.

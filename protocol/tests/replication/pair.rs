@@ -33,6 +33,7 @@ pub fn welcome(tick: u64) -> Welcome {
         version: 1,
         tick: Tick(tick),
         epoch: 0,
+        epoch_id: None,
         tick_rate: TICK_RATE,
         map: MapSize { width: 128, height: 128, cell_size: 1.0, pixels: None },
         gait,

@@ -11,10 +11,12 @@ export class ThrongError extends Error {
   /**
    * @param {string} message
    * @param {boolean} temporary whether trying again may work
+   * @param {string} [resume] if a cursor was refused, the one from which to go on
    */
-  constructor(message, temporary) {
+  constructor(message, temporary, resume) {
     super(message);
     this.temporary = temporary;
+    this.resume = resume;
   }
 }
 

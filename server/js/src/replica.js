@@ -71,7 +71,8 @@ export class Replica {
       this.#notify("durable", body.varint());
     } else if (tag === Tag.events) {
       for (const tick = body.varint(); body.left;) {
-        const cursor = `${this.welcome.epoch ?? 0}.${tick}.${body.varint()}`;
+        const { epoch = 0, epoch_id: id } = this.welcome;
+        const cursor = `${epoch}.${tick}.${body.varint()}${id ? `.${id}` : ""}`;
         const event = readEvent(body, tick, this.#names);
         if (event) this.#notify("subscribed", { ...event, cursor });
       }

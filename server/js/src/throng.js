@@ -188,7 +188,8 @@ export class Client {
   }
 
   /**
-   * Reads stored events, after a cursor or from the oldest. For a host.
+   * Reads stored events, after a cursor or from the oldest. For a host. If to go on would skip or
+   * repeat any, it fails with an error whose `resume` is the cursor to go on from.
    * @param {string | null} after
    * @param {Subscription} [chosen]
    * @returns {Promise<EventPage>}
@@ -289,9 +290,10 @@ export class Client {
    */
   #onMessage = (tag, body) => {
     if (tag !== Tag.reply) return this.#replica.receiveMessage(tag, body);
-    const { id, ok, error } = body.json();
+    const { id, ok, error, resume } = body.json();
     if (error === undefined) this.#awaited.get(id)?.resolve(ok);
-    else this.#awaited.get(id)?.reject(new ThrongError(`the server refused: ${error}`, false));
+    else
+      this.#awaited.get(id)?.reject(new ThrongError(`the server refused: ${error}`, false, resume));
     this.#awaited.delete(id);
   };
 

@@ -68,7 +68,7 @@
  * @property {StoredEvent[]} events
  * @property {string} next The cursor to ask after next.
  * @property {boolean} more Whether more can be read at once.
- * @property {number} missed_ticks Ticks after the cursor that are no longer held.
+ * @property {number} missed_ticks Ticks that it passes over, because the disk failed to store them.
  * @property {number} epoch
  * @property {number} durable_tick
  */
@@ -115,6 +115,7 @@
  * @property {number} version
  * @property {number} tick
  * @property {number} [epoch]
+ * @property {string} [epoch_id]
  * @property {number} tick_rate
  * @property {{width: number, height: number, cell_size: number, pixels?: Pixels}} map
  * @property {Gait} gait

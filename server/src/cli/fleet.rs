@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::ExitCode;
 
-use anyhow::anyhow;
-use throng_sim::Registry;
+use anyhow::{anyhow, ensure};
+use throng_sim::internal::Packed;
+use throng_sim::{Registry, World};
 
-use super::serve::{announce, load_world_with, stop_signal};
+use super::serve::{announce, follow, load_world_with, start, stop_signal, stored_origin};
 use crate::agones::{Agones, Order};
-use crate::reload::follow_files;
 use crate::server::{Loading, Premises};
 use crate::{Options, Storage};
 
@@ -36,12 +36,23 @@ async fn serve(
     registry: &Registry,
 ) -> anyhow::Result<()> {
     let (premises, mut stop, mut seed) = (Premises::bind(&options)?, pin!(stop_signal()?), None);
+    let mut allocated = false;
     loop {
         let loading = Loading::on(premises.try_clone()?, options.clone())?;
-        let world = load_world_with(path.as_deref(), registry)?;
-        let world = seed.into_iter().fold(world, |world, seed| world.with_seed(seed));
-        let server = loading.start(&world)?;
-        announce(&server, &world);
+        let world = load_world_with(path.as_deref(), registry);
+        let world = world.map(|world| seed.into_iter().fold(world, World::with_seed));
+        if let (Ok(world), Some(stored), true) =
+            (&world, stored_origin(&options.storage), allocated)
+        {
+            let Packed { path, seed, .. } = world.pack();
+            ensure!(
+                stored == (path, seed),
+                "the data folder holds the world of another allocation"
+            );
+        }
+        let server = start(loading, world, registry)?;
+        announce(&server);
+        let watched = path.as_deref().filter(|_| reloads).map(|path| (path, registry));
         let order = tokio::select! {
             order = agones.attend(&server) => order,
             () = &mut stop => {
@@ -49,13 +60,13 @@ async fn serve(
                 agones.drain(&server).await;
                 Ok(Order::ShutDown)
             }
-            () = follow_files(&server, &world), if reloads && path.is_some() => Ok(Order::ShutDown),
+            () = follow(&server, watched) => Ok(Order::ShutDown),
             () = server.failed() => Err(anyhow!("the world stopped after a panic")),
         };
         let stopped = server.stop().await;
         let Order::Replace(allocation) = order? else { return Ok(stopped?) };
         stopped?;
-        (path, seed) = (allocation.world.or(path), allocation.seed);
+        (path, seed, allocated) = (allocation.world.or(path), allocation.seed, true);
         set_apart(&mut options.storage);
     }
 }

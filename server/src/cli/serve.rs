@@ -11,8 +11,9 @@ use throng_sim::{Disk, Registry, World};
 use super::console::{self, thread_count};
 use crate::agones::{self, Agones};
 use crate::server::Loading;
-use crate::store::Playback;
-use crate::{Key, Limits, Options, Otlp, PemFiles, Server, StartError, Storage};
+use crate::store::{Archive, Playback};
+use crate::tick::Subject;
+use crate::{Key, Limits, Options, Otlp, PemFiles, Server, Storage};
 
 const DEMO: &str = include_str!("../../demo/world.toml");
 
@@ -113,7 +114,6 @@ pub(super) fn load_world_with(path: Option<&Path>, registry: &Registry) -> anyho
 }
 
 pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
-    let watched = args.world.is_some() && !args.no_reload;
     let options = Options {
         advertise: args.advertise,
         threads: args.threads,
@@ -130,8 +130,32 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
         return super::fleet::run(agones, options, args.world, !args.no_reload, registry);
     }
     let loading = Loading::bind(options)?;
-    let world = load_world_with(args.world.as_deref(), registry)?;
-    until_stopped(&world, watched, || loading.start(&world))
+    let watched = args.world.as_deref().filter(|_| !args.no_reload).map(|path| (path, registry));
+    let world = load_world_with(args.world.as_deref(), registry);
+    until_stopped(watched, || start(loading, world, registry))
+}
+
+/// Starts a world. If its files did not load, a data folder still holds the last good ones.
+pub(super) fn start(
+    loading: Loading,
+    world: anyhow::Result<World>,
+    registry: &Registry,
+) -> anyhow::Result<Server> {
+    match world {
+        Ok(world) => Ok(loading.start(Subject::World(&world))?),
+        Err(cause) if stored_origin(&loading.options.storage).is_some() => {
+            tracing::error!(
+                "the world's files do not load, so it resumes as it was stored:\n{cause:#}"
+            );
+            Ok(loading.start(Subject::Stored(registry))?)
+        }
+        Err(cause) => Err(cause),
+    }
+}
+
+/// The path and the seed of the world in the data folder, if there is one.
+pub(super) fn stored_origin(storage: &Storage) -> Option<(String, u64)> {
+    Archive::open(storage.data_dir.as_ref()?).ok()?.origin()
 }
 
 /// Serves a stored world as it is played back.
@@ -141,21 +165,20 @@ pub(super) fn play(
     threads: Option<NonZeroUsize>,
 ) -> anyhow::Result<ExitCode> {
     let loading = Loading::bind(Options { threads, ..addresses.options()? })?;
-    until_stopped(&playback.world.clone(), false, || loading.play(playback))
+    until_stopped(None, || Ok(loading.start(Subject::Replay(Box::new(playback)))?))
 }
 
 fn until_stopped(
-    world: &World,
-    watched: bool,
-    start: impl FnOnce() -> Result<Server, StartError>,
+    watched: Option<(&Path, &Registry)>,
+    start: impl FnOnce() -> anyhow::Result<Server>,
 ) -> anyhow::Result<ExitCode> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let stop = stop_signal()?;
         let server = start()?;
-        announce(&server, world);
+        announce(&server);
         tokio::select! {
             () = stop => tracing::info!("stopping"),
-            () = crate::reload::follow_files(&server, world), if watched => {}
+            () = follow(&server, watched) => {}
             () = server.failed() => bail!("the world stopped after a panic"),
         }
         server.stop().await?;
@@ -163,8 +186,16 @@ fn until_stopped(
     })
 }
 
-pub(super) fn announce(server: &Server, world: &World) {
-    let (enemies, tick_rate) = (server.status().enemies, world.tick_rate());
+/// It never ends.
+pub(super) async fn follow(server: &Server, watched: Option<(&Path, &Registry)>) {
+    match watched {
+        Some((path, registry)) => crate::reload::follow_files(server, path, registry).await,
+        None => std::future::pending().await,
+    }
+}
+
+pub(super) fn announce(server: &Server) {
+    let (enemies, tick_rate) = (server.status().enemies, server.hub().world.tick_rate());
     // A server is still useful when nobody reads its output.
     let _ = console::print(format_args!(
         "Throng is running {enemies} enemies at {tick_rate} ticks a second.\n  \

@@ -45,7 +45,7 @@ pub(super) fn routes(api: Arc<Api>) -> Router {
 impl From<CommandError> for Failure {
     fn from(cause: CommandError) -> Failure {
         let status = match cause {
-            CommandError::Refused(_) => StatusCode::BAD_REQUEST,
+            CommandError::Refused(_) | CommandError::Cursor { .. } => StatusCode::BAD_REQUEST,
             CommandError::TooFast | CommandError::Busy => StatusCode::TOO_MANY_REQUESTS,
             CommandError::Stopped | CommandError::Storage(_) => StatusCode::SERVICE_UNAVAILABLE,
             CommandError::NotStored => StatusCode::INTERNAL_SERVER_ERROR,

@@ -6,7 +6,9 @@ use axum::Json;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode};
-use throng_protocol::{Cursor, EventPage, Role, Subscription};
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+use throng_protocol::{Cursor, Role, Subscription};
 
 use super::Failure;
 use super::api::Api;
@@ -23,12 +25,18 @@ pub(super) async fn events(
     State(api): State<Arc<Api>>,
     headers: HeaderMap,
     choice: Result<Query<Choice>, QueryRejection>,
-) -> Result<Json<EventPage>, Failure> {
+) -> Result<Response, Failure> {
     api.authorise(&headers, Some(Role::Host))?;
     let Query(Choice { after, kinds }) =
         choice.map_err(|cause| Failure(StatusCode::BAD_REQUEST, cause.body_text()))?;
     let all = Subscription::default();
     let chosen = kinds.map_or(all.clone(), |kinds| all.kinds(kinds.split(',')));
     drop(api.turn()?);
-    Ok(Json(api.hub.history.page(after, chosen, api.hub.tick.tick()).await?))
+    match api.hub.history.page(after, chosen, api.hub.tick.tick()).await {
+        Err(cause) if cause.resume().is_some() => {
+            let body = json!({ "error": cause.to_string(), "resume": cause.resume() });
+            Ok((StatusCode::BAD_REQUEST, Json(body)).into_response())
+        }
+        page => Ok(Json(page?).into_response()),
+    }
 }

@@ -66,6 +66,7 @@ pub(super) async fn greet(hub: &Hub, body: &[u8]) -> Result<Guest, Ending> {
     let welcome = Welcome {
         version,
         epoch: hub.history.epoch(),
+        epoch_id: hub.history.epoch_id(),
         player: seat.as_ref().map(|seat| seat.player),
         last_input: seat.as_ref().map_or(0, |seat| seat.last_input.load(Relaxed)),
         resume,
@@ -81,6 +82,7 @@ pub fn welcome(world: &World, tick: Tick) -> Welcome {
         version: VERSIONS[0],
         tick,
         epoch: 0,
+        epoch_id: None,
         tick_rate: world.tick_rate(),
         map: MapSize {
             width: terrain.width(),

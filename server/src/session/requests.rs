@@ -52,14 +52,19 @@ impl Conversation {
         };
         let metrics = self.hub.telemetry.metrics.clone();
         let reply = move |result: Result<Value, CommandError>| match result {
-            Ok(ok) => Reply { id, ok, error: None },
+            Ok(ok) => Reply { id, ok, error: None, resume: None },
             Err(cause) => {
                 metrics.refuse(match cause {
-                    CommandError::Refused(_) => Refusal::Command,
+                    CommandError::Refused(_) | CommandError::Cursor { .. } => Refusal::Command,
                     CommandError::TooFast => Refusal::Rate,
                     _ => Refusal::Busy,
                 });
-                Reply { id, ok: Value::Null, error: Some(cause.to_string()) }
+                Reply {
+                    id,
+                    ok: Value::Null,
+                    error: Some(cause.to_string()),
+                    resume: cause.resume(),
+                }
             }
         };
         Ok(answer.unwrap_or_else(|cause| ready(Err(cause)).boxed()).map(reply).boxed())

@@ -17,7 +17,7 @@ use super::volume::{Folder, Source, Volume};
 /// A byte of one of an archive's files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
-    file: usize,
+    pub(super) file: usize,
     pub offset: u64,
 }
 
@@ -52,6 +52,8 @@ pub struct Archive {
     volume: Arc<dyn Volume>,
     /// In order. A recording is both parts at once.
     files: Arc<[(String, Option<Part>)]>,
+    /// Whether its last group must be read to see that it is whole.
+    may_be_torn: bool,
 }
 
 impl Archive {
@@ -68,21 +70,21 @@ impl Archive {
 
     /// A data folder.
     pub fn of_folder(volume: Arc<dyn Volume>) -> anyhow::Result<Archive> {
-        let archive = Archive::of_own_folder(volume)?;
+        let archive = Archive { may_be_torn: true, ..Archive::of_own_folder(volume)? };
         (0..archive.files.len()).try_for_each(|file| archive.format(file).map(drop))?;
         Ok(archive)
     }
 
-    /// One whose formats are known to be readable.
+    /// One whose formats are known to be readable, and that is read only as far as it is synced.
     pub(super) fn of_own_folder(volume: Arc<dyn Volume>) -> anyhow::Result<Archive> {
         let files = shelf::files(&*volume)?.into_iter();
         let files = files.map(|(number, part, _)| (shelf::file_name(number, part), Some(part)));
-        Ok(Archive { volume, files: files.collect() })
+        Ok(Archive { volume, files: files.collect(), may_be_torn: false })
     }
 
     /// A recording.
     pub fn of_recording(volume: Arc<dyn Volume>, name: String) -> anyhow::Result<Archive> {
-        let archive = Archive { volume, files: [(name, None)].into() };
+        let archive = Archive { volume, files: [(name, None)].into(), may_be_torn: true };
         ensure!(archive.format(0)?.is_some(), "{archive} is not a Throng recording");
         Ok(archive)
     }
@@ -121,6 +123,31 @@ impl Archive {
             }
             keyframes
         })
+    }
+
+    /// The path and the seed of the world that it holds, if it holds one.
+    pub(crate) fn origin(&self) -> Option<(String, u64)> {
+        let mut worlds = self.keyframes(Tick(u64::MAX)).rev().map(|(world, _)| world);
+        let world = worlds.find_map(|world| self.read(world, Body::world).ok())?;
+        Some((world.path, world.seed))
+    }
+
+    /// Nothing is held of the ticks before this one.
+    pub(super) fn first_tick(&self) -> anyhow::Result<Tick> {
+        let mut walk = self.walk();
+        while let Some(Found { head, .. }) = walk.next()? {
+            if head.kind != Some(Kind::World) {
+                return Ok(head.ticks[0]);
+            }
+        }
+        bail!("{self} holds nothing")
+    }
+
+    pub(super) fn torn_bytes(&self, tear: &Tear) -> anyhow::Result<Vec<u8>> {
+        let bytes = self.volume.open(&tear.name).map_err(Into::into);
+        let bytes =
+            bytes.and_then(|mut source| read(&mut source, tear.offset, tear.bytes as usize));
+        bytes.with_context(|| format!("cannot read {}", tear.path.display()))
     }
 
     pub(super) fn walk(&self) -> Walk {
@@ -240,7 +267,8 @@ impl Walk {
         };
         let start = place.offset + HEAD_BYTES as u64;
         let end = start + u64::from(head.length);
-        let last_group = end == *length && head.kind == Some(Kind::Group);
+        let last_group =
+            self.archive.may_be_torn && end == *length && head.kind == Some(Kind::Group);
         if end > *length
             || (last_group && !head.vouches_for(&read(source, start, head.length as usize)?))
         {

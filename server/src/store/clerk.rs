@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Receiver;
 
-use anyhow::Context;
 use throng_protocol::Tick;
 
 use super::format::v2::EntryKind;
@@ -170,10 +169,7 @@ impl Clerk {
 
     /// Returns the file's new length.
     fn put(&self, name: &str, offset: u64, bytes: &[u8]) -> anyhow::Result<u64> {
-        let Shelf { volume, vitals, .. } = &self.shelf;
-        let written = volume.write(name, offset, bytes);
-        written.with_context(|| format!("cannot write {}", volume.path(name).display()))?;
-        vitals.written_bytes.fetch_add(bytes.len() as u64, Relaxed);
+        self.shelf.write(name, offset, bytes)?;
         Ok(offset + bytes.len() as u64)
     }
 

@@ -8,6 +8,7 @@ use throng_protocol::{Applied, Command, EntityId, Tick, Who};
 use throng_sim::{Sim, World};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::epochs::Epochs;
 use super::format::v2;
 use crate::CommandError;
 
@@ -109,7 +110,7 @@ impl Batch {
 
 /// Of the texts alone, since the same files may be reached by another path. It is stored,
 /// so it must come out the same in every release.
-fn digest_of(world: &World) -> u64 {
+pub(crate) fn digest_of(world: &World) -> u64 {
     let Command::Reload(reload) = world.reload_command() else { return 0 };
     let mut texts: Vec<_> = reload.files.into_values().collect();
     texts.sort_unstable();
@@ -142,12 +143,12 @@ impl Receipt {
 
 /// Epochs, idempotency keys and seats.
 pub struct Ledger {
-    /// The first tick of each epoch, from epoch 1 on.
-    pub epochs: Vec<Tick>,
+    /// One for each start of a server.
+    pub epochs: Epochs,
     /// It may hold some players who have left.
     pub seats: BTreeMap<EntityId, SeatClaim>,
     /// The digest of the world's files when they were last applied.
-    files: u64,
+    pub(crate) files: u64,
     /// Oldest first.
     receipts: VecDeque<Arc<Receipt>>,
     index: Index,
@@ -185,9 +186,8 @@ impl Ledger {
     }
 
     pub(super) fn to_stored(&self) -> v2::Ledger {
-        let epoch = |tick: &Tick| v2::Epoch { first_tick: tick.0, id: Vec::new() };
         v2::Ledger {
-            epochs: self.epochs.iter().map(epoch).collect(),
+            epochs: self.epochs.to_stored(),
             seats: self.seats.iter().map(|(id, claim)| (id.get(), claim.to_stored())).collect(),
             files_digest: self.files,
             receipts: self.receipts.iter().map(|receipt| receipt.to_stored()).collect(),
@@ -198,17 +198,15 @@ impl Ledger {
         let seat = |(player, seat)| {
             Ok((EntityId::new(player).context("an id is 0")?, SeatClaim::from_stored(seat)?))
         };
+        let mut epochs = Epochs::default();
+        stored.epochs.into_iter().try_for_each(|epoch| epochs.add_stored(epoch))?;
         Ok(Ledger {
-            epochs: stored.epochs.into_iter().map(|epoch| Tick(epoch.first_tick)).collect(),
+            epochs,
             seats: stored.seats.into_iter().map(seat).collect::<anyhow::Result<_>>()?,
             files: stored.files_digest,
             receipts: stored.receipts.into_iter().map(Receipt::from_stored).map(Arc::new).collect(),
             index: Index::default(),
         })
-    }
-
-    pub(super) fn has_applied(&self, world: &World) -> bool {
-        self.files == digest_of(world)
     }
 
     /// Every change to a server's world passes through here. Also says whether the batch was new.
@@ -227,7 +225,25 @@ impl Ledger {
             .map_err(|cause| CommandError::at(cause.index, batch.commands.len(), cause))?;
         let applied =
             Applied::new(sim.tick(), outcomes.into_iter().map(|outcome| outcome.ids).collect());
-        match &batch.purpose {
+        self.note(sim, &batch.purpose, &applied);
+        Ok((applied, true))
+    }
+
+    /// Applies those commands of a refused batch that can apply. It has been acknowledged, so as
+    /// little as may be is given up, and its key stays used.
+    pub(super) fn salvage(&mut self, sim: &mut Sim, batch: &Batch) {
+        let ids = batch.commands.chunks(1).map(|command| {
+            sim.apply(command).into_iter().flatten().flat_map(|outcome| outcome.ids).collect()
+        });
+        let ids = ids.collect();
+        // Files that did not apply are still to be applied.
+        if !matches!(batch.purpose, Purpose::Files(_)) {
+            self.note(sim, &batch.purpose, &Applied::new(sim.tick(), ids));
+        }
+    }
+
+    fn note(&mut self, sim: &Sim, purpose: &Purpose, applied: &Applied) {
+        match purpose {
             Purpose::Plain => {}
             Purpose::Once { key, digest } => self.keep(Receipt {
                 key: (**key).into(),
@@ -240,7 +256,6 @@ impl Ledger {
             }
             Purpose::Files(digest) => self.files = *digest,
         }
-        Ok((applied, true))
     }
 
     fn receipt(&mut self, key: &str) -> Option<&Receipt> {

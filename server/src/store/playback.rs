@@ -21,7 +21,7 @@ pub enum Cue {
         /// Whether it has.
         matches: bool,
     },
-    /// A stored batch that the sim refuses, and why.
+    /// A stored batch that the sim refuses, and why. What could apply of it has.
     Refused(String),
     /// A keyframe, which [`Playback::stored_sim`] can read.
     Keyframe,
@@ -49,7 +49,7 @@ pub struct Playback {
     entries: VecDeque<(Tick, Option<EntryKind>)>,
     /// Where the present group ends.
     until: Tick,
-    keyframe: Found,
+    pub(super) keyframe: Found,
 }
 
 impl Playback {
@@ -178,8 +178,10 @@ impl Playback {
         };
         match entry {
             EntryKind::Batch(stored) => {
-                let applied = Batch::from_stored(stored)
-                    .and_then(|batch| Ok(self.ledger.apply(&mut self.sim, &batch)?));
+                let applied = Batch::from_stored(stored).and_then(|batch| {
+                    let applied = self.ledger.apply(&mut self.sim, &batch);
+                    Ok(applied.inspect_err(|_| self.ledger.salvage(&mut self.sim, &batch))?)
+                });
                 applied.err().map(|cause| Cue::Refused(cause.to_string()))
             }
             EntryKind::Pulse(pulse) => {
@@ -188,10 +190,12 @@ impl Playback {
             EntryKind::Hash(hash) => {
                 self.exact.then(|| Cue::Hash { matches: hash == self.sim.hash() })
             }
-            EntryKind::Epoch(_) => {
-                self.ledger.epochs.push(self.sim.tick());
-                None
-            }
+            EntryKind::Epoch(epoch) => self
+                .ledger
+                .epochs
+                .add_stored(epoch)
+                .err()
+                .map(|cause| Cue::Refused(cause.to_string())),
             EntryKind::Name(_) | EntryKind::Events(_) => None,
         }
     }

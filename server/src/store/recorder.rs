@@ -14,7 +14,7 @@ use super::ledger::Ledger;
 use super::record::MAGIC;
 use super::scribe::Scribe;
 use super::shelf::{self, Shelf};
-use super::volume::Folder;
+use super::volume::{Folder, Volume};
 
 /// Whether a path holds a recording. If it holds anything else, that is not to be replaced.
 fn holds_recording(path: &Path) -> anyhow::Result<bool> {
@@ -28,8 +28,29 @@ fn holds_recording(path: &Path) -> anyhow::Result<bool> {
     Ok(!start.is_empty())
 }
 
-/// Starts a recording of a world as it is now. An earlier one is replaced, unless it is to be kept
-/// with `.old` after its name.
+/// Keeps other writers from a recording, and moves an earlier one out of the way if it is to be kept.
+/// The lock is on a file of its own, since the recording is renamed, and is read as it is written.
+fn claim(path: &Path, keep_earlier: bool) -> anyhow::Result<(Folder, String)> {
+    holds_recording(path)?;
+    // A link is one more name for the same recording.
+    let target = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
+    let path = target.as_deref().unwrap_or(path);
+    let (folder, name) = Folder::holding(path)?;
+    let folder = folder.locked_by(&format!(".{name}.lock"))?;
+    if keep_earlier && holds_recording(path)? {
+        let (old, files) = (format!("{name}.old"), folder.list()?);
+        if files.iter().any(|(file, _)| *file == old) {
+            let number =
+                |file: &str| file.strip_prefix(&old)?.strip_prefix('.')?.parse::<u32>().ok();
+            let last = files.iter().filter_map(|(file, _)| number(file)).max().unwrap_or(0);
+            folder.rename(&old, &format!("{old}.{}", u64::from(last) + 1))?;
+        }
+        folder.rename(&name, &old)?;
+    }
+    Ok((folder, name))
+}
+
+/// Starts a recording of a world as it is now. An earlier one is replaced, unless it is to be kept.
 pub fn open_recording(
     path: &Path,
     world: &World,
@@ -38,12 +59,9 @@ pub fn open_recording(
     keep_earlier: bool,
 ) -> anyhow::Result<(Scribe, Clerk)> {
     let cannot = || format!("cannot record in {}", path.display());
-    if holds_recording(path).with_context(cannot)? && keep_earlier {
-        fs::rename(path, path.with_added_extension("old")).with_context(cannot)?;
-    }
-    let ((folder, name), (scribe, inbox)) =
-        (Folder::holding(path)?, Scribe::new(world, running, keyframe_s));
-    let shelf = Shelf::new(Arc::new(folder), world, &scribe, u64::MAX);
+    let (folder, name) = claim(path, keep_earlier).with_context(cannot)?;
+    let (scribe, inbox) = Scribe::new(world, running, keyframe_s);
+    let shelf = Shelf::new(Arc::new(folder), (world, &scribe), u64::MAX, None);
     let mut clerk = Clerk::new(inbox, shelf, Layout::Recording(name), 0);
     clerk.catch_up()?;
     Ok((scribe, clerk))

@@ -4,21 +4,27 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
 use throng_protocol::Tick;
-use throng_sim::{Sim, World};
+use throng_sim::{Registry, Sim, World};
 
-use super::archive::Archive;
+use super::archive::{Archive, Tear};
 use super::clerk::{Clerk, Layout};
-use super::format::v2::{self, EntryKind};
-use super::ledger::{Batch, Ledger};
+use super::epochs::Startup;
+use super::format::v2::EntryKind;
+use super::ledger::{Batch, Ledger, digest_of};
 use super::playback::{Cue, Playback};
-use super::record::preamble;
+use super::reconcile::{Amends, Deaths};
+use super::record::{PREAMBLE_BYTES, preamble};
 use super::scribe::{Note, Scribe};
-use super::shelf::{self, Part, Shelf};
+use super::shelf::{self, Part, Shelf, UNFINISHED};
 use super::volume::Volume;
 use crate::Storage;
 
+const MAX_DRIFTS_TOLD: usize = 20;
+
 /// A world that is ready to run, with its storage.
 pub struct Opened {
+    /// As it was first started. What a reload cannot change is as this has it.
+    pub world: World,
     /// As it was last stored, or new.
     pub sim: Sim,
     /// The same, in a new epoch.
@@ -37,104 +43,150 @@ pub struct Recovery {
     pub snapshot: Tick,
     /// Each fault that was met on the way, in words.
     pub faults: Vec<String>,
-    from_newest: bool,
+    /// Each edit of the world's files that could not apply, in words.
+    pub refusals: Vec<String>,
 }
 
-/// Resumes the world in a data folder, or starts `world` in an empty one. Whatever is refused is
-/// left untouched.
+/// Resumes the world in a data folder with any edits that `files` has, or starts that world in an
+/// empty one. `files` is `None` if they do not load. A folder that is refused is left untouched.
 pub fn open_folder(
     volume: Arc<dyn Volume>,
-    world: &World,
+    (files, registry): (Option<&World>, &Registry),
     storage: &Storage,
+    startup: Startup,
 ) -> anyhow::Result<Opened> {
-    let (archive, files) = (Archive::of_folder(volume.clone())?, shelf::files(&*volume)?);
-    let blank = |&(_, part, length): &_| part == Part::Journal && length <= preamble().len() as u64;
-    let (mut sim, mut ledger, stored, serial, recovery, tear) = if files.iter().all(blank) {
-        (Sim::new(world), Ledger::new(world), world.clone(), 0, None, None)
+    let (archive, held) = (Archive::of_folder(volume.clone())?, shelf::files(&*volume)?);
+    let (mut recovery, mut amends, mut sound, mut tear) = (None, Amends::default(), None, None);
+    let (world, mut sim, mut ledger, serial) = if held.iter().all(is_blank) {
+        let world = files.with_context(|| format!("{archive} holds no world"))?;
+        (world.clone(), Sim::new(world), Ledger::new(world), 0)
     } else {
-        if let Some(&(number, Part::Snapshot, _)) = files.last() {
+        if let Some(&(number, Part::Snapshot, _)) = held.last() {
             bail!(
                 "{} is missing, and may have held acknowledged commands: restore it, or make it an \
                  empty file to go on without them",
                 volume.path(&shelf::file_name(number, Part::Journal)).display()
             );
         }
-        let (playback, recovery) = resume(&archive, world, storage.accept_drift)?;
-        let Playback { sim, ledger, world, serial, walk, .. } = playback;
-        (sim, ledger, world, serial, Some(recovery), walk.tear)
+        let mut playback = Playback::before(&archive, Tick(u64::MAX), registry, files)?;
+        sound = held.get(playback.keyframe.place.file).map(|file| file.0);
+        let recovery = recovery.insert(Recovery::from(&playback));
+        amends = catch_up(&mut playback, storage.accept_drift, &mut recovery.faults)?;
+        tear = playback.walk.tear;
+        (playback.world, playback.sim, playback.ledger, playback.serial)
     };
+    if !amends.commands.is_empty() {
+        ledger.apply(&mut sim, &amends.commands.into())?;
+    }
 
     // The keyframe comes before the edits, so that the journals alone still lead to it.
-    let (mut scribe, inbox) = Scribe::new(&stored, (&sim, &ledger), storage.snapshot_s);
-    ledger.epochs.push(sim.tick());
-    scribe.note(Note::Entry(EntryKind::Epoch(v2::Epoch {
-        first_tick: sim.tick().0,
-        id: Vec::new(),
-    })));
-    if !ledger.has_applied(world) {
-        let reload = Batch::reload_of(world);
-        let applied = ledger.apply(&mut sim, &reload);
-        applied.with_context(|| format!("the edited world does not fit the one in {archive}"))?;
-        scribe.applied(reload);
-        tracing::info!("applied the edits to the archetypes, machines, territories and factions");
+    let (mut scribe, inbox) = Scribe::new(&world, (&sim, &ledger), storage.snapshot_s);
+    scribe.note(Note::Entry(EntryKind::Epoch(ledger.epochs.begin(sim.tick(), startup))));
+    scribe.owed = amends.events;
+    if let Some((files, recovery)) = files.zip(recovery.as_mut()) {
+        recovery.refusals.extend(fixed_edits(files, &world));
+        if ledger.files != digest_of(files) {
+            let reload = Batch::reload_of(files);
+            match ledger.apply(&mut sim, &reload) {
+                Ok(_) => {
+                    scribe.applied(reload);
+                    tracing::info!(
+                        "applied the edits to the archetypes, machines, territories and factions"
+                    );
+                }
+                Err(cause) => recovery
+                    .refusals
+                    .push(format!("not reloaded; the world runs as before: {cause}")),
+            }
+        }
     }
 
-    // What was read may not have been synced, if only the process died.
-    if let Some(&(number, part, length)) = files.iter().rfind(|file| file.1 == Part::Journal) {
-        let name = shelf::file_name(number, part);
-        let kept = tear.filter(|tear| tear.name == name).map_or(length, |tear| tear.offset);
-        let mended = match kept < preamble().len() as u64 || recovery.is_none() {
-            true => volume.write(&name, 0, &preamble()),
-            false => volume.write(&name, kept, &[]),
-        };
-        mended.with_context(|| format!("cannot write {}", volume.path(&name).display()))?;
+    let shelf = Shelf::new(volume, (&world, &scribe), u64::from(storage.max_data_mb) << 20, sound);
+    let _ = shelf.volume.remove(UNFINISHED);
+    if let Some((tear, recovery)) =
+        tear.as_ref().filter(|tear| tear.bytes > 0).zip(recovery.as_mut())
+    {
+        let bytes = archive.torn_bytes(tear)?;
+        let name = shelf::torn_name(&tear.name, &bytes);
+        shelf.write(&name, 0, &bytes)?;
+        recovery.faults.push(format!("{tear}, which are moved to {name}"));
     }
-    let shelf = Shelf::new(volume, &stored, &scribe, u64::from(storage.max_data_mb) << 20);
-    let layout = Layout::Folder(files.last().map_or(0, |file| file.0));
-    let mut clerk = Clerk::new(inbox, shelf.clone(), layout, serial);
-    if let Err(cause) = clerk.catch_up() {
-        // So that a lower limit mends a full disk. An older snapshot may be the only sound one.
-        ensure!(recovery.as_ref().is_some_and(|recovery| recovery.from_newest), cause);
-        shelf.prune().and_then(|()| clerk.catch_up())?;
-    }
-    Ok(Opened { sim, ledger, scribe, clerk, recovery })
+    let layout = Layout::Folder(seal(&shelf, &held, tear)?);
+    let mut clerk = Clerk::new(inbox, shelf, layout, serial);
+    clerk.catch_up()?;
+    Ok(Opened { world, sim, ledger, scribe, clerk, recovery })
 }
 
-fn resume(
-    archive: &Archive,
-    world: &World,
-    accept_drift: bool,
-) -> anyhow::Result<(Playback, Recovery)> {
-    let mut playback = Playback::before(archive, Tick(u64::MAX), world.registry(), Some(world))?;
-    let mut keys = world.needs_restart(&playback.world);
-    keys.extend(
-        (world.seed() != playback.world.seed() && !keys.contains(&"seed")).then_some("seed"),
-    );
-    ensure!(
-        keys.is_empty(),
-        "the world in {archive} was started with another `{}`, which a running world cannot \
-         change: undo that edit, or start afresh in an empty folder",
-        keys.join("`, `")
-    );
+/// Says which edits no reload applies, if there are any.
+pub(crate) fn fixed_edits(files: &World, stored: &World) -> Option<String> {
+    let mut keys = files.needs_restart(stored);
+    keys.extend((files.seed() != stored.seed() && !keys.contains(&"seed")).then_some("seed"));
+    (!keys.is_empty()).then(|| {
+        format!(
+            "a stored world cannot take the edits to `{}`, and runs without them: undo them, or \
+             start afresh in an empty folder",
+            keys.join("`, `")
+        )
+    })
+}
 
-    let mut faults: Vec<_> = playback.complaints.iter().map(|cause| format!("{cause:#}")).collect();
-    let passed = archive.snapshots().filter(|(place, _)| *place > playback.walk.place());
-    faults.extend(passed.map(|(_, path)| {
-        format!("{} is damaged, so the snapshot before it was used", path.display())
-    }));
-    let from_newest = faults.is_empty();
-    if !playback.exact {
-        faults.push("it was stored under other rules, so paths and actions start afresh".into());
+fn is_blank(&(_, part, length): &(u64, Part, u64)) -> bool {
+    part == Part::Journal && length <= PREAMBLE_BYTES as u64
+}
+
+/// Ends the last journal at its last whole record, and returns the number that the next one follows.
+fn seal(shelf: &Shelf, held: &[(u64, Part, u64)], tear: Option<Tear>) -> anyhow::Result<u64> {
+    let Some((&last @ (number, part, length), before)) = held.split_last() else { return Ok(0) };
+    // A start that failed has left this, and the next takes its place.
+    if is_blank(&last) && number > 0 && before.last().is_none_or(|file| file.0 < number) {
+        return Ok(number - 1);
     }
-    let snapshot = playback.sim.tick();
+    // What was read may not have been synced, if only the process died.
+    let name = shelf::file_name(number, part);
+    match tear.filter(|tear| tear.name == name).map_or(length, |tear| tear.offset) {
+        kept if kept < PREAMBLE_BYTES as u64 => shelf.write(&name, 0, &preamble())?,
+        kept => shelf.write(&name, kept, &[])?,
+    }
+    Ok(number)
+}
+
+impl From<&Playback> for Recovery {
+    fn from(playback: &Playback) -> Recovery {
+        let Playback { complaints, walk, exact, sim, .. } = playback;
+        let mut faults: Vec<_> = complaints.iter().map(|cause| format!("{cause:#}")).collect();
+        let passed = walk.archive.snapshots().filter(|(place, _)| *place > walk.place());
+        faults.extend(passed.map(|(_, path)| {
+            format!("{} is damaged, so the snapshot before it was used", path.display())
+        }));
+        if !exact {
+            faults
+                .push("it was stored under other rules, so paths and actions start afresh".into());
+        }
+        Recovery { snapshot: sim.tick(), faults, refusals: Vec::new() }
+    }
+}
+
+/// Runs the journals to their end. Under other rules they are bound to drift.
+fn catch_up(
+    playback: &mut Playback,
+    accept_drift: bool,
+    faults: &mut Vec<String>,
+) -> anyhow::Result<Amends> {
+    let (archive, accept_drift) = (playback.walk.archive.clone(), accept_drift || !playback.exact);
+    let (mut from, mut deaths, mut drifts) = (playback.sim.tick(), Deaths::default(), 0);
     loop {
         let tick = playback.sim.tick();
         let drift = match playback.cue()? {
             Cue::Step => {
-                playback.sim.step();
+                let events = &playback.sim.step().events;
+                accept_drift.then(|| deaths.note(events));
                 continue;
             }
-            Cue::Hash { matches: true } | Cue::Keyframe | Cue::Gap(_) => continue,
+            Cue::Gap(_) => {
+                (from, deaths) = (playback.sim.tick(), Deaths::default());
+                continue;
+            }
+            Cue::Hash { matches: true } | Cue::Keyframe => continue,
             Cue::Hash { matches: false } => {
                 format!("by tick {tick} the world differs from what was stored")
             }
@@ -146,11 +198,17 @@ fn resume(
         ensure!(
             accept_drift,
             "{archive} does not run again as it did: {drift}. Start and stop the program that wrote \
-             it, or go on with --accept-drift, after which a stored event may happen again"
+             it, or go on with --accept-drift"
         );
-        faults.push(drift);
+        drifts += 1;
+        faults.extend((drifts <= MAX_DRIFTS_TOLD).then_some(drift));
         playback.exact = false;
     }
-    faults.extend(playback.tear().map(|tear| format!("{tear}, which are cut off")));
-    Ok((playback, Recovery { snapshot, faults, from_newest }))
+    if drifts > MAX_DRIFTS_TOLD {
+        faults.push(format!("{} more stored batches are refused", drifts - MAX_DRIFTS_TOLD));
+    }
+    match accept_drift && !playback.exact {
+        true => deaths.amends(&archive, from, &playback.sim),
+        false => Ok(Amends::default()),
+    }
 }

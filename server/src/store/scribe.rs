@@ -100,6 +100,8 @@ pub struct Scribe {
     /// Whether every note since the last keyframe was handed over.
     whole: bool,
     max_backlog_bytes: usize,
+    /// Events that are to be stored after those of the next tick.
+    pub(super) owed: Vec<Event>,
 }
 
 impl Scribe {
@@ -118,6 +120,7 @@ impl Scribe {
             last_keyframe: sim.tick(),
             whole: false,
             max_backlog_bytes: MAX_BACKLOG_BYTES,
+            owed: Vec::new(),
         };
         scribe.keyframe(sim, ledger, Spare::default());
         (scribe, inbox)
@@ -144,7 +147,10 @@ impl Scribe {
     }
 
     /// Notes a tick that has just run. Call it on the tick's rayon pool.
-    pub fn ticked(&mut self, sim: &Sim, events: Arc<Vec<Event>>) {
+    pub fn ticked(&mut self, sim: &Sim, mut events: Arc<Vec<Event>>) {
+        if !self.owed.is_empty() {
+            Arc::make_mut(&mut events).append(&mut self.owed);
+        }
         self.note(Note::Ticked(events));
         if sim.tick().0.is_multiple_of(self.tick_rate) {
             self.note(Note::Entry(EntryKind::Pulse(sim.pulse())));

@@ -2,11 +2,13 @@
 //!
 //! Snapshot N holds the world just as journal N begins, and journal N + 1 goes on where that ends.
 
+use std::io::ErrorKind;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Context;
 use throng_sim::World;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::keyframe::{Keyframe, opening};
 use super::scribe::{Scribe, Vitals};
@@ -16,7 +18,7 @@ use super::volume::Volume;
 const KEPT_SNAPSHOTS: usize = 2;
 /// However small they are, so that the folder stays quick to list.
 const MAX_SNAPSHOTS: usize = 4096;
-const UNFINISHED: &str = "snapshot.part";
+pub const UNFINISHED: &str = "snapshot.part";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
@@ -26,6 +28,11 @@ pub enum Part {
 
 pub fn file_name(number: u64, part: Part) -> String {
     format!("{number:08}.{}", ["snapshot", "journal"][part as usize])
+}
+
+/// Of the file that keeps the bytes which were cut from a journal. Other bytes get another name.
+pub fn torn_name(journal: &str, bytes: &[u8]) -> String {
+    format!("{journal}.{:08x}.torn", xxh3_64(bytes) as u32)
 }
 
 pub fn parse_name(name: &str) -> Option<(u64, Part)> {
@@ -56,47 +63,86 @@ pub struct Shelf {
     max_bytes: u64,
     /// Held while the unfinished file is in use.
     writing: Arc<Mutex<()>>,
+    /// The last snapshot that is known to be sound, from which on nothing is pruned. A recording has
+    /// none. It is held while files are pruned.
+    sound: Arc<Mutex<Option<u64>>>,
 }
 
 impl Shelf {
-    pub fn new(volume: Arc<dyn Volume>, world: &World, scribe: &Scribe, max_bytes: u64) -> Shelf {
+    pub fn new(
+        volume: Arc<dyn Volume>,
+        (world, scribe): (&World, &Scribe),
+        max_bytes: u64,
+        sound: Option<u64>,
+    ) -> Shelf {
         let (opening, vitals) = (opening(world).into(), scribe.vitals.clone());
-        Shelf { volume, opening, vitals, max_bytes, writing: Arc::default() }
+        let (writing, sound) = (Arc::default(), Arc::new(Mutex::new(sound)));
+        Shelf { volume, opening, vitals, max_bytes, writing, sound }
+    }
+
+    /// As [`Volume::write`], but on a full disk the oldest files make room.
+    pub fn write(&self, name: &str, offset: u64, bytes: &[u8]) -> anyhow::Result<()> {
+        let full = [ErrorKind::StorageFull, ErrorKind::QuotaExceeded];
+        let written = loop {
+            match self.volume.write(name, offset, bytes) {
+                Err(cause) if full.contains(&cause.kind()) && self.make_room(bytes.len()) => {}
+                written => break written,
+            }
+        };
+        written.with_context(|| format!("cannot write {}", self.volume.path(name).display()))?;
+        self.vitals.written_bytes.fetch_add(bytes.len() as u64, Relaxed);
+        Ok(())
     }
 
     pub fn store(&self, number: u64, serial: u64, keyframe: &Keyframe) -> anyhow::Result<()> {
         let (name, volume) = (file_name(number, Part::Snapshot), &self.volume);
         let bytes = [&self.opening[..], &keyframe.to_record(serial)].concat();
         let _writing = self.writing.lock().unwrap();
-        let stored =
-            volume.write(UNFINISHED, 0, &bytes).and_then(|()| volume.rename(UNFINISHED, &name));
-        stored
-            .inspect_err(|_| _ = volume.remove(UNFINISHED))
-            .with_context(|| format!("cannot write {}", volume.path(&name).display()))?;
+        let cannot = || format!("cannot write {}", volume.path(&name).display());
+        self.write(UNFINISHED, 0, &bytes)
+            .and_then(|()| volume.rename(UNFINISHED, &name).with_context(cannot))
+            .inspect_err(|_| _ = volume.remove(UNFINISHED))?;
         self.vitals.snapshots.fetch_add(1, Relaxed);
-        self.vitals.written_bytes.fetch_add(bytes.len() as u64, Relaxed);
-        if let Err(cause) = self.prune() {
+        let mut sound = self.sound.lock().unwrap();
+        *sound = Some(number).max(*sound);
+        drop(sound);
+        if let Err(cause) = self.prune(KEPT_SNAPSHOTS, 0) {
             tracing::warn!("cannot prune the data folder: {cause:#}");
         }
         Ok(())
     }
 
-    /// Removes the oldest files, each snapshot before its journal, until the rest fit.
-    pub fn prune(&self) -> anyhow::Result<()> {
+    /// Says whether anything went. The snapshot to fall back to goes last, since a world that
+    /// cannot be stored at all is worse off.
+    fn make_room(&self, bytes: usize) -> bool {
+        let frees = |kept| self.prune(kept, bytes.max(1) as u64).is_ok_and(|freed| freed);
+        let freed = frees(KEPT_SNAPSHOTS) || frees(1);
+        if freed {
+            tracing::warn!("the disk is full, so the oldest files of the data folder were pruned");
+        }
+        freed
+    }
+
+    /// Removes the oldest files, each snapshot before its journal, until the rest fit and `wanted`
+    /// bytes are freed, or only the last `kept` snapshots are left. Says whether any went.
+    fn prune(&self, kept: usize, wanted: u64) -> anyhow::Result<bool> {
+        let held = self.sound.lock().unwrap();
+        let Some(sound) = *held else { return Ok(false) };
         let files = files(&*self.volume)?;
         let snapshots = files.iter().rev().filter(|(_, part, _)| *part == Part::Snapshot);
         let nth_last = |count: usize| snapshots.clone().nth(count - 1).map_or(0, |file| file.0);
-        let (first_kept, first_allowed) = (nth_last(KEPT_SNAPSHOTS), nth_last(MAX_SNAPSHOTS));
+        let (first_kept, first_allowed) = (nth_last(kept).min(sound), nth_last(MAX_SNAPSHOTS));
         let mut total: u64 = files.iter().map(|(.., length)| length).sum();
+        let (max_bytes, mut freed) = (self.max_bytes.min(total.saturating_sub(wanted)), false);
         for &(number, part, length) in &files {
-            let fits = total <= self.max_bytes && number >= first_allowed;
+            let fits = total <= max_bytes && number >= first_allowed;
             if number >= first_kept || (fits && part == Part::Snapshot) {
                 break;
             }
             self.volume.remove(&file_name(number, part))?;
-            total -= length;
+            (total, freed) = (total - length, true);
         }
-        Ok(())
+        Ok(freed)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, bail};
 
 /// A file that is open for reading.
 pub trait Source: Read + Seek + Send {}
@@ -53,14 +53,18 @@ impl Folder {
         fs::create_dir_all(path).with_context(cannot)?;
         // Its own name must last too. The parent may be closed to us, and then it is not new.
         let _ = Folder::unlocked(&path.join("..")).sync_names();
-        let lock = OpenOptions::new().create(true).append(true).open(path.join("lock"));
-        let lock = lock.with_context(cannot)?;
+        Folder::unlocked(path).locked_by("lock").with_context(cannot)
+    }
+
+    /// Holds the lock on a file of this name, which is made if need be.
+    pub fn locked_by(mut self, name: &str) -> anyhow::Result<Folder> {
+        let lock = OpenOptions::new().create(true).append(true).open(self.path(name))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Folder { path: path.into(), lock: Some(lock) }),
-            Err(TryLockError::WouldBlock) => Err(anyhow!("another server is using it")),
-            Err(TryLockError::Error(cause)) => Err(cause.into()),
+            Ok(()) => self.lock = Some(lock),
+            Err(TryLockError::WouldBlock) => bail!("another server is using it"),
+            Err(TryLockError::Error(cause)) => return Err(cause.into()),
         }
-        .with_context(cannot)
+        Ok(self)
     }
 
     /// A file's name is as much in need of a sync as its bytes.
@@ -82,7 +86,7 @@ impl Volume for Folder {
         let about = |entry: fs::DirEntry| {
             Some((entry.file_name().into_string().ok()?, entry.metadata().ok()?.len()))
         };
-        let entries: Vec<_> = fs::read_dir(&self.path)?.collect::<io::Result<_>>()?;
+        let entries: Vec<_> = fs::read_dir(self.path.join("."))?.collect::<io::Result<_>>()?;
         Ok(entries.into_iter().filter_map(about).collect())
     }
 

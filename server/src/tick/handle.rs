@@ -6,7 +6,7 @@ use std::sync::mpsc::SyncSender;
 use std::thread::Thread;
 
 use throng_protocol::command::PlayerInput;
-use throng_protocol::{Applied, Tempo, Tick, Watch};
+use throng_protocol::{Applied, Cursor, Tempo, Tick, Watch};
 use throng_sim::Sim;
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
@@ -38,9 +38,22 @@ pub enum CommandError {
     /// The batch was applied, but a crash would now lose it.
     #[error("applied, but not stored, since the journal is failing; send it again with its key")]
     NotStored,
+    /// To go on from a cursor would skip stored events, or repeat what has happened.
+    #[error("{cause}; resume after {resume}")]
+    #[non_exhaustive]
+    Cursor {
+        /// Why.
+        cause: String,
+        /// From where this world's events can be read.
+        resume: Cursor,
+    },
 }
 
 impl CommandError {
+    pub(crate) fn resume(&self) -> Option<Cursor> {
+        if let CommandError::Cursor { resume, .. } = self { Some(*resume) } else { None }
+    }
+
     /// A refusal that names the command at fault, unless it is the only one.
     pub(crate) fn at(index: usize, count: usize, cause: impl std::fmt::Display) -> CommandError {
         let place = if count == 1 { String::new() } else { format!("commands[{index}]: ") };

@@ -2,15 +2,25 @@
 
 use std::sync::Arc;
 
+use anyhow::Context;
 use throng_protocol::{Applied, EntityId, Event, Pilot};
-use throng_sim::{Sim, TickReport, World};
+use throng_sim::{Registry, Sim, TickReport, World};
 
 use super::CommandError;
 use crate::Storage;
 use crate::store::{Batch, Chronicle, Desk, Folder, Ledger, Opened, Playback, Scribe, Vitals};
-use crate::store::{SeatClaim, open_folder, open_recording};
+use crate::store::{SeatClaim, Startup, digest_of, open_folder, open_recording};
 
 type Outcome = Result<Applied, CommandError>;
+
+/// What a server is to run.
+pub(crate) enum Subject<'a> {
+    /// This world, or the one in the data folder with this one's edits.
+    World(&'a World),
+    /// The world in the data folder as it is, since the files do not load.
+    Stored(&'a Registry),
+    Replay(Box<Playback>),
+}
 
 pub(crate) enum Keeper {
     Live(Box<Live>),
@@ -27,8 +37,11 @@ pub(crate) struct Live {
 }
 
 /// What the rest of the server knows of storage.
-#[derive(Default)]
 pub(crate) struct Stored {
+    /// The one that runs, as it was first started.
+    pub world: World,
+    /// The digest of the files whose rules it has.
+    pub files: u64,
     pub chronicle: Option<Chronicle>,
     /// Of `data` and of `recording`, where there is one.
     pub vitals: Vec<(&'static str, Arc<Vitals>)>,
@@ -36,35 +49,57 @@ pub(crate) struct Stored {
     pub seats: Vec<(EntityId, u64, SeatClaim)>,
 }
 
+impl Stored {
+    fn nothing_of(world: World) -> Stored {
+        let (chronicle, vitals, seats) = Default::default();
+        Stored { files: digest_of(&world), world, chronicle, vitals, seats }
+    }
+}
+
 impl Live {
     /// Resumes the world in the data folder, if there is one, and else starts it.
-    pub fn open(world: &World, storage: &Storage) -> anyhow::Result<(Live, Stored)> {
-        let mut stored = Stored::default();
-        let mut live = match &storage.data_dir {
-            None => Live::new(Sim::new(world), Ledger::new(world)),
+    fn open(
+        files: (Option<&World>, &Registry),
+        storage: &Storage,
+    ) -> anyhow::Result<(Live, Stored)> {
+        let (mut live, mut stored) = match &storage.data_dir {
+            None => {
+                let world = files.0.context("there is no data folder")?;
+                (Live::new(Sim::new(world), Ledger::new(world)), Stored::nothing_of(world.clone()))
+            }
             Some(path) => {
-                let Opened { sim, ledger, scribe, clerk, recovery } =
-                    open_folder(Arc::new(Folder::lock(path)?), world, storage)?;
+                let Opened { world, sim, ledger, scribe, clerk, recovery } =
+                    open_folder(Arc::new(Folder::lock(path)?), files, storage, Startup::now())?;
                 if let Some(recovery) = recovery {
                     recovery.faults.iter().for_each(|fault| tracing::warn!("{fault}"));
+                    recovery.refusals.iter().for_each(|refusal| tracing::error!("{refusal}"));
                     let (tick, epoch, snapshot) =
-                        (sim.tick().0, ledger.epochs.len(), recovery.snapshot.0);
+                        (sim.tick().0, ledger.epochs.present(), recovery.snapshot.0);
                     tracing::info!(tick, epoch, snapshot, "resumed the world");
                 }
                 let (vitals, epochs) = (scribe.vitals.clone(), ledger.epochs.clone());
-                stored.vitals.push(("data", vitals.clone()));
-                stored.chronicle =
-                    Some(Chronicle { volume: Arc::new(Folder::unlocked(path)), vitals, epochs });
-                Live {
-                    journal: Some(scribe),
-                    desks: vec![Desk::start(clerk)?],
-                    ..Live::new(sim, ledger)
-                }
+                let stored = Stored {
+                    files: ledger.files,
+                    vitals: vec![("data", vitals.clone())],
+                    chronicle: Some(Chronicle::new(
+                        Arc::new(Folder::unlocked(path)),
+                        vitals,
+                        epochs,
+                    )),
+                    ..Stored::nothing_of(world)
+                };
+                let desks = vec![Desk::start(clerk)?];
+                (Live { journal: Some(scribe), desks, ..Live::new(sim, ledger) }, stored)
             }
         };
         if let Some(path) = &storage.record {
-            let (scribe, clerk) =
-                open_recording(path, world, (&live.sim, &live.ledger), storage.snapshot_s, true)?;
+            let (scribe, clerk) = open_recording(
+                path,
+                &stored.world,
+                (&live.sim, &live.ledger),
+                storage.snapshot_s,
+                true,
+            )?;
             stored.vitals.push(("recording", scribe.vitals.clone()));
             live.recorder = Some(scribe);
             live.desks.push(Desk::start(clerk)?);
@@ -91,6 +126,19 @@ impl Live {
 }
 
 impl Keeper {
+    pub fn open(subject: Subject, storage: &Storage) -> anyhow::Result<(Keeper, Stored)> {
+        let files = match subject {
+            Subject::World(world) => (Some(world), world.registry()),
+            Subject::Stored(registry) => (None, registry),
+            Subject::Replay(playback) => {
+                let stored = Stored::nothing_of(playback.world.clone());
+                return Ok((Keeper::Replay(playback), stored));
+            }
+        };
+        let (live, stored) = Live::open(files, storage)?;
+        Ok((Keeper::Live(Box::new(live)), stored))
+    }
+
     pub fn sim(&self) -> &Sim {
         match self {
             Keeper::Live(live) => &live.sim,

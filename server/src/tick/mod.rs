@@ -16,20 +16,18 @@ use std::time::{Duration, Instant};
 pub use handle::CommandError;
 pub(crate) use handle::{Focus, Handle, MAX_BATCH, Turn};
 use handle::{Gauges, Request};
-pub(crate) use keeper::Stored;
-use keeper::{Keeper, Live};
+use keeper::Keeper;
+pub(crate) use keeper::{Stored, Subject};
 use overload::Overload;
 use pace::Pace;
 pub(crate) use quota::{Quota, read_batch};
 use throng_protocol::command::PlayerInput;
 use throng_protocol::{Tempo, Tick, Watch, Who};
-use throng_sim::World;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::Options;
 use crate::feed::{Output, View};
 use crate::health::Health;
-use crate::store::Playback;
 use crate::telemetry::{Telemetry, TickTrace};
 
 const MAX_WAITING_REQUESTS: usize = 256;
@@ -62,30 +60,34 @@ struct Ticker {
 /// Tells whether the world was stored as it ended.
 pub(crate) type Finished = oneshot::Receiver<anyhow::Result<()>>;
 
-/// Runs `world`, as it is new or as it was stored, or else its `replay`.
-pub(crate) fn start(
-    (world, replay): (&World, Option<Playback>),
-    options: &Options,
-    outputs: SyncSender<Output>,
-    telemetry: Arc<Telemetry>,
-    health: Arc<Health>,
-) -> anyhow::Result<(Handle, Stored, Finished)> {
+/// A world that has its threads and its storage, and has not ticked.
+pub(crate) struct Prepared {
+    keeper: Keeper,
+    pool: rayon::ThreadPool,
+    tick_rate: u32,
+}
+
+pub(crate) fn prepare(subject: Subject, options: &Options) -> anyhow::Result<(Prepared, Stored)> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(options.threads.map_or(0, Into::into))
         .thread_name(|index| format!("throng-sim-{index}"))
         .build()?;
-    let (keeper, stored) = match replay {
-        Some(playback) => (Keeper::Replay(Box::new(playback)), Stored::default()),
-        None => {
-            let (live, stored) = pool.install(|| Live::open(world, &options.storage))?;
-            (Keeper::Live(Box::new(live)), stored)
-        }
-    };
+    let (keeper, stored) = pool.install(|| Keeper::open(subject, &options.storage))?;
+    Ok((Prepared { keeper, pool, tick_rate: stored.world.tick_rate() }, stored))
+}
+
+pub(crate) fn start(
+    Prepared { keeper, pool, tick_rate }: Prepared,
+    options: &Options,
+    outputs: SyncSender<Output>,
+    telemetry: Arc<Telemetry>,
+    health: Arc<Health>,
+) -> std::io::Result<(Handle, Finished)> {
     let gauges = Arc::new(Gauges::default());
 
     let (request_sender, requests) = mpsc::channel(MAX_WAITING_REQUESTS);
     let (input_sender, inputs) = sync_channel(MAX_WAITING_INPUTS);
-    let pace = Pace::new(world.tick_rate(), Instant::now());
+    let pace = Pace::new(tick_rate, Instant::now());
     gauges.set_tempo(if options.paused { Tempo::PAUSED } else { Tempo::FULL });
     let ticker = Ticker {
         keeper,
@@ -111,7 +113,7 @@ pub(crate) fn start(
     let run = || drop(finish.send(ticker.run()));
     let thread = thread::Builder::new().name("throng-tick".into()).spawn(run)?.thread().clone();
     let handle = Handle { gauges, requests: request_sender, inputs: input_sender, thread };
-    Ok((handle, stored, finished))
+    Ok((handle, finished))
 }
 
 impl Ticker {

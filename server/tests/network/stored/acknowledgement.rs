@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use throng_client::command::Damage;
-use throng_client::{Cursor, Error, EventKind, Notice, Role, Subscription, Tick};
+use throng_client::{Error, EventKind, Notice, Role, Subscription, Tick};
 
 use super::{GUARDS, Scratch};
 use crate::rig::{Rig, notices};
@@ -63,15 +63,17 @@ async fn a_death_that_a_crash_undoes_is_never_paid_and_a_stored_one_is_paid_once
     assert_eq!(host.events_after(None, deaths()).await.unwrap().events, []);
     rig.run(3).await;
     rig.settle().await;
-    for after in [None, Some(undone)] {
+    let refusal = host.events_after(Some(undone), deaths()).await;
+    let Err(Error::CursorRefused { resume, .. }) = refusal else { panic!("{refusal:?}") };
+    for after in [None, Some(resume)] {
         let page = host.events_after(after, deaths()).await.unwrap();
         let [death] = &page.events[..] else { panic!("{page:?}") };
         assert!(
             matches!(death.kind, EventKind::Death { .. }) && death.name.as_deref() == Some("gate")
         );
         assert_eq!(
-            (death.cursor, page.epoch, page.durable_tick),
-            (Some(Cursor { epoch: 2, ..undone }), 2, Tick(3))
+            (death.cursor.map(|at| (at.epoch, at.tick, at.index)), page.epoch, page.durable_tick),
+            (Some((2, undone.tick, undone.index)), 2, Tick(3))
         );
 
         let again = crashed.copy();
@@ -90,12 +92,13 @@ async fn stored_events_come_over_http_a_page_at_a_time() {
     rig.run(1).await;
     rig.settle().await;
     let (_, first) = rig.http("GET /api/events?kinds=transition,death", &[], "");
-    assert_eq!(json!([first["next"], first["more"]]), json!(["1.0.4095", true]));
-    let (_, rest) = rig.http("GET /api/events?after=1.0.4095", &[], "");
+    let id = first["next"].as_str().unwrap().strip_prefix("1.0.4095.").unwrap();
+    assert_eq!(first["more"], true);
+    let (_, rest) = rig.http(&format!("GET /api/events?after=1.0.4095.{id}"), &[], "");
     let events = rest["events"].as_array().unwrap();
     assert_eq!(
         (events.len(), &events[0]["cursor"], &rest["more"]),
-        (904, &json!("1.0.4096"), &json!(false))
+        (904, &json!(format!("1.0.4096.{id}")), &json!(false))
     );
 
     let (_, info) = rig.http("GET /api/info", &[], "");
@@ -104,6 +107,7 @@ async fn stored_events_come_over_http_a_page_at_a_time() {
         ("after=7", "EPOCH.TICK.INDEX"),
         ("after=9.0.0", "another world"),
         ("after=1.900.0", "another world"),
+        (&format!("after=1.900.0.{id}"), "abandoned"),
         ("kinds=deth", "unknown event"),
     ] {
         let (status, body) = rig.http(&format!("GET /api/events?{query}"), &[], "");

@@ -13,7 +13,7 @@ use crate::program::throng;
 
 const FORMAT: u32 = 1;
 /// A little of all that a snapshot can hold.
-const WORLD: &str = r#"
+pub const WORLD: &str = r#"
 signals = ["alarm"]
 fact.night = {}
 spawn = [
@@ -29,7 +29,7 @@ territory.den = { area = [90, 0, 99, 9], cap = 2, table = { zombie = 100 } }
 const KEYED: (&[&str], &str) =
     (&["Idempotency-Key: first"], r#"{"cmd": "damage", "who": "gate", "amount": 30}"#);
 
-fn fixture(format: u32) -> PathBuf {
+pub fn fixture(format: u32) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{format}"))
 }
 

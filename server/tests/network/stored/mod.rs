@@ -3,9 +3,12 @@
 mod acknowledgement;
 #[cfg(unix)]
 mod crashes;
+mod cursors;
 mod fixtures;
+mod full_disk;
 #[cfg(unix)]
 mod mutations;
+mod recordings;
 mod records;
 mod recovery;
 mod replay;

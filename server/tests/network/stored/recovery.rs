@@ -5,7 +5,8 @@ use throng_client::{Input, Notice, Role};
 
 use super::records::{find, preamble, record, rewrite, under_other_rules};
 use super::{GUARDS, Scratch};
-use crate::rig::{Rig, eventually, until};
+use crate::program::{Serving, throng};
+use crate::rig::{Rig, eventually, hall, http, until};
 
 const ARCHER: &str = "archetype.archer = { extends = 'guard', sight.range = 20 }";
 
@@ -52,19 +53,57 @@ async fn a_second_server_is_refused() {
 }
 
 #[tokio::test]
-async fn an_edit_that_a_reload_could_make_is_applied_and_any_other_is_refused() {
+async fn an_edit_that_a_reload_could_make_is_applied_and_with_any_other_the_stored_world_resumes() {
     let folder = crashed().await;
-    let cause = folder.refusal(&format!("seed = 9\n{}", GUARDS.replace("20 }", "21 }")));
-    assert!(cause.contains("was started with another `seed`, `spawn`"), "{cause}");
-
-    let rig = folder.serve(&format!("{GUARDS}\n{ARCHER}"));
-    rig.apply(json!({ "cmd": "spawn", "archetype": "archer", "at": [1, 1] })).await;
+    let stored = folder.copy().serve(GUARDS).settle().await;
+    let rig =
+        folder.serve(&format!("seed = 9\ntick_rate = 10\n{}", GUARDS.replace("20 }", "21 }")));
+    assert_eq!(rig.http("GET /api/info", &[], "").1["tick_rate"], 30);
+    assert_eq!((rig.settle().await.0, rig.server.status().enemies), (stored.0, 21));
     rig.server.stop().await.unwrap();
-    let cause = folder.refusal(GUARDS);
-    assert!(
-        cause.contains("archetype `archer` is gone, but some of its enemies are not"),
-        "{cause}"
-    );
+
+    let archer = json!({ "cmd": "spawn", "archetype": "archer", "at": [1, 1] });
+    for files in [&format!("{GUARDS}\n{ARCHER}"), GUARDS] {
+        let rig = folder.serve(files);
+        rig.apply(archer.clone()).await;
+        rig.server.stop().await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_start_logs_each_edit_that_cannot_apply_and_takes_the_files_once_they_are_mended() {
+    let scratch = Scratch::new();
+    let (world, data) = (scratch.write("world.toml", hall(GUARDS)), scratch.path("data"));
+    let start = || Serving::start(&[&world, "--threads=1", "--data-dir", &data]);
+    let spawns = |serving: &Serving, archetype: &str| {
+        let body = json!({ "cmd": "spawn", "archetype": archetype, "at": [1, 1] }).to_string();
+        http(serving.address(), "POST /api/commands", &[], &body).0 == 200
+    };
+    let serving = start();
+    scratch.write("world.toml", hall(&format!("{GUARDS}\n{ARCHER}")));
+    until(|| spawns(&serving, "archer")).await;
+    drop(serving);
+
+    for (more, logged) in [
+        (format!("{ARCHER}\narchetype.y.extends = 'gaurd'"), "gaurd"),
+        (String::new(), "archetype `archer` is gone"),
+        (format!("{ARCHER}\nnav.nodes_per_tick = 80000"), "cannot take the edits to `nav"),
+    ] {
+        scratch.write("world.toml", hall(&format!("{GUARDS}\n{more}")));
+        let serving = start();
+        assert!(
+            serving.logs().contains(logged) && spawns(&serving, "archer"),
+            "{}",
+            serving.logs()
+        );
+    }
+
+    std::fs::remove_file(&world).unwrap();
+    assert_eq!(throng(&["serve", &world, "--http=127.0.0.1:0", "--listen=127.0.0.1:0"]).0, Some(1));
+    let serving = start();
+    scratch
+        .write("world.toml", hall(&format!("{GUARDS}\n{ARCHER}\narchetype.y.extends = 'guard'")));
+    until(|| spawns(&serving, "y")).await;
 }
 
 #[tokio::test]
@@ -82,7 +121,7 @@ async fn machines_that_a_host_reloaded_outlast_a_restart() {
 }
 
 #[tokio::test]
-async fn a_torn_tail_is_cut_off_and_all_before_it_is_kept() {
+async fn a_torn_tail_is_set_aside_and_all_before_it_is_kept() {
     let folder = Scratch::new();
     let rig = folder.serve(GUARDS);
     let end = live_a_little(&rig, &folder).await;
@@ -91,7 +130,10 @@ async fn a_torn_tail_is_cut_off_and_all_before_it_is_kept() {
     for kept in [1, 40, 41, 60] {
         let torn = folder.copy();
         torn.edit("00000003.journal", |bytes| bytes.truncate(whole + kept));
+        let tail = torn.files()["00000003.journal"][whole..].to_vec();
         assert_eq!(torn.serve(GUARDS).settle().await, end);
+        let aside = torn.files().into_iter().filter(|(name, _)| name.ends_with(".torn"));
+        assert_eq!(Vec::from_iter(aside.map(|(_, bytes)| bytes)), [tail]);
         assert_eq!(torn.files()["00000003.journal"].len(), whole);
     }
 }
@@ -157,19 +199,6 @@ async fn a_journal_that_no_longer_runs_as_it_did_is_refused_unless_drift_is_acce
 }
 
 #[tokio::test]
-async fn a_restart_keeps_the_last_recording_and_records_over_no_journal() {
-    let (folder, elsewhere) = (Scratch::new(), Scratch::new());
-    let record =
-        |path: String| folder.try_serve("", |options| options.storage.record = Some(path.into()));
-    record(elsewhere.path("night")).unwrap().server.stop().await.unwrap();
-    let first = elsewhere.files()["night"].clone();
-    record(elsewhere.path("night")).unwrap().server.stop().await.unwrap();
-    assert!(elsewhere.files()["night.old"] == first);
-    let cause = record(folder.path("00000001.journal")).err().unwrap();
-    assert!(cause.ends_with("that is the name of a data folder's file"), "{cause}");
-}
-
-#[tokio::test]
 async fn a_newer_format_is_refused_untouched() {
     let folder = crashed().await;
     for name in ["00000003.snapshot", "00000003.journal"] {
@@ -220,6 +249,45 @@ async fn a_release_with_other_rules_resumes_every_enemy_as_it_was() {
     let rig = folder.serve(GUARDS);
     assert_eq!(rig.server.query(|sim| sim.states()).await.unwrap(), states);
     rig.run(3).await;
+}
+
+#[tokio::test]
+async fn a_journal_that_runs_otherwise_under_other_rules_keeps_its_commands_and_one_death_for_each()
+{
+    const THREE: &str = r#"spawn = [
+        { archetype = "guard", name = "a", at = [10, 4] },
+        { archetype = "guard", name = "b", at = [50, 4] },
+        { archetype = "guard", name = "c", at = [90, 4] },
+    ]"#;
+    let folder = Scratch::new();
+    let rig = folder.serve(THREE);
+    let key = ["Idempotency-Key: k"];
+    let batch = r#"[{"cmd": "despawn", "who": "c"}, {"cmd": "spawn", "archetype": "sentry", "name": "d", "count": 1}]"#;
+    rig.apply(json!({ "cmd": "damage", "who": "a", "amount": 500 })).await;
+    rig.run(3).await;
+    rig.http("POST /api/commands", &key, batch);
+    let crashed = folder.copy();
+    // As if the new rules had the blow kill `b` in place of `a`, and left no `c` to despawn.
+    crashed.edit("00000001.snapshot", |bytes| *bytes = under_other_rules(bytes));
+    crashed.edit("00000001.journal", |bytes| {
+        *bytes = rewrite(bytes, |_, _, body| {
+            for (who, other) in [(br#""who":"a""#, b'b'), (br#""who":"c""#, b'x')] {
+                find(body, who).into_iter().for_each(|at| body[at + 7] = other);
+            }
+        });
+    });
+
+    let rig = crashed.serve(THREE);
+    assert_eq!(rig.http("POST /api/commands", &key, batch).1["ids"], json!([[], [4]]));
+    rig.run(3).await;
+    rig.settle().await;
+    let (_, page) = rig.http("GET /api/events?kinds=death", &[], "");
+    let dead: Vec<_> = page["events"].as_array().unwrap().iter().map(|one| &one["name"]).collect();
+    assert_eq!(dead, ["a", "b"]);
+    assert_eq!(
+        ["a", "d"].map(|who| rig.http(&format!("GET /api/enemies/{who}"), &[], "").0),
+        [404, 200]
+    );
 }
 
 #[tokio::test]

@@ -1,0 +1,57 @@
+//! A journal that runs under other rules may kill other enemies than it did. Hosts pay for stored
+//! deaths, so each enemy that is gone must have just one.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::ControlFlow;
+
+use throng_protocol::command::Despawn;
+use throng_protocol::{Command, EntityId, Event, EventKind, Tick};
+use throng_sim::Sim;
+
+use super::archive::Archive;
+use super::events::Passage;
+
+/// The deaths of enemies as a journal runs again.
+#[derive(Default)]
+pub(super) struct Deaths(BTreeMap<EntityId, Event>);
+
+/// What makes a world and its stored events agree.
+#[derive(Default)]
+pub(super) struct Amends {
+    /// These remove the enemies whose deaths are stored, and who would die again.
+    pub commands: Vec<Command>,
+    /// The deaths that are not stored.
+    pub events: Vec<Event>,
+}
+
+impl Deaths {
+    /// Notes one tick. Only an enemy changes state as it dies.
+    pub fn note(&mut self, events: &[Event]) {
+        let changed = events.iter().filter(|one| matches!(one.kind, EventKind::Transition { .. }));
+        let enemies: HashSet<_> = changed.map(|event| event.who).collect();
+        let deaths = events.iter().filter(|event| is_death(event) && enemies.contains(&event.who));
+        self.0.extend(deaths.map(|event| (event.who, event.clone())));
+    }
+
+    /// Compares them with those that are stored from a tick on.
+    pub fn amends(mut self, archive: &Archive, from: Tick, sim: &Sim) -> anyhow::Result<Amends> {
+        let mut survivors = HashSet::new();
+        archive.events(from, sim.tick(), |passage| {
+            if let Passage::Events(events) = passage {
+                let dead = events.iter().filter(|(_, event)| is_death(event));
+                survivors.extend(
+                    dead.map(|(_, event)| event.who).filter(|who| self.0.remove(who).is_none()),
+                );
+            }
+            ControlFlow::Continue(())
+        })?;
+        let enemies = sim.states().into_iter().map(|enemy| enemy.who);
+        let commands =
+            enemies.filter(|who| survivors.contains(who)).map(|who| Despawn::new(who).into());
+        Ok(Amends { commands: commands.collect(), events: self.0.into_values().collect() })
+    }
+}
+
+fn is_death(event: &Event) -> bool {
+    matches!(event.kind, EventKind::Death { .. })
+}
