@@ -10,12 +10,13 @@ use hyper::{Request, StatusCode, Uri, header};
 use hyper_util::rt::TokioIo;
 use rustls::pki_types::ServerName;
 use serde::Deserialize;
-use throng_protocol::Tick;
+use throng_protocol::wire::Ask;
+use throng_protocol::{Role, Tick};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 
 use crate::error::printable;
-use crate::{Error, Options, trust};
+use crate::{Client, Error, Options, trust};
 
 const MAX_INFO_BYTES: usize = 64 << 10;
 const WHILE_LOADING: Duration = Duration::from_millis(200);
@@ -164,17 +165,32 @@ impl Address {
 }
 
 impl ServerInfo {
-    /// Asks the server whose HTTP address is `url`.
+    /// Asks the server whose HTTP address is `url`. At `quic://HOST:PORT` it connects for a moment
+    /// as an observer, which the token must allow.
     pub async fn fetch(url: &str, options: &Options) -> Result<ServerInfo, Error> {
         let address = Address::parse(url)?;
-        let answer = tokio::time::timeout(options.connect_timeout, address.info(options)).await;
+        let ask = async {
+            if address.scheme != Scheme::Quic {
+                return address.info(options).await;
+            }
+            let mut observer = options.clone().reconnect_for(Duration::ZERO);
+            (observer.hello.role, observer.hello.name) = (Role::Observer, None);
+            let client = Client::connect(url, observer).await?;
+            let info = client.ask(Ask::Info {}).await;
+            client.close().await;
+            info
+        };
+        let answer = tokio::time::timeout(options.connect_timeout, ask).await;
         answer.map_err(|_| address.unreachable("it did not answer in time"))?
     }
 
     /// Where a client of `url` sends QUIC.
     #[doc(hidden)]
     pub async fn quic_address(&self, url: &str) -> Result<SocketAddr, Error> {
-        Address::parse(url)?.quic(self)?.resolve().await
+        match Address::parse(url)? {
+            address if address.scheme == Scheme::Quic => address.resolve().await,
+            address => address.quic(self)?.resolve().await,
+        }
     }
 }
 

@@ -139,7 +139,7 @@ impl Client {
         Pending { answer, read }
     }
 
-    fn ask<T: DeserializeOwned>(&self, ask: Ask) -> Pending<T> {
+    pub(crate) fn ask<T: DeserializeOwned>(&self, ask: Ask) -> Pending<T> {
         let standing = match ask {
             Ask::Subscribe(_) => Some(Standing::Subscription),
             Ask::Watch { .. } => Some(Standing::Watch),

@@ -1,6 +1,7 @@
 //! Who may do what: tokens, and the checks that keep a web page from driving a local server.
 
 use std::net::IpAddr;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use axum::http::uri::Authority;
@@ -10,6 +11,9 @@ use crate::{Claims, Key, TokenError};
 
 pub(crate) struct Access {
     pub key: Option<Key>,
+    pub audiences: Vec<String>,
+    /// In a fleet, one more audience.
+    pub game_server: Option<Arc<OnceLock<String>>>,
     pub allowed_origins: Vec<String>,
     pub http_port: u16,
 }
@@ -32,7 +36,14 @@ impl Access {
         needed: Option<Role>,
     ) -> Result<Option<Claims>, Denial> {
         let Some(key) = &self.key else { return Ok(None) };
-        let claims = key.verify(token.ok_or(TokenError::Missing)?, SystemTime::now())?;
+        let token = token.ok_or(TokenError::Missing)?;
+        let own = self.game_server.as_ref().and_then(|name| name.get());
+        let audiences: Vec<_> = self.audiences.iter().chain(own).map(String::as_str).collect();
+        // Until the sidecar has told its name, no token can name it.
+        if self.game_server.is_some() && audiences.is_empty() {
+            return Err(TokenError::Audience.into());
+        }
+        let claims = key.verify_for(&audiences, token, SystemTime::now())?;
         match (claims.role, needed) {
             (held, Some(needed)) if held != needed && held != Role::Host => {
                 Err(Denial::Role { held, needed })

@@ -22,7 +22,9 @@ pub(crate) struct Admission {
 
 /// One connection's place, which is given up when this is dropped.
 pub(crate) struct Ticket {
-    address: IpAddr,
+    /// Whether it counts among all connections.
+    in_all: bool,
+    address: Option<IpAddr>,
     counts: Arc<Mutex<Counts>>,
 }
 
@@ -31,34 +33,57 @@ impl Admission {
         Admission { limits, counts: Arc::default() }
     }
 
+    /// A client's own connection.
     pub fn admit(&self, address: IpAddr) -> Option<Ticket> {
-        let address = address.to_canonical();
-        let default = if address.is_loopback() { u32::MAX } else { DEFAULT_PER_ADDRESS };
-        let address = match address {
+        self.take(true, Some(address))
+    }
+
+    /// A proxy's connection, which may carry the requests of many.
+    pub fn admit_proxy(&self) -> Option<Ticket> {
+        self.take(true, None)
+    }
+
+    /// One request on a proxy's connection.
+    pub fn admit_forwarded(&self, address: IpAddr) -> Option<Ticket> {
+        self.take(false, Some(address))
+    }
+
+    fn take(&self, in_all: bool, address: Option<IpAddr>) -> Option<Ticket> {
+        let address = address.map(|address| address.to_canonical());
+        let local = address.is_none_or(|address| address.is_loopback());
+        let default = if local { u32::MAX } else { DEFAULT_PER_ADDRESS };
+        let address = address.map(|address| match address {
             // One household has a whole /64.
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             v4 => v4,
-        };
+        });
         let mut counts = self.counts.lock().unwrap();
-        let here = counts.by_address.get(&address).copied().unwrap_or(0);
-        if counts.all >= self.limits.connections
-            || here >= self.limits.connections_per_address.unwrap_or(default)
+        let here = address.map(|address| counts.by_address.get(&address).copied().unwrap_or(0));
+        if (in_all && counts.all >= self.limits.connections)
+            || here >= Some(self.limits.connections_per_address.unwrap_or(default))
         {
-            tracing::debug!(%address, here, all = counts.all, "refused a connection over the limit");
+            tracing::debug!(
+                ?address,
+                here,
+                all = counts.all,
+                "refused a connection over the limit"
+            );
             return None;
         }
-        counts.all += 1;
-        counts.by_address.insert(address, here + 1);
-        Some(Ticket { address, counts: self.counts.clone() })
+        counts.all += u32::from(in_all);
+        counts.by_address.extend(address.zip(here.map(|here| here + 1)));
+        Some(Ticket { in_all, address, counts: self.counts.clone() })
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
         let mut counts = self.counts.lock().unwrap();
-        counts.all -= 1;
-        if let Some(here @ 2..) = counts.by_address.remove(&self.address) {
-            counts.by_address.insert(self.address, here - 1);
+        counts.all -= u32::from(self.in_all);
+        if let Some(address) = self.address
+            && let Some(here @ 2..) = counts.by_address.remove(&address)
+        {
+            counts.by_address.insert(address, here - 1);
         }
     }
 }

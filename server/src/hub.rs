@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 use throng_protocol::Tick;
+use throng_protocol::wire::VERSIONS;
 use throng_sim::World;
 
 use crate::access::Access;
@@ -32,6 +33,21 @@ pub struct Status {
     pub late_ticks: u64,
 }
 
+/// What a server says of itself.
+#[derive(Serialize)]
+pub(crate) struct Info {
+    #[serde(flatten)]
+    status: Status,
+    quic: String,
+    cert_sha256: String,
+    /// Whether the certificate is the server's own, which only its hash can vouch for.
+    cert_self_made: bool,
+    tick_rate: u32,
+    epoch: u32,
+    durable_tick: Option<Tick>,
+    versions: &'static [u32],
+}
+
 pub(crate) struct Hub {
     /// As it was first started, which for a stored world may be long ago.
     pub world: World,
@@ -57,6 +73,19 @@ pub(crate) struct Hub {
 }
 
 impl Hub {
+    pub fn info(&self) -> Info {
+        Info {
+            status: self.status(),
+            quic: self.advertised.lock().unwrap().clone(),
+            cert_sha256: self.certificate.sha256(),
+            cert_self_made: self.certificate.is_self_made(),
+            tick_rate: self.world.tick_rate(),
+            epoch: self.history.epoch(),
+            durable_tick: self.history.durable_tick(),
+            versions: VERSIONS,
+        }
+    }
+
     pub fn status(&self) -> Status {
         let gauges = &self.tick.gauges;
         Status {

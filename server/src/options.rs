@@ -3,8 +3,10 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use clap::{Args, FromArgMatches};
+use ipnet::IpNet;
 
 use crate::{Key, Otlp};
 
@@ -16,6 +18,8 @@ pub struct Options {
     pub listen: SocketAddr,
     /// The TCP address for HTTP.
     pub http: SocketAddr,
+    /// A TCP address for `/metrics` and the probes alone, in plain HTTP and with no token.
+    pub metrics: Option<SocketAddr>,
     /// The `HOST:PORT` at which clients reach `listen`, when a router or a container stands between.
     pub advertise: Option<String>,
     /// The threads that run a tick; one for each core by default.
@@ -24,6 +28,10 @@ pub struct Options {
     pub network_threads: Option<NonZeroUsize>,
     /// With a key, everyone needs a token. Without one, both addresses must be loopback.
     pub key: Option<Key>,
+    /// If there are any, a token's `aud` must name one of them. If not, it must have no `aud`.
+    pub audiences: Vec<String>,
+    /// The proxies whose `X-Forwarded-For` gives the address by which a client is limited.
+    pub trusted_proxies: Vec<IpNet>,
     /// The certificate for QUIC and HTTPS. By default the server makes its own, and HTTP is plain.
     pub certificate: Option<PemFiles>,
     /// The origins of other web pages that may use the server, such as `https://game.example`.
@@ -36,6 +44,8 @@ pub struct Options {
     pub storage: Storage,
     /// What a client may cost.
     pub limits: Limits,
+    /// In a fleet, its GameServer's name, once the sidecar has told it.
+    pub(crate) game_server: Option<Arc<OnceLock<String>>>,
 }
 
 impl Default for Options {
@@ -43,16 +53,20 @@ impl Default for Options {
         Options {
             listen: (Ipv4Addr::LOCALHOST, 4433).into(),
             http: (Ipv4Addr::LOCALHOST, 8080).into(),
+            metrics: None,
             advertise: None,
             threads: None,
             network_threads: None,
             key: None,
+            audiences: Vec::new(),
+            trusted_proxies: Vec::new(),
             certificate: None,
             allowed_origins: Vec::new(),
             paused: false,
             otlp: None,
             storage: Storage::default(),
             limits: Limits::default(),
+            game_server: None,
         }
     }
 }

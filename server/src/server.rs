@@ -33,6 +33,7 @@ pub struct Server {
     endpoint: quinn::Endpoint,
     http_address: SocketAddr,
     quic_address: SocketAddr,
+    metrics_address: Option<SocketAddr>,
     https: bool,
     finished: tick::Finished,
     network: Network,
@@ -42,6 +43,7 @@ pub struct Server {
 pub(crate) struct Premises {
     udp: UdpSocket,
     tcp: TcpListener,
+    for_metrics: Option<TcpListener>,
     certificate: Arc<Certificate>,
 }
 
@@ -53,7 +55,9 @@ pub(crate) struct Loading {
     certificate: Arc<Certificate>,
     udp: UdpSocket,
     http_address: SocketAddr,
-    routes: Arc<OnceLock<axum::Router>>,
+    metrics_address: Option<SocketAddr>,
+    /// Of those two addresses.
+    routes: [Arc<OnceLock<axum::Router>>; 2],
     network: Network,
 }
 
@@ -67,12 +71,15 @@ pub enum StartError {
          `throng token --new-key throng.key`, and add `--key throng.key`"
     )]
     NeedsKey(SocketAddr),
+    /// An option is only about tokens, or about those who need one.
+    #[error("{0} needs --key")]
+    OptionNeedsKey(&'static str),
     /// A port is taken or forbidden.
     #[error("cannot listen on {address} for {protocol}: {cause}")]
     Listen {
         /// Where.
         address: SocketAddr,
-        /// `QUIC` or `HTTP`.
+        /// `QUIC`, `HTTP` or `metrics`.
         protocol: &'static str,
         /// Why not.
         cause: io::Error,
@@ -96,18 +103,29 @@ impl Premises {
         if let (Some(address), None) = (exposed, &options.key) {
             return Err(StartError::NeedsKey(address));
         }
+        let given = [
+            ("--audience", options.audiences.len()),
+            ("--trusted-proxy", options.trusted_proxies.len()),
+        ];
+        if let (Some((flag, _)), None) = (given.iter().find(|flag| flag.1 > 0), &options.key) {
+            return Err(StartError::OptionNeedsKey(flag));
+        }
         let refused =
             |address, protocol| move |cause| StartError::Listen { address, protocol, cause };
         let udp = UdpSocket::bind(options.listen).map_err(refused(options.listen, "QUIC"))?;
         let tcp = TcpListener::bind(options.http).map_err(refused(options.http, "HTTP"))?;
+        let for_metrics =
+            options.metrics.map(|at| TcpListener::bind(at).map_err(refused(at, "metrics")));
+        let for_metrics = for_metrics.transpose()?;
         let certificate = Certificate::new(options.certificate.clone(), SystemTime::now());
         let certificate = Arc::new(certificate.map_err(StartError::Certificate)?);
-        Ok(Premises { udp, tcp, certificate })
+        Ok(Premises { udp, tcp, for_metrics, certificate })
     }
 
     pub fn try_clone(&self) -> io::Result<Premises> {
         let (udp, tcp) = (self.udp.try_clone()?, self.tcp.try_clone()?);
-        Ok(Premises { udp, tcp, certificate: self.certificate.clone() })
+        let for_metrics = self.for_metrics.as_ref().map(TcpListener::try_clone).transpose()?;
+        Ok(Premises { udp, tcp, for_metrics, certificate: self.certificate.clone() })
     }
 }
 
@@ -117,28 +135,56 @@ impl Loading {
     }
 
     pub fn on(premises: Premises, options: Options) -> Result<Loading, StartError> {
-        let Premises { udp, tcp, certificate } = premises;
+        let Premises { udp, tcp, for_metrics, certificate } = premises;
         let http_address = tcp.local_addr()?;
+        let metrics_address = for_metrics.as_ref().map(TcpListener::local_addr).transpose()?;
         let network = Network::start(options.network_threads)?;
         let health = Arc::new(Health::new(Duration::from_millis(options.limits.stall_ms.into())));
-        let (metrics, routes) = (Arc::<Metrics>::default(), Arc::<OnceLock<_>>::default());
-        let door = http::Door {
-            tls: options.certificate.is_some().then(|| certificate.clone()),
+        let (metrics, routes) =
+            (Arc::<Metrics>::default(), <[Arc<OnceLock<axum::Router>>; 2]>::default());
+        let door = |routes: &Arc<OnceLock<_>>| http::Door {
+            tls: None,
+            local_only: false,
+            trusted_proxies: options.trusted_proxies.clone(),
             limits: options.limits,
             health: health.clone(),
             metrics: metrics.clone(),
             routes: routes.clone(),
         };
+        let tls = options.certificate.is_some().then(|| certificate.clone());
+        let main = http::Door { tls, local_only: options.key.is_none(), ..door(&routes[0]) };
         let entered = network.enter();
-        tcp.set_nonblocking(true)?;
-        tokio::spawn(door.accept(tokio::net::TcpListener::from_std(tcp)?));
+        for (tcp, door) in [(tcp, main)].into_iter().chain(for_metrics.zip(Some(door(&routes[1]))))
+        {
+            tcp.set_nonblocking(true)?;
+            tokio::spawn(door.accept(tokio::net::TcpListener::from_std(tcp)?));
+        }
         drop(entered);
-        Ok(Loading { options, metrics, health, certificate, udp, http_address, routes, network })
+        Ok(Loading {
+            options,
+            metrics,
+            health,
+            certificate,
+            udp,
+            http_address,
+            metrics_address,
+            routes,
+            network,
+        })
     }
 
     pub fn start(self, subject: Subject) -> Result<Server, StartError> {
-        let Loading { options, metrics, health, certificate, udp, http_address, routes, network } =
-            self;
+        let Loading {
+            options,
+            metrics,
+            health,
+            certificate,
+            udp,
+            http_address,
+            metrics_address,
+            routes,
+            network,
+        } = self;
         let (quic_address, https) = (udp.local_addr()?, options.certificate.is_some());
         let replays = matches!(subject, Subject::Replay(_));
         let (prepared, stored) =
@@ -172,6 +218,8 @@ impl Loading {
             health,
             access: Access {
                 key: options.key,
+                audiences: options.audiences,
+                game_server: options.game_server,
                 allowed_origins: options.allowed_origins,
                 http_port: http_address.port(),
             },
@@ -185,10 +233,19 @@ impl Loading {
         for (player, last_input, claim) in stored.seats {
             network.spawn(session::await_return(&hub, player, last_input, claim));
         }
-        routes.get_or_init(|| http::router(&hub));
+        routes.iter().zip(http::routers(&hub)).for_each(|(routes, router)| _ = routes.set(router));
         network.spawn(quic::accept(endpoint.clone(), hub.clone()));
         network.spawn(certificate.maintain());
-        Ok(Server { hub, endpoint, http_address, quic_address, https, finished, network })
+        Ok(Server {
+            hub,
+            endpoint,
+            http_address,
+            quic_address,
+            metrics_address,
+            https,
+            finished,
+            network,
+        })
     }
 }
 
@@ -215,6 +272,11 @@ impl Server {
     /// Where QUIC and WebTransport are served.
     pub fn quic_address(&self) -> SocketAddr {
         self.quic_address
+    }
+
+    /// Where `/metrics` is served with no token, if [`Options::metrics`] asks for that.
+    pub fn metrics_address(&self) -> Option<SocketAddr> {
+        self.metrics_address
     }
 
     /// The SHA-256 of the present certificate, in hexadecimal.

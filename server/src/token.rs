@@ -5,19 +5,23 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fmt, fs, io};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use ring::hmac;
+use jsonwebtoken::errors::ErrorKind;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use ring::rand::{SystemRandom, generate};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use throng_protocol::Role;
 
 const MIN_KEY_BYTES: usize = 32;
 const MAX_KEY_FILE_BYTES: u64 = 4096;
-const HEADER: &str = r#"{"alg":"HS256","typ":"JWT"}"#;
+/// How far the clock of whoever made a token may be from ours.
+const LEEWAY_S: f64 = 30.0;
+/// In seconds this is the year 5138, and in milliseconds 1973.
+const MAX_UNIX_S: u64 = 100_000_000_000;
 
 /// The secret that signs and checks tokens.
 #[derive(Clone)]
-pub struct Key(hmac::Key);
+pub struct Key(EncodingKey, DecodingKey);
 
 /// Why a key could not be had.
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +53,9 @@ pub struct Claims {
     exp: serde_json::Number,
     #[serde(skip_serializing_if = "Option::is_none")]
     nbf: Option<f64>,
+    /// One name, or an array of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    aud: Option<Value>,
 }
 
 /// Why a token was refused. It never quotes the token.
@@ -70,6 +77,15 @@ pub enum TokenError {
     /// Its time has not come.
     #[error("the token is not valid yet")]
     Early,
+    /// Its times would make it last for thousands of years.
+    #[error("the token's `exp` or `nbf` is in milliseconds; it must be in seconds since 1970")]
+    Milliseconds,
+    /// It is for another server, or does not say that it is for this one.
+    #[error("the token's `aud` does not name this server")]
+    Audience,
+    /// Its header has `crit`, and this server knows no extension.
+    #[error("the token needs an extension (`crit`) that this server lacks")]
+    Critical,
 }
 
 fn unix_s(time: SystemTime) -> u64 {
@@ -85,13 +101,38 @@ pub(crate) fn random_secret() -> String {
 impl Claims {
     /// Claims that expire after `lifetime`.
     pub fn new(role: Role, lifetime: Duration) -> Claims {
-        let exp = unix_s(SystemTime::now()).saturating_add(lifetime.as_secs()).into();
-        Claims { role, name: None, exp, nbf: None }
+        let exp = unix_s(SystemTime::now()).saturating_add(lifetime.as_secs()).min(MAX_UNIX_S);
+        Claims { role, name: None, exp: exp.into(), nbf: None, aud: None }
     }
 
     /// The same, for one player or one followed target.
     pub fn named(self, name: impl Into<String>) -> Claims {
         Claims { name: Some(name.into()), ..self }
+    }
+
+    /// The same, for a server that has this audience. Call it again to add another.
+    pub fn for_audience(mut self, audience: impl Into<String>) -> Claims {
+        let audience = Value::String(audience.into());
+        match &mut self.aud {
+            None => self.aud = Some(audience),
+            Some(Value::Array(others)) => others.push(audience),
+            Some(other) => *other = Value::Array(vec![other.take(), audience]),
+        }
+        self
+    }
+
+    fn hold_at(&self, now: SystemTime) -> Result<(), TokenError> {
+        let (now, exp) = (unix_s(now) as f64, self.exp.as_f64().unwrap_or(0.0));
+        let nbf = self.nbf.unwrap_or(0.0);
+        if exp.max(nbf) > MAX_UNIX_S as f64 {
+            Err(TokenError::Milliseconds)
+        } else if now >= exp + LEEWAY_S {
+            Err(TokenError::Expired)
+        } else if now < nbf.floor() - LEEWAY_S {
+            Err(TokenError::Early)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -99,8 +140,9 @@ impl Key {
     /// The key whose secret is these bytes, without the white space at either end.
     pub fn new(secret: &[u8]) -> Result<Key, KeyError> {
         let secret = secret.strip_prefix("\u{feff}".as_bytes()).unwrap_or(secret).trim_ascii();
-        let long_enough = secret.len() >= MIN_KEY_BYTES;
-        long_enough.then(|| Key(hmac::Key::new(hmac::HMAC_SHA256, secret))).ok_or(KeyError::Length)
+        let keys = EncodingKey::from_secret(secret).ok().zip(DecodingKey::from_secret(secret).ok());
+        let keys = keys.filter(|_| secret.len() >= MIN_KEY_BYTES);
+        keys.map(|(signs, checks)| Key(signs, checks)).ok_or(KeyError::Length)
     }
 
     /// The key whose secret is a file's content.
@@ -117,36 +159,48 @@ impl Key {
 
     /// A token that says `claims`.
     pub fn sign(&self, claims: &Claims) -> String {
-        let claims = serde_json::to_vec(claims).expect("claims are plain data");
-        let signed = format!("{}.{}", BASE64.encode(HEADER), BASE64.encode(claims));
-        format!("{signed}.{}", BASE64.encode(hmac::sign(&self.0, signed.as_bytes())))
+        let token = jsonwebtoken::encode(&Header::new(Algorithm::HS256), claims, &self.0);
+        token.expect("claims are plain data, and the key is one for HS256")
     }
 
-    /// What `token` says, if this key signed it and it holds at `now`.
+    /// What `token` says, if this key signed it, it holds at `now`, and it names no audience.
     pub fn verify(&self, token: &str, now: SystemTime) -> Result<Claims, TokenError> {
-        fn decode<T: DeserializeOwned>(part: &str) -> Option<T> {
-            serde_json::from_slice(&BASE64.decode(part).ok()?).ok()
-        }
-        // The signature is checked first, and always as HS256, so a stranger's JSON is never read.
-        let (signed, signature) = token.trim().rsplit_once('.').ok_or(TokenError::Signature)?;
-        let signature = BASE64.decode(signature).or(Err(TokenError::Signature))?;
-        hmac::verify(&self.0, signed.as_bytes(), &signature).or(Err(TokenError::Signature))?;
-        let (header, claims) = signed.split_once('.').ok_or(TokenError::Signature)?;
-        if decode::<serde_json::Value>(header).is_none_or(|header| header["alg"] != "HS256") {
-            return Err(TokenError::Signature);
-        }
-
-        let claims: Claims = decode(claims).ok_or(TokenError::Claims)?;
-        let now = unix_s(now) as f64;
-        if claims.exp.as_f64().is_none_or(|exp| now >= exp) {
-            return Err(TokenError::Expired);
-        }
-        if claims.nbf.is_some_and(|nbf| now < nbf.floor()) {
-            Err(TokenError::Early)
-        } else {
-            Ok(claims)
-        }
+        self.verify_for(&[], token, now)
     }
+
+    /// As [`Key::verify`], but if there are `audiences`, the token must name one of them.
+    pub fn verify_for(
+        &self,
+        audiences: &[&str],
+        token: &str,
+        now: SystemTime,
+    ) -> Result<Claims, TokenError> {
+        let (token, mut validation) = (token.trim(), Validation::new(Algorithm::HS256));
+        // The library would read the system's clock, and the caller has given the time.
+        validation.validate_exp = false;
+        validation.required_spec_claims.clear();
+        if !audiences.is_empty() {
+            validation.set_audience(audiences);
+            validation.set_required_spec_claims(&["aud"]);
+        }
+        let read = jsonwebtoken::decode::<Value>(token, &self.1, &validation);
+        let read = read.map_err(|cause| match cause.kind() {
+            ErrorKind::InvalidAudience
+            | ErrorKind::MissingRequiredClaim(_)
+            | ErrorKind::InvalidClaimFormat(_) => TokenError::Audience,
+            ErrorKind::InvalidToken if has_crit(token) => TokenError::Critical,
+            _ => TokenError::Signature,
+        })?;
+        let claims = Claims::deserialize(read.claims).or(Err(TokenError::Claims))?;
+        claims.hold_at(now).map(|()| claims)
+    }
+}
+
+/// Only to word a refusal, since the library has one error for every fault in a header.
+fn has_crit(token: &str) -> bool {
+    let header = token.split('.').next().and_then(|header| BASE64.decode(header).ok());
+    let header = header.and_then(|header| serde_json::from_slice::<Header>(&header).ok());
+    header.is_some_and(|header| header.crit.is_some())
 }
 
 impl fmt::Debug for Key {

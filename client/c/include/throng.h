@@ -315,7 +315,8 @@ uint32_t throng_abi_version(void);
 const char *throng_last_error(void);
 
 // Starts to connect to a server's HTTP address, such as `http://127.0.0.1:8080`, and returns at
-// once. throng_poll tells how it goes. With NULL for `options`, the client is a player.
+// once. throng_poll tells how it goes. With NULL for `options`, the client is a player. To join a
+// server of a fleet, give `quic://HOST:PORT`, and its certificate's hash in `options`.
 struct ThrongClient *throng_connect(const char *url, const struct ThrongOptions *options);
 
 // Leaves the world, stops the client's thread and frees the client. It waits up to two seconds,
@@ -378,7 +379,9 @@ int32_t throng_subscribe(struct ThrongClient *client, const char *json);
 // For a host: asks for the stored events after a cursor, or with NULL the oldest. `json` chooses
 // them as for throng_subscribe. The answer's text is JSON with `events`, `next` and `more`. If
 // the cursor is refused, the text is JSON with `error`, and with `resume`, the cursor to go on from.
-int32_t throng_events_after(struct ThrongClient *client, const char *cursor, const char *json);
+int32_t throng_events_after(struct ThrongClient *client,
+                            const char *cursor,
+                            const char *json);
 
 // For a host or an observer, which see nothing until they call it: moves the view.
 int32_t throng_watch(struct ThrongClient *client, float x, float y, float radius);

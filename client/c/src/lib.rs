@@ -55,7 +55,8 @@ pub extern "C" fn throng_last_error() -> *const c_char {
 }
 
 /// Starts to connect to a server's HTTP address, such as `http://127.0.0.1:8080`, and returns at
-/// once. throng_poll tells how it goes. With NULL for `options`, the client is a player.
+/// once. throng_poll tells how it goes. With NULL for `options`, the client is a player. To join a
+/// server of a fleet, give `quic://HOST:PORT`, and its certificate's hash in `options`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn throng_connect(
     url: *const c_char,

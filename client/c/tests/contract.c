@@ -3,6 +3,7 @@
 #undef NDEBUG
 #include <assert.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -93,8 +94,19 @@ static void a_host_gets_an_answer_to_each_request(const char *url) {
   throng_close(host);
 }
 
+static void a_client_joins_by_a_quic_address_and_a_hash(const char *quic, const char *hash) {
+  for (int pinned = 0; pinned < 2; pinned++) {
+    ThrongClient *client = throng_connect(quic, &(ThrongOptions){.cert_sha256 = pinned ? hash : NULL});
+    ThrongStatus status;
+    while ((status = next_frame(client, NULL)) == THRONG_STATUS_CONNECTING) {}
+    assert(status == (pinned ? THRONG_STATUS_CONNECTED : THRONG_STATUS_ENDED));
+    throng_close(client);
+  }
+}
+
 int main(int argc, char **argv) {
   assert(argc == 2 && throng_abi_version() == THRONG_ABI_VERSION);
   wrong_calls_fail_by_name(argv[1]);
   a_host_gets_an_answer_to_each_request(argv[1]);
+  a_client_joins_by_a_quic_address_and_a_hash(getenv("THRONG_QUIC"), getenv("THRONG_CERT_SHA256"));
 }

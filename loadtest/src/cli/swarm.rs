@@ -22,14 +22,18 @@ const LIMIT_AGE_TICKS: f64 = 3.0;
 /// Plays bots over real QUIC, and checks every state and event that they get.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A server's HTTP address; repeat it, or use commas, for several. Without it, a server is
-    /// started on loopback.
+    /// A server's HTTP address, or quic://HOST:PORT; repeat it, or use commas, for several. Without
+    /// it, a server is started on loopback.
     #[arg(long, value_name = "URL", value_delimiter = ',')]
     server: Vec<String>,
+    /// The hash of each --server's certificate, in the same order.
+    #[arg(long, value_name = "HASH", value_delimiter = ',', requires = "server")]
+    cert_sha256: Vec<String>,
     /// The world of the server that is started; the built-in demo by default.
     #[arg(long, conflicts_with = "server")]
     world: Option<PathBuf>,
-    /// A file with a token for --server: a host's, or without --enemies a nameless player's.
+    /// A file with a token for --server: a host's, or over HTTP and without --enemies a nameless
+    /// player's.
     #[arg(long, value_name = "FILE", requires = "server")]
     token_file: Option<PathBuf>,
     /// How many bots, over all the servers.
@@ -158,10 +162,19 @@ async fn play(urls: &[String], args: &Args) -> anyhow::Result<(Report, Vec<Strin
         std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
     };
     let token = args.token_file.as_ref().map(read).transpose()?;
-    let options = |role| token.iter().fold(Options::new(role), Options::token);
-    for url in urls.iter().filter(|_| args.enemies > 0) {
-        let (host, mut guards) =
-            (Client::connect(url, options(Role::Host)).await?, Spawn::new("guard"));
+    let hashes = &args.cert_sha256;
+    anyhow::ensure!(
+        [0, urls.len()].contains(&hashes.len()),
+        "give one --cert-sha256 for each --server"
+    );
+    let servers = |role| {
+        let options = token.iter().fold(Options::new(role), Options::token);
+        urls.iter().enumerate().map(move |(index, url)| {
+            (url.clone(), hashes.get(index).into_iter().fold(options.clone(), Options::cert_sha256))
+        })
+    };
+    for (url, options) in servers(Role::Host).filter(|_| args.enemies > 0) {
+        let (host, mut guards) = (Client::connect(&url, options).await?, Spawn::new("guard"));
         guards.count = Some(args.enemies.into());
         host.commands([guards]).await.context("cannot add the guards")?;
         host.close().await;
@@ -173,7 +186,7 @@ async fn play(urls: &[String], args: &Args) -> anyhow::Result<(Report, Vec<Strin
         jitter_ms: args.jitter_ms,
         bytes_per_s: args.link_bytes_per_s,
     };
-    let mut swarm = Swarm::new(urls, options(Role::Player), conditions, args.churn).await?;
+    let mut swarm = Swarm::new(servers(Role::Player).collect(), conditions, args.churn).await?;
     let result = match args.find_limit {
         true => find_limit(&mut swarm, args).await,
         false => stage(&mut swarm, args.clients, args, &args.thresholds).await,

@@ -36,15 +36,14 @@ pub struct Swarm {
 impl Swarm {
     /// No bots yet. Each will leave and be replaced `churn_per_s` times a second, on average.
     pub async fn new(
-        urls: &[String],
-        options: Options,
+        servers: Vec<(String, Options)>,
         conditions: Conditions,
         churn_per_s: f64,
     ) -> anyhow::Result<Swarm> {
-        anyhow::ensure!(!urls.is_empty(), "a swarm needs a server");
+        anyhow::ensure!(!servers.is_empty(), "a swarm needs a server");
         let mut fields = Vec::new();
-        for url in urls {
-            fields.push(Arc::new(Field::new(url, options.clone(), conditions, churn_per_s).await?));
+        for (url, options) in servers {
+            fields.push(Arc::new(Field::new(&url, options, conditions, churn_per_s).await?));
         }
         Ok(Swarm { fields, bots: JoinSet::new(), progress: ProgressBar::new_spinner() })
     }

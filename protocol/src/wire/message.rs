@@ -106,6 +106,8 @@ pub enum Ask {
         #[serde(flatten)]
         chosen: Subscription,
     },
+    /// Tell what `/api/info` does.
+    Info {},
     /// List the enemies in an area.
     EnemiesIn(Area),
     /// Find the first cell that stops a ray.

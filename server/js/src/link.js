@@ -6,7 +6,7 @@ import { openWebSocket } from "./websocket.js";
 import { openWebTransport } from "./webtransport.js";
 
 /** @import { Reader } from "./bytes.js" */
-/** @import { Transport, Welcome } from "./types.js" */
+/** @import { Options, Transport, Welcome } from "./types.js" */
 
 /**
  * The protocol's channels, on one transport.
@@ -22,18 +22,40 @@ import { openWebTransport } from "./webtransport.js";
  */
 
 const VERSIONS = [1];
+const QUIC_PORT = 4433;
 /** Where UDP is blocked nothing answers, so WebTransport gets only this share of an attempt. */
 const WEBTRANSPORT_SHARE = 0.3;
+
+/**
+ * Goes straight to a QUIC address, so that nothing is sent before the server is known.
+ * @param {URL} base
+ * @param {Options} options
+ * @param {AbortSignal} signal
+ */
+function dialQuic(base, { transport, certSha256 }, signal) {
+  if (transport === "websocket") throw new ThrongError("a WebSocket needs an HTTP address", false);
+  const hash = certSha256?.trim().replaceAll(":", "");
+  if (hash !== undefined && !/^[0-9a-f]{64}$/i.test(hash))
+    throw new ThrongError("a certificate's hash is 64 hexadecimal digits", false);
+  // Older browsers find no host in an address whose scheme they do not know.
+  const [address] = base.href.slice("quic://".length).split("/");
+  const quic = /:\d+$/.test(address) ? address : `${address}:${QUIC_PORT}`;
+  return openWebTransport(base, { quic, cert_sha256: hash ?? "", cert_self_made: !!hash }, signal);
+}
 
 /**
  * Asks afresh each time, since the certificate may have been replaced.
  * @param {URL} base
  * @param {string | undefined} token
- * @param {Transport | undefined} transport
+ * @param {Options} options
  * @param {number} timeoutMs
  * @param {AbortSignal} signal
  */
-async function dial(base, token, transport, timeoutMs, signal) {
+async function dial(base, token, options, timeoutMs, signal) {
+  if (base.protocol === "quic:") return dialQuic(base, options, signal);
+  const { transport, certSha256 } = options;
+  if (certSha256 !== undefined)
+    throw new ThrongError("a browser can pin a certificate only at a quic:// address", false);
   const headers = token ? { authorization: `Bearer ${token}` } : undefined;
   const response = await fetch(new URL("api/info", base), { headers, signal, cache: "no-store" });
   const info = await response.json();
@@ -67,14 +89,14 @@ export class Link {
   /**
    * @param {URL} base
    * @param {{token?: string}} hello
-   * @param {Transport | undefined} transport
+   * @param {Options} options
    * @param {number} timeoutMs
    * @returns {Promise<{link: Link, welcome: Welcome}>}
    */
-  static async open(base, hello, transport, timeoutMs) {
+  static async open(base, hello, options, timeoutMs) {
     const signal = AbortSignal.timeout(timeoutMs);
     const late = new ThrongError(`${base} did not let the client in within ${timeoutMs} ms`, true);
-    const carrier = await dial(base, hello.token, transport, timeoutMs, signal).catch((cause) => {
+    const carrier = await dial(base, hello.token, options, timeoutMs, signal).catch((cause) => {
       if (signal.aborted) throw late;
       throw cause instanceof ThrongError
         ? cause

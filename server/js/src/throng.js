@@ -39,18 +39,18 @@ const nowS = () => performance.now() / 1000;
  * @param {string | null} resume
  */
 async function open(base, options, resume) {
-  const { role = "player", name, token, transport, connectTimeoutMs = 10_000 } = options;
+  const { role = "player", name, token, connectTimeoutMs = 10_000 } = options;
   const hello = {
     role,
     name,
     resume,
     token: (typeof token === "function" ? await token() : token)?.trim(),
   };
-  return Link.open(base, hello, transport, connectTimeoutMs);
+  return Link.open(base, hello, options, connectTimeoutMs);
 }
 
 /**
- * Connects to the server whose HTTP address is `url`.
+ * Connects to the server whose HTTP address is `url`, or straight to `quic://HOST:PORT`.
  * @param {string | URL} url
  * @param {Options} [options]
  */

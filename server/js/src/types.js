@@ -13,6 +13,7 @@
  * @property {Role} [role] "player" by default.
  * @property {string} [name] A player's name, or the target that a follower follows.
  * @property {string | (() => string | Promise<string>)} [token] A function is asked before each attempt to connect.
+ * @property {string} [certSha256] For a `quic://` address: the hash of a self-made certificate, in hexadecimal.
  * @property {Transport} [transport] By default WebTransport, and a WebSocket where that fails.
  * @property {number} [connectTimeoutMs] How long one attempt may take; 10,000 by default.
  * @property {number} [reconnectForMs] How long to keep trying after a loss; 30,000 by default.

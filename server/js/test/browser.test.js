@@ -220,3 +220,36 @@ test("a batch with a key applies once, and its events are read back", { timeout 
   server.child.kill();
   await once(server.child, "exit");
 });
+
+test("a page on https joins by a QUIC address and a hash", { timeout }, async (t) => {
+  const { key, tokenFor } = newKey(t);
+  const token = tokenFor("host").trim();
+  const { addresses } = await serve(t, ["--key", key, "--data-dir", newFolder(t)]);
+  const headers = { authorization: `Bearer ${token}` };
+  const info = await (await fetch(`http://${addresses[0]}/api/info`, { headers })).json();
+
+  // The page and the client's modules come from the test, and any other request would fail.
+  const page = await browser.newPage();
+  t.after(() => page.close());
+  await page.route("**", (route) => {
+    const { origin, pathname } = new URL(route.request().url());
+    if (origin !== "https://localhost") return route.abort();
+    return route.fulfill(pathname === "/" ? { body: "" } : { path: here(`../src${pathname}`) });
+  });
+  await page.goto("https://localhost/");
+  const seen = await page.evaluate(
+    async ({ url, token, hash }) => {
+      const { connect } = await import("/throng.js");
+      const join = (certSha256) => connect(url, { role: "host", token, certSha256 });
+      const refusals = ["0".repeat(64), undefined, "abc"].map((wrong) => join(wrong).catch(String));
+      const host = await join(hash);
+      const { resume } = await host.eventsAfter("9.0.0").catch((refusal) => refusal);
+      const { epoch } = await host.eventsAfter(resume);
+      return { transport: host.transport, resume, epoch, refusals: await Promise.all(refusals) };
+    },
+    { url: `quic://${addresses[1]}`, token, hash: info.cert_sha256 },
+  );
+  assert.deepEqual([seen.transport, seen.epoch], ["webtransport", 1]);
+  assert.match(seen.resume, /^0\.0\.0\.[0-9a-f]{32}$/);
+  assert.match(seen.refusals.join(), /connection failed.*connection failed.*64 hexadecimal/);
+});

@@ -21,9 +21,7 @@ pub(crate) struct Allocation {
 impl Allocation {
     /// A world's name is that of a file or a folder in `worlds`.
     pub(super) fn read(server: &GameServer, worlds: &Path) -> anyhow::Result<Allocation> {
-        let [name, seed] =
-            [WORLD, SEED].map(|key| server.annotation(key).filter(|value| !value.is_empty()));
-        let label = format!("{}/{}", name.unwrap_or("default"), seed.unwrap_or("default"));
+        let ([name, seed], label) = (asked(server), Allocation::label(server));
         let seed = seed.map(|text| {
             text.parse()
                 .with_context(|| format!("the annotation {SEED} is {text:?}, not a whole number"))
@@ -32,9 +30,17 @@ impl Allocation {
         Ok(Allocation { world, seed: seed.transpose()?, label })
     }
 
+    pub(super) fn label(server: &GameServer) -> String {
+        asked(server).map(|value| value.unwrap_or("default")).join("/")
+    }
+
     pub(super) fn asks_for_change(&self) -> bool {
         self.world.is_some() || self.seed.is_some()
     }
+}
+
+fn asked(server: &GameServer) -> [Option<&str>; 2] {
+    [WORLD, SEED].map(|key| server.annotation(key).filter(|value| !value.is_empty()))
 }
 
 fn find(name: &str, worlds: &Path) -> anyhow::Result<PathBuf> {

@@ -1,12 +1,13 @@
 //! Life in an Agones fleet: ready, allocated, and shut down. `AGONES_SDK_HTTP_PORT` switches it on.
 
 mod allocation;
+mod occupancy;
 mod reporter;
 mod sdk;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -17,6 +18,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 pub(crate) use allocation::Allocation;
+use occupancy::Occupancy;
 use reporter::{Heard, PERIOD, Reporter, Serving};
 use sdk::Sdk;
 
@@ -25,6 +27,8 @@ use crate::hub::Hub;
 use crate::threads::Network;
 
 const PORT_VARIABLE: &str = "AGONES_SDK_HTTP_PORT";
+/// Agones gives it a new value at each allocation, even of a server that is allocated already.
+const LAST_ALLOCATED: &str = "agones.dev/last-allocated";
 /// How long a sidecar that is away is waited for, to tell it of a shutdown.
 const FAREWELL: Duration = Duration::from_secs(3);
 
@@ -37,6 +41,9 @@ pub(crate) struct Flags {
     /// Milliseconds for which an allocated world may be empty before it shuts down; 0 for ever.
     #[arg(long, value_name = "MS", default_value_t = 60_000)]
     empty_ms: u32,
+    /// Milliseconds for which a seat that an allocation reserved waits for its player.
+    #[arg(long, value_name = "MS", default_value_t = 60_000)]
+    reserved_ms: u32,
     /// Milliseconds for which players may stay after SIGTERM.
     #[arg(long, value_name = "MS", default_value_t = 5000)]
     drain_ms: u32,
@@ -51,6 +58,8 @@ pub(crate) enum Order {
 
 /// The link to the sidecar. It has a thread of its own, so health pings go on while a world loads.
 pub(crate) struct Agones {
+    /// The GameServer's, once the sidecar has told it.
+    pub name: Arc<OnceLock<String>>,
     flags: Flags,
     worlds: PathBuf,
     sdk: Sdk,
@@ -80,10 +89,23 @@ impl Agones {
 
         let (network, serving) = (Network::start(Some(NonZeroUsize::MIN))?, Arc::default());
         let (sender, heard) = watch::channel(Heard::default());
-        network.spawn(reporter::listen(sdk, sender));
+        let (name, occupancy) =
+            (Arc::default(), Occupancy::new(Duration::from_millis(flags.reserved_ms.into())));
+        network.spawn(reporter::listen(sdk, sender, Arc::clone(&name)));
         network.spawn(reporter::ping(sdk, Arc::clone(&serving)));
-        network.spawn(Reporter::new(sdk, advertises).run(heard.clone(), Arc::clone(&serving)));
-        Ok(Some(Agones { flags, worlds, sdk, heard, serving, allocation: None, _network: network }))
+        network.spawn(
+            Reporter::new(sdk, advertises, occupancy).run(heard.clone(), Arc::clone(&serving)),
+        );
+        Ok(Some(Agones {
+            name,
+            flags,
+            worlds,
+            sdk,
+            heard,
+            serving,
+            allocation: None,
+            _network: network,
+        }))
     }
 
     /// Reports on `server` until it should stop.
@@ -108,9 +130,21 @@ impl Agones {
 
         let (limit, mut occupied) =
             (Duration::from_millis(self.flags.empty_ms.into()), Instant::now());
+        let last_allocated =
+            || self.heard.borrow().server.annotation(LAST_ALLOCATED).map(str::to_owned);
+        let mut allocated = last_allocated();
         while limit.is_zero() || occupied.elapsed() < limit {
             sleep(PERIOD / 5).await;
-            if players(server.hub()) + clients(server.hub(), Role::Host) > 0 {
+            let again = std::mem::replace(&mut allocated, last_allocated()) != allocated;
+            if again {
+                let (world, asked) =
+                    (&allocation.label, Allocation::label(&self.heard.borrow().server));
+                match *world == asked {
+                    true => tracing::info!("allocated again"),
+                    false => tracing::warn!(?asked, ?world, "allocated again, and the world stays"),
+                }
+            }
+            if again || players(server.hub()) + clients(server.hub(), Role::Host) > 0 {
                 occupied = Instant::now();
             }
         }

@@ -2,7 +2,7 @@
 //! handlers, so a sidecar that starts late or restarts simply hears it all again.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use hyper::Method;
@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio::time::sleep;
 
+use super::occupancy::Occupancy;
 use super::sdk::{Error, GameServer, Sdk};
 use crate::hub::Hub;
 
@@ -37,12 +38,13 @@ pub(super) struct Serving {
     pub label: Option<String>,
 }
 
-pub(super) async fn listen(sdk: Sdk, heard: watch::Sender<Heard>) {
+pub(super) async fn listen(sdk: Sdk, heard: watch::Sender<Heard>, name: Arc<OnceLock<String>>) {
     let mut warned = false;
     loop {
         let connection = heard.borrow().connection + 1;
         let end = sdk.watch(|server| {
             warned = false;
+            server.name().into_iter().for_each(|own| _ = name.set(own.into()));
             heard.send_replace(Heard { server, connection });
         });
         if let Err(cause) = end.await
@@ -73,11 +75,25 @@ pub(super) struct Reporter {
     has_been_ready: bool,
     /// The last body on each topic, and when it was refused, if it was.
     said: BTreeMap<&'static str, (Value, Option<Instant>)>,
+    occupancy: Occupancy,
+    /// The GameServer's counter when it was last put right, and when that last failed.
+    counted: Option<[u64; 2]>,
+    count_refused: Option<Instant>,
 }
 
 impl Reporter {
-    pub fn new(sdk: Sdk, advertises: bool) -> Reporter {
-        Reporter { sdk, advertises, connection: 0, has_been_ready: false, said: BTreeMap::new() }
+    pub fn new(sdk: Sdk, advertises: bool, occupancy: Occupancy) -> Reporter {
+        let (connection, has_been_ready, said, counted, count_refused) = Default::default();
+        Reporter {
+            sdk,
+            advertises,
+            connection,
+            has_been_ready,
+            said,
+            occupancy,
+            counted,
+            count_refused,
+        }
     }
 
     pub async fn run(mut self, heard: watch::Receiver<Heard>, serving: Arc<Mutex<Serving>>) {
@@ -94,6 +110,7 @@ impl Reporter {
         let Heard { server, connection } = heard.borrow().clone();
         if std::mem::replace(&mut self.connection, connection) != connection {
             self.said.clear();
+            self.counted = None;
         }
         if let Some(address) = server.address_of(QUIC_PORT).filter(|_| self.advertises) {
             *hub.advertised.lock().unwrap() = address;
@@ -112,9 +129,35 @@ impl Reporter {
         if let Some(label) = label {
             self.annotate("running", label).await;
         }
-        let count = super::players(hub).min(server.capacity(COUNTER).unwrap_or(u64::MAX));
-        let path = format!("/v1beta1/counters/{COUNTER}");
-        self.say(COUNTER, Method::PATCH, &path, json!({ "count": count.to_string() })).await;
+        if let Some(counter) = server.counter(COUNTER) {
+            self.count(counter, super::players(hub)).await;
+        }
+    }
+
+    async fn count(&mut self, seen: [u64; 2], players: u64) {
+        let now = Instant::now();
+        let due = self.counted != Some(seen) || self.occupancy.has_changed(players, now);
+        if !due || self.count_refused.is_some_and(|then| now - then < AFTER_REFUSAL) {
+            return;
+        }
+        let put_right = async {
+            let change = self.occupancy.change(self.sdk.counter(COUNTER).await?, players, now);
+            if change != 0 {
+                self.sdk.add_to_counter(COUNTER, change).await?;
+                self.occupancy.changed(change);
+            }
+            Ok(())
+        };
+        let outcome = put_right.await;
+        self.counted = outcome.is_ok().then_some(seen);
+        match outcome {
+            Err(refusal @ Error::Refused(..)) => {
+                if self.count_refused.replace(now).is_none() {
+                    tracing::warn!("the Agones sidecar refused the counter `{COUNTER}`: {refusal}");
+                }
+            }
+            _ => self.count_refused = None,
+        }
     }
 
     async fn annotate(&mut self, key: &'static str, value: String) -> bool {

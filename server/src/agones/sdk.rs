@@ -14,6 +14,7 @@ use serde_json::Value;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
+const COUNTERS: &str = "/v1beta1/counters";
 const PATIENCE: Duration = Duration::from_secs(2);
 /// Of an answer, or one line of the watch. Kubernetes keeps no larger object.
 const MAX_BYTES: usize = 2 << 20;
@@ -30,6 +31,7 @@ pub(super) struct GameServer {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct Metadata {
+    name: String,
     annotations: BTreeMap<String, String>,
 }
 
@@ -54,13 +56,16 @@ impl GameServer {
         self.status.as_ref().map_or("", |status| &status.state)
     }
 
+    pub fn name(&self) -> Option<&str> {
+        Some(&*self.object_meta.as_ref()?.name).filter(|name| !name.is_empty())
+    }
+
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.object_meta.as_ref()?.annotations.get(key).map(|value| value.trim())
     }
 
-    pub fn capacity(&self, counter: &str) -> Option<u64> {
-        // 64-bit numbers come as strings.
-        self.status.as_ref()?.counters.get(counter)?["capacity"].as_str()?.parse().ok()
+    pub fn counter(&self, name: &str) -> Option<[u64; 2]> {
+        self.status.as_ref()?.counters.get(name).map(count_and_capacity)
     }
 
     /// The `HOST:PORT` at which the world outside reaches a port.
@@ -73,6 +78,12 @@ impl GameServer {
             format!("{address}:{port}")
         })
     }
+}
+
+fn count_and_capacity(counter: &Value) -> [u64; 2] {
+    // 64-bit numbers come as strings.
+    let number = |field| counter[field].as_str().and_then(|text| text.parse::<i64>().ok());
+    ["count", "capacity"].map(|field| number(field).unwrap_or(0).max(0) as u64)
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -96,6 +107,19 @@ pub(super) struct Sdk {
 impl Sdk {
     pub async fn call(self, method: Method, path: &str, body: Value) -> Result<(), Error> {
         self.fetch(method, path, body.to_string()).await.map(drop)
+    }
+
+    /// A counter's count and capacity. Unlike the GameServer's, they hold the changes that the
+    /// sidecar has yet to store.
+    pub async fn counter(self, name: &str) -> Result<[u64; 2], Error> {
+        let body = self.fetch(Method::GET, &format!("{COUNTERS}/{name}"), String::new()).await?;
+        Ok(count_and_capacity(&serde_json::from_slice(&body).map_err(unreachable)?))
+    }
+
+    /// To set a count would undo whatever the allocator has added since it was read.
+    pub async fn add_to_counter(self, name: &str, amount: i64) -> Result<(), Error> {
+        let body = serde_json::json!({ "countDiff": amount.to_string() });
+        self.call(Method::PATCH, &format!("{COUNTERS}/{name}"), body).await
     }
 
     /// Gives `seen` the GameServer as it is, and again after each change, until the stream breaks.

@@ -1,11 +1,12 @@
 //! `throng serve`: runs a world in real time.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::bail;
+use ipnet::IpNet;
 use throng_sim::{Disk, Registry, World};
 
 use super::console::{self, thread_count};
@@ -24,6 +25,15 @@ pub struct Args {
     world: Option<PathBuf>,
     #[command(flatten)]
     addresses: Addresses,
+    /// A TCP address for /metrics and the probes alone, in plain HTTP and with no token.
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    metrics: Option<SocketAddr>,
+    /// A name that a token's `aud` must hold. Repeatable, and then any one will do.
+    #[arg(long, value_name = "NAME")]
+    audience: Vec<String>,
+    /// The address or network of a proxy whose X-Forwarded-For is believed. Repeatable.
+    #[arg(long, value_name = "CIDR", value_parser = network)]
+    trusted_proxy: Vec<IpNet>,
     /// Where clients reach --listen, if a router or a container stands between.
     #[arg(long, value_name = "HOST:PORT", value_parser = host_and_port)]
     advertise: Option<String>,
@@ -81,6 +91,11 @@ fn address(text: &str) -> Result<SocketAddr, String> {
     found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the name has no address".into())
 }
 
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+    network.or(Err("write it as 10.0.0.7 or 10.0.0.0/8"))
+}
+
 fn host_and_port(text: &str) -> Result<String, &'static str> {
     let valid = text
         .rsplit_once(':')
@@ -115,6 +130,9 @@ pub(super) fn load_world_with(path: Option<&Path>, registry: &Registry) -> anyho
 
 pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
     let options = Options {
+        metrics: args.metrics,
+        audiences: args.audience,
+        trusted_proxies: args.trusted_proxy,
         advertise: args.advertise,
         threads: args.threads,
         network_threads: args.network_threads,
@@ -127,6 +145,7 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
     };
     let advertises = options.advertise.is_none();
     if let Some(agones) = Agones::from_env(args.agones, args.world.as_deref(), advertises)? {
+        let options = Options { game_server: Some(agones.name.clone()), ..options };
         return super::fleet::run(agones, options, args.world, !args.no_reload, registry);
     }
     let loading = Loading::bind(options)?;
@@ -196,14 +215,16 @@ pub(super) async fn follow(server: &Server, watched: Option<(&Path, &Registry)>)
 
 pub(super) fn announce(server: &Server) {
     let (enemies, tick_rate) = (server.status().enemies, server.hub().world.tick_rate());
+    let metrics = server.metrics_address().map(|at| format!("  metrics      {at}\n"));
     // A server is still useful when nobody reads its output.
     let _ = console::print(format_args!(
         "Throng is running {enemies} enemies at {tick_rate} ticks a second.\n  \
-         http         {}\n  quic         {}\n  cert_sha256  {}\n\
+         http         {}\n  quic         {}\n  cert_sha256  {}\n{}\
          Open the http address in a browser to watch, or give it to a client. Ctrl-C stops the server.",
         server.url(),
         server.quic_address(),
         server.cert_sha256(),
+        metrics.unwrap_or_default(),
     ));
 }
 

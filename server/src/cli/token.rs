@@ -30,6 +30,9 @@ pub struct Args {
     /// The player's name, or the target that a follower follows.
     #[arg(long, required_if_eq("role", "follower"))]
     name: Option<String>,
+    /// The server that it opens: its --audience, or in a fleet its GameServer's name. Repeatable.
+    #[arg(long, value_name = "NAME")]
+    audience: Vec<String>,
     /// How long the token lasts, such as 90s, 30min or 24h.
     #[arg(long, value_name = "DURATION", default_value = "1h")]
     expires_in: Seconds,
@@ -44,6 +47,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         ensure!(args.expires_in.0 >= 1.0, "--expires-in must be at least a second");
         let mut claims = Claims::new(args.role, Duration::from_secs(args.expires_in.0 as u64));
         claims.name = args.name;
+        let claims = args.audience.into_iter().fold(claims, Claims::for_audience);
         console::print(Key::read(path)?.sign(&claims))?;
     }
     Ok(ExitCode::SUCCESS)

@@ -10,19 +10,18 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Serialize;
-use throng_protocol::wire::VERSIONS;
-use throng_protocol::{Applied, Role, Tick, Who};
+use throng_protocol::{Applied, Role, Who};
 use throng_sim::Inspection;
 use throng_sim::internal::{Sketch, WorkMap};
 
 use super::cached::Cached;
 use super::{Failure, events, operate, survey};
+use crate::CommandError;
 use crate::access::Denial;
 use crate::hub::Hub;
 use crate::store::Batch;
 use crate::telemetry::{Survey, Transition};
 use crate::tick::{Quota, Turn, read_batch};
-use crate::{CommandError, Status};
 
 pub(super) struct Api {
     pub hub: Arc<Hub>,
@@ -92,37 +91,12 @@ impl Api {
     }
 }
 
-#[derive(Serialize)]
-struct Info {
-    #[serde(flatten)]
-    status: Status,
-    quic: String,
-    cert_sha256: String,
-    /// Whether the certificate is the server's own, which only its hash can vouch for.
-    cert_self_made: bool,
-    tick_rate: u32,
-    epoch: u32,
-    durable_tick: Option<Tick>,
-    versions: &'static [u32],
-}
-
 async fn info(
     State(api): State<Arc<Api>>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, Failure> {
     api.authorise(&headers, None)?;
-    let hub = &api.hub;
-    let info = Info {
-        status: hub.status(),
-        quic: hub.advertised.lock().unwrap().clone(),
-        cert_sha256: hub.certificate.sha256(),
-        cert_self_made: hub.certificate.is_self_made(),
-        tick_rate: hub.world.tick_rate(),
-        epoch: hub.history.epoch(),
-        durable_tick: hub.history.durable_tick(),
-        versions: VERSIONS,
-    };
-    Ok(([(header::CACHE_CONTROL, "no-store")], Json(info)))
+    Ok(([(header::CACHE_CONTROL, "no-store")], Json(api.hub.info())))
 }
 
 #[derive(Serialize)]

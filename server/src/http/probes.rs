@@ -1,13 +1,15 @@
-//! The routes that need no token: for orchestrators, and for Prometheus.
+//! The routes for orchestrators, and for Prometheus.
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
+use throng_protocol::Role;
 
+use super::Failure;
 use super::api::Api;
 use crate::health::Health;
 use crate::telemetry::Survey;
@@ -24,6 +26,14 @@ fn answer(verdict: Result<(), &str>) -> (StatusCode, String) {
         Ok(()) => (StatusCode::OK, "ok\n".into()),
         Err(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n")),
     }
+}
+
+pub(super) async fn metrics_for_token(
+    api: State<Arc<Api>>,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse, Failure> {
+    api.authorise(&headers, Some(Role::Observer))?;
+    Ok(metrics(api).await)
 }
 
 pub(super) async fn metrics(State(api): State<Arc<Api>>) -> impl IntoResponse {

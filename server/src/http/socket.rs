@@ -8,7 +8,7 @@ use axum::extract::{State, WebSocketUpgrade};
 use axum::response::Response;
 use tracing::Instrument;
 
-use super::Caller;
+use super::listener::Caller;
 use crate::hub::Hub;
 use crate::session::{self, WebSocket};
 

@@ -79,7 +79,7 @@ impl Conversation {
 
     fn ask(&mut self, ask: Ask) -> Result<Answer, CommandError> {
         self.needs(match ask {
-            Ask::EnemiesIn(_) | Ask::LineOfSight { .. } | Ask::Watch { .. } => {
+            Ask::Info {} | Ask::EnemiesIn(_) | Ask::LineOfSight { .. } | Ask::Watch { .. } => {
                 &[Role::Host, Role::Observer]
             }
             _ => &[Role::Host],
@@ -92,6 +92,10 @@ impl Conversation {
             Ask::Events { after, chosen } => {
                 drop(self.quota.turn_for_query(&self.hub.tick)?);
                 return Ok(answer(self.hub.history.page(after, chosen, self.hub.tick.tick())));
+            }
+            Ask::Info {} => {
+                drop(self.quota.turn_for_query(&self.hub.tick)?);
+                return Ok(answer(ready(Ok(self.hub.info()))));
             }
             Ask::EnemiesIn(area) => {
                 let turn = self.quota.turn_for_query(&self.hub.tick)?;

@@ -12,6 +12,7 @@ mod limits;
 mod operation;
 mod players;
 mod program;
+mod proxies;
 mod raw;
 mod rig;
 mod scenery;

@@ -3,18 +3,39 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use throng_client::{Error, Options, Role};
+use ring::hmac;
+use serde_json::{Value, json};
+use throng_client::{Error, Options, Role, ServerInfo};
 use throng_server::{Claims, Key, TokenError};
 
-use crate::rig::{Rig, end_of};
+use crate::rig::{Rig, end_of, http};
 
 const HOUR: Duration = Duration::from_secs(3600);
+const SECRET: &str = "0123456789abcdef0123456789abcdef";
 
-fn key() -> Key {
-    Key::new(b"0123456789abcdef0123456789abcdef\n").unwrap()
+pub fn key() -> Key {
+    Key::new(format!("{SECRET}\n").as_bytes()).unwrap()
 }
 
-fn token(role: Role) -> String {
+/// A host's token with these fields in its header and its claims, signed as RFC 7515 has it.
+fn signed(header: Value, claims: Value) -> String {
+    let part = |mut usual: Value, more: Value| {
+        usual.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        BASE64_URL_SAFE_NO_PAD.encode(usual.to_string())
+    };
+    let header = part(json!({ "alg": "HS256" }), header);
+    let text =
+        format!("{header}.{}", part(json!({ "role": "host", "exp": now_s() + 3600 }), claims));
+    let signature =
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, SECRET.as_bytes()), text.as_bytes());
+    format!("{text}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature))
+}
+
+fn now_s() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap().as_secs()
+}
+
+pub fn token(role: Role) -> String {
     key().sign(&Claims::new(role, HOUR))
 }
 
@@ -35,12 +56,20 @@ async fn refusal(rig: &Rig, options: Options) -> String {
 }
 
 /// Each bad token, with why it is refused.
-fn bad_tokens() -> [(String, TokenError); 5] {
+fn bad_tokens() -> [(String, TokenError); 13] {
     let (player, host) = (token(Role::Player), token(Role::Host));
     let (player, host): (Vec<_>, Vec<_>) = (player.split('.').collect(), host.split('.').collect());
     let unsigned = BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"none"}"#);
     [
-        (key().sign(&Claims::new(Role::Host, Duration::ZERO)), TokenError::Expired),
+        (signed(json!({}), json!({ "exp": now_s() - 30 })), TokenError::Expired),
+        (signed(json!({}), json!({ "exp": now_s() * 1000 })), TokenError::Milliseconds),
+        (signed(json!({}), json!({ "exp": null })), TokenError::Claims),
+        (signed(json!({}), json!({ "nbf": "tomorrow" })), TokenError::Claims),
+        (signed(json!({}), json!({ "aud": "billing" })), TokenError::Audience),
+        (signed(json!({}), json!({ "aud": 7 })), TokenError::Audience),
+        (signed(json!({ "crit": ["zone"], "zone": 1 }), json!({})), TokenError::Critical),
+        (signed(json!({ "crit": [] }), json!({})), TokenError::Critical),
+        (signed(json!({ "alg": "HS512" }), json!({})), TokenError::Signature),
         ([player[0], host[1], player[2]].join("."), TokenError::Signature),
         ([&unsigned, host[1], ""].join("."), TokenError::Signature),
         (
@@ -94,21 +123,67 @@ async fn a_named_players_second_connection_takes_over_from_its_first() {
 #[test]
 fn http_takes_the_same_tokens() {
     let rig = locked();
-    let routes = ["GET /healthz", "GET /api/info", "GET /api/enemies/1", "POST /api/commands"];
+    let routes = [
+        "GET /healthz",
+        "GET /api/info",
+        "GET /metrics",
+        "GET /api/enemies/1",
+        "POST /api/commands",
+    ];
     let statuses = |token: &str| {
         routes.map(|route| rig.http(route, &[&format!("Authorization: Bearer {token}")], "[]").0)
     };
-    assert_eq!(routes.map(|route| rig.http(route, &[], "[]").0), [200, 401, 401, 401]);
+    assert_eq!(routes.map(|route| rig.http(route, &[], "[]").0), [200, 401, 401, 401, 401]);
     for (token, _) in bad_tokens() {
-        assert_eq!(statuses(&token), [200, 401, 401, 401]);
+        assert_eq!(statuses(&token), [200, 401, 401, 401, 401]);
     }
-    assert_eq!(statuses(&token(Role::Player)), [200, 200, 403, 403]);
-    assert_eq!(statuses(&token(Role::Observer)), [200, 200, 200, 403]);
-    assert_eq!(statuses(&token(Role::Host)), [200; 4]);
+    assert_eq!(statuses(&token(Role::Player)), [200, 200, 403, 403, 403]);
+    assert_eq!(statuses(&token(Role::Observer)), [200, 200, 200, 200, 403]);
+    assert_eq!(statuses(&token(Role::Host)), [200; 5]);
+    let wordy =
+        signed(json!({ "kid": "a", "zone": 1 }), json!({ "iss": "login", "exp": 4e9 + 0.5 }));
+    assert_eq!(statuses(&wordy), [200; 5]);
 }
 
 #[test]
-fn a_token_from_another_library_holds_between_its_two_times() {
+fn a_server_with_audiences_takes_only_tokens_that_name_one() {
+    let rig = Rig::with("", |options| {
+        (options.key, options.audiences) = (Some(key()), vec!["eu-1".into(), "staff".into()]);
+    });
+    let status = |audiences: &[&str]| {
+        let claims =
+            audiences.iter().copied().fold(Claims::new(Role::Host, HOUR), Claims::for_audience);
+        rig.http("GET /api/info", &[&format!("Authorization: Bearer {}", key().sign(&claims))], "")
+            .0
+    };
+    let audiences: [&[&str]; 5] = [&["eu-1"], &["a", "b", "staff"], &[], &["eu-2"], &["EU-1", "b"]];
+    assert_eq!(audiences.map(status), [200, 200, 401, 401, 401]);
+}
+
+#[test]
+fn the_address_for_metrics_needs_no_token_and_serves_nothing_else() {
+    let rig =
+        Rig::with("", |options| (options.key, options.metrics) = (Some(key()), Some(options.http)));
+    let status = |route| http(rig.server.metrics_address().unwrap(), route, &[], "[]").0;
+    let routes = ["GET /metrics", "GET /readyz", "GET /", "GET /api/info", "POST /api/commands"];
+    assert_eq!(routes.map(status), [200, 200, 404, 404, 404]);
+}
+
+#[tokio::test]
+async fn a_server_tells_of_itself_over_quic_too() {
+    let rig = locked();
+    let url = format!("quic://{}", rig.server.quic_address());
+    let options =
+        |role| Options::new(Role::Player).token(token(role)).cert_sha256(rig.server.cert_sha256());
+    assert_eq!(ServerInfo::fetch(&url, &options(Role::Observer)).await.unwrap().enemies, 1);
+    assert!(matches!(
+        ServerInfo::fetch(&url, &options(Role::Player)).await,
+        Err(Error::Refused(_))
+    ));
+}
+
+#[test]
+fn a_token_from_another_library_holds_between_its_two_times_with_some_leeway() {
     // Made by PyJWT from {"role": "follower", "sub": "ada", "iat": 1000, "nbf": 1000, "exp": 2000}.
     let token = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJyb2xlIjoiZm9sbG93ZXIiLCJzdWIiOiJhZGEiLCJpYXQiOjEwMDAsIm5iZiI6MTAwMCwiZXhwIjoyMDAwfQ.HjcXlXOrXFAxlL7sMTGED8MwRsG2HeUFDYe6OMTi4Qg";
     let at = |seconds| {
@@ -117,9 +192,10 @@ fn a_token_from_another_library_holds_between_its_two_times() {
             .map(|claims| (claims.role, claims.name))
     };
     assert_eq!(
-        [999, 1999, 2000].map(at),
+        [969, 970, 2029, 2030].map(at),
         [
             Err(TokenError::Early),
+            Ok((Role::Follower, Some("ada".into()))),
             Ok((Role::Follower, Some("ada".into()))),
             Err(TokenError::Expired)
         ]

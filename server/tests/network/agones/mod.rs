@@ -13,11 +13,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use throng_client::{Client, Options, Role};
+use throng_server::{Claims, Key};
 use throng_sim::{Registry, Unit};
 
 use crate::rig::{end_of, hall, http, until};
 use sidecar::Sidecar;
 
+const SECRET: [u8; 32] = [b'k'; 32];
 /// Enemies that consult the fact below on every tick.
 const SLEEPERS: &str = "archetype.sleeper.machine = 'sleeper'
     machine.sleeper = { initial = 'a', state.a = { go = [{ if = 'woken', to = 'b' }] }, state.b = {} }
@@ -51,6 +53,7 @@ impl Pod {
     fn start(variables: &[(&str, &str)]) -> Pod {
         let (sidecar, folder) = (Sidecar::new(), tempfile::tempdir().unwrap());
         fs::write(folder.path().join("lobby.toml"), hall("")).unwrap();
+        fs::write(folder.path().join("key"), SECRET).unwrap();
         fs::write(folder.path().join("den.toml"), hall(SLEEPERS)).unwrap();
         let mut child = Command::new(std::env::current_exe().unwrap())
             .args(["agones::server_process", "--exact", "--ignored", "--nocapture"])
@@ -170,6 +173,63 @@ async fn the_seed_is_the_allocations_and_quic_is_advertised_at_its_outer_address
         homes.push(pod.get("/api/enemies/1")["at"].clone());
     }
     assert!(homes[0] == homes[2] && homes[0] != homes[1], "{homes:?}");
+}
+
+#[tokio::test]
+async fn seats_that_an_allocation_reserved_are_kept_for_their_players() {
+    let pod = Pod::ready(&[("THRONG_RESERVED_MS", "600000")]).await;
+    let reads = || pod.sidecar.count("/v1beta1/counters/players");
+    pod.sidecar.allocate_seats(2, &[]);
+    let player = pod.player().await;
+    // A sidecar that comes back is asked for the counter again, and by then the player is here.
+    for _ in 0..2 {
+        let before = reads();
+        pod.sidecar.state().watchers.clear();
+        until(|| reads() > before).await;
+    }
+    assert_eq!(pod.sidecar.state().count(), 2);
+    player.close().await;
+    pod.counts("1").await;
+
+    let impatient = Pod::ready(&[("THRONG_RESERVED_MS", "1")]).await;
+    impatient.sidecar.allocate_seats(2, &[]);
+    impatient.counts("0").await;
+}
+
+#[tokio::test]
+async fn each_allocation_restarts_the_timer_of_an_empty_world() {
+    let pod = Pod::ready(&[("THRONG_EMPTY_MS", "3000")]).await;
+    // Pings are at least half a second apart, so ten outlast the timer.
+    let pings = pod.sidecar.count("/health");
+    until(|| {
+        pod.sidecar.allocate(&[]);
+        assert_eq!(pod.sidecar.count("/shutdown"), 0);
+        pod.sidecar.count("/health") > pings + 10
+    })
+    .await;
+    assert_eq!(pod.end().await.0, Some(0));
+}
+
+#[tokio::test]
+async fn a_token_opens_only_the_game_server_that_it_names() {
+    let pod = Pod::start(&[("THRONG_KEY", "key")]);
+    let token = |audience: Option<&str>| {
+        let claims = Claims::new(Role::Player, Duration::from_secs(3600));
+        Key::new(&SECRET).unwrap().sign(&audience.into_iter().fold(claims, Claims::for_audience))
+    };
+    let status = |audience| {
+        http(
+            pod.address,
+            "GET /api/info",
+            &[&format!("Authorization: Bearer {}", token(audience))],
+            "",
+        )
+        .0
+    };
+    assert_eq!(status(None), 401);
+    pod.sidecar.state().up = true;
+    until(|| pod.sidecar.count("/ready") == 1).await;
+    assert_eq!([Some("one"), Some("two"), None].map(status), [200, 401, 401]);
 }
 
 #[tokio::test]

@@ -22,7 +22,7 @@ pub struct State {
     calls: Vec<String>,
     /// Each request that a real one would have refused.
     pub faults: Vec<String>,
-    watchers: Vec<TcpStream>,
+    pub watchers: Vec<TcpStream>,
     schemas: Schemas,
 }
 
@@ -68,7 +68,16 @@ impl Sidecar {
     }
 
     pub fn allocate(&self, annotations: &[(&str, &str)]) {
+        self.allocate_seats(0, annotations);
+    }
+
+    /// As an allocation whose counter action is `Increment`.
+    pub fn allocate_seats(&self, seats: i64, annotations: &[(&str, &str)]) {
         let mut state = self.state();
+        state.server["status"]["counters"]["players"]["count"] =
+            (state.count() + seats).to_string().into();
+        let now = format!("{:?}", std::time::SystemTime::now());
+        state.server["object_meta"]["annotations"]["agones.dev/last-allocated"] = now.into();
         state.server["status"]["state"] = "Allocated".into();
         for &(key, value) in annotations {
             state.server["object_meta"]["annotations"][key] = value.into();
@@ -86,12 +95,19 @@ impl Sidecar {
 }
 
 impl State {
+    /// A count of 0 may be left out.
+    pub fn count(&self) -> i64 {
+        let count = self.server["status"]["counters"]["players"]["count"].as_str();
+        count.map_or(0, |count| count.parse().unwrap())
+    }
+
     fn answer(&mut self, mut stream: TcpStream, method: &str, path: &str, body: &Value) {
         if !self.up {
             return self.hung_up += 1;
         }
+        let change = body["countDiff"].as_str().and_then(|change| change.parse::<i64>().ok());
+        let count = change.filter(|&change| change != 0).map(|change| self.count() + change);
         let (status, empty) = (&mut self.server["status"], *body == json!({}));
-        let count = body["count"].as_str().and_then(|count| count.parse::<u64>().ok());
         match (method, path, body["key"].as_str()) {
             _ if !self.schemas.allow_request(method, path, body) => {
                 return self.refuse(stream, path, body);
@@ -105,8 +121,13 @@ impl State {
             ("POST", "/health", _) if empty => {}
             ("POST", "/ready", _) if empty => status["state"] = "Ready".into(),
             ("POST", "/shutdown", _) if empty => status["state"] = "Shutdown".into(),
-            ("PATCH", "/v1beta1/counters/players", _) if count.is_some_and(|count| count <= 2) => {
-                status["counters"]["players"]["count"] = body["count"].clone();
+            ("GET", "/v1beta1/counters/players", _) => {
+                respond(stream, 200, &status["counters"]["players"]);
+                return self.calls.push(path.into());
+            }
+            ("PATCH", "/v1beta1/counters/players", _) if matches!(count, Some(0..=2)) => {
+                status["counters"]["players"]["count"] =
+                    json!(count.map(|count| count.to_string()));
             }
             ("PUT", "/metadata/annotation", Some(key)) => {
                 let annotations = &mut self.server["object_meta"]["annotations"];
