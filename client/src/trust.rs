@@ -39,11 +39,21 @@ pub(crate) fn tls(
             }
             builder.with_root_certificates(roots)
         }
+        // Android's verifier is Java, and panics unless the app has set it up through JNI.
+        (None, None) if cfg!(target_os = "android") => {
+            builder.with_root_certificates(mozilla_roots())
+        }
         (None, None) => builder.with_platform_verifier().map_err(invalid)?,
     };
     let mut config = builder.with_no_client_auth();
     config.alpn_protocols = vec![protocol.to_vec()];
     Ok(Arc::new(config))
+}
+
+fn mozilla_roots() -> RootCertStore {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().cloned());
+    roots
 }
 
 /// Accepts the colons and capitals that openssl prints.
@@ -103,5 +113,14 @@ impl ServerCertVerifier for Pinned {
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.algorithms.supported_schemes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_roots_for_android_hold_lets_encrypt() {
+        let named = |subject: &[u8]| subject.ends_with(b"ISRG Root X1");
+        assert!(super::mozilla_roots().roots.iter().any(|root| named(&root.subject)));
     }
 }

@@ -138,7 +138,10 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
         network_threads: args.network_threads,
         certificate: args.tls_cert.zip(args.tls_key).map(|(chain, key)| PemFiles { chain, key }),
         allowed_origins: args.allow_origin,
-        otlp: Otlp::from_env()?,
+        otlp: Otlp::from_env().unwrap_or_else(|cause| {
+            tracing::error!("no traces will be sent: {cause}");
+            None
+        }),
         storage: args.storage,
         limits: args.limits,
         ..args.addresses.options()?

@@ -1,9 +1,12 @@
 //! Traces, as an OpenTelemetry collector gets them.
 
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use axum::http::HeaderMap;
+use axum::body::Bytes;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
@@ -12,13 +15,18 @@ use throng_sim::{Action, Actor, Params, Registry, Status};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
+use crate::program::{FREE_PORTS, Serving, THRONG};
 use crate::rig::{Rig, eventually, hall_with, metric, until};
 
 fn otlp(collector: SocketAddr, ratio: &str, timeout_ms: &str) -> Option<Otlp> {
+    otlp_in("http/json", collector, ratio, timeout_ms)
+}
+
+fn otlp_in(protocol: &str, collector: SocketAddr, ratio: &str, timeout_ms: &str) -> Option<Otlp> {
     let endpoint = format!("http://{collector}");
     let variables = [
         ("OTEL_EXPORTER_OTLP_ENDPOINT", &*endpoint),
-        ("OTEL_EXPORTER_OTLP_PROTOCOL", "http/json"),
+        ("OTEL_EXPORTER_OTLP_PROTOCOL", protocol),
         ("OTEL_EXPORTER_OTLP_HEADERS", "authorization=Basic%20abc="),
         ("OTEL_EXPORTER_OTLP_TIMEOUT", timeout_ms),
         ("OTEL_BSP_SCHEDULE_DELAY", "0"),
@@ -82,10 +90,9 @@ async fn a_slow_tick_arrives_with_its_phases_as_children_though_nothing_is_sampl
         }
     };
     assert_eq!(headers["authorization"], "Basic abc=");
-    assert_eq!(
-        resource["attributes"][0],
-        attribute("service.name", json!({"stringValue": "eu-1"}))
-    );
+    let resource = resource["attributes"].as_array().unwrap();
+    assert!(resource.contains(&attribute("service.name", json!({"stringValue": "eu-1"}))));
+    assert!(resource.iter().any(|attribute| attribute["key"] == "service.instance.id"));
     let ends = |span: &Value| {
         ["startTimeUnixNano", "endTimeUnixNano"]
             .map(|end| span[end].as_str().unwrap().parse::<u64>().unwrap())
@@ -116,7 +123,77 @@ async fn ticks_never_wait_for_a_collector_that_hangs_and_its_failure_is_counted(
         eventually(rig.server.step()).await.unwrap();
     }
     assert!(traces("dropped") > 0.0 && traces("failed") == 0.0);
-    hanging.0.into_std().unwrap().shutdown(std::net::Shutdown::Both).unwrap();
+    drop((silent, hanging));
     until(|| traces("failed") > 0.0).await;
     assert_eq!(traces("sent"), 0.0);
+}
+
+/// A server that has run one tick, and the requests of a collector that gives these answers in turn.
+async fn one_trace(
+    protocol: &str,
+    answers: Vec<Response>,
+) -> (Rig, mpsc::UnboundedReceiver<(Instant, Bytes)>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let otlp = otlp_in(protocol, listener.local_addr().unwrap(), "1", "60000");
+    let (answers, (arrived, requests)) =
+        (Arc::new(Mutex::new(answers.into_iter())), mpsc::unbounded_channel());
+    let receive = async move |body: Bytes| {
+        arrived.send((Instant::now(), body)).unwrap();
+        answers.lock().unwrap().next().unwrap()
+    };
+    tokio::spawn(
+        axum::serve(listener, Router::new().route("/v1/traces", post(receive))).into_future(),
+    );
+    let rig = Rig::with("", |options| options.otlp = otlp);
+    rig.server.step().await.unwrap();
+    (rig, requests)
+}
+
+async fn sent_and_failed(rig: &Rig) -> [f64; 2] {
+    let count = |outcome| {
+        metric(rig.server.http_address(), &format!("throng_traces_total{{outcome=\"{outcome}\"}}"))
+    };
+    until(|| count("sent") + count("failed") > 0.0).await;
+    ["sent", "failed"].map(count)
+}
+
+#[tokio::test]
+async fn a_trace_that_is_partly_rejected_does_not_count_as_sent() {
+    let answers: [(_, &[u8], _); 5] = [
+        ("http/json", br#"{"partialSuccess": {"rejectedSpans": "2"}}"#, [0.0, 1.0]),
+        ("http/json", br#"{"partialSuccess": {"rejectedSpans": 1}}"#, [0.0, 1.0]),
+        ("http/json", br#"{"partialSuccess": {"errorMessage": "only a warning"}}"#, [1.0, 0.0]),
+        ("http/protobuf", b"\x0a\x02\x08\x03", [0.0, 1.0]),
+        ("http/protobuf", b"", [1.0, 0.0]),
+    ];
+    for (protocol, answer, counts) in answers {
+        let (rig, _requests) = one_trace(protocol, vec![answer.into_response()]).await;
+        assert_eq!(sent_and_failed(&rig).await, counts);
+    }
+}
+
+#[tokio::test]
+async fn a_collector_that_asks_for_a_pause_gets_the_same_trace_after_it() {
+    let busy = (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "1")]).into_response();
+    let (rig, mut requests) = one_trace("http/protobuf", vec![busy, ().into_response()]).await;
+    assert_eq!(sent_and_failed(&rig).await, [1.0, 0.0]);
+    let (first, second) = (requests.recv().await.unwrap(), requests.recv().await.unwrap());
+    assert!(second.0 - first.0 >= Duration::from_secs(1) && first.1 == second.1);
+}
+
+#[test]
+fn no_otel_variable_stops_the_server() {
+    for wrong in
+        [("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"), ("OTEL_EXPORTER_OTLP_ENDPOINT", "collector")]
+    {
+        let collector = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut command = std::process::Command::new(THRONG);
+        command.env(
+            "OTEL_EXPORTER_OTLP_ENDPOINT",
+            format!("http://{}", collector.local_addr().unwrap()),
+        );
+        let serving =
+            Serving::spawn(command.envs([wrong]).args(["serve", "--threads=1"]).args(FREE_PORTS));
+        assert!(serving.logs().contains(wrong.0), "{}", serving.logs());
+    }
 }

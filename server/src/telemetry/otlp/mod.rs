@@ -1,14 +1,16 @@
 //! Chooses the traces that go to an OpenTelemetry collector: a sample of the ordinary, and the slow.
 
+mod collector;
 mod courier;
-mod message;
 mod settings;
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use courier::Parcel;
-use message::{Span, Value};
+use opentelemetry::trace::{SpanContext, SpanId, SpanKind, Status, TraceFlags, TraceId};
+use opentelemetry::{InstrumentationScope, KeyValue};
+use opentelemetry_sdk::trace::SpanData;
 pub use settings::{Otlp, OtlpError};
 use throng_protocol::{Role, Tick};
 use tokio::sync::{mpsc, oneshot};
@@ -53,20 +55,19 @@ impl Exporter {
 
     pub fn tick(&self, trace: &TickTrace) {
         let Some(reason) = self.judge(trace.took, Reason::SampledTick) else { return };
-        let mut root = root("tick", trace.started, trace.took);
-        root.attributes = vec![
-            ("throng.tick", Value::Int(trace.tick.0)),
-            ("throng.slow", Value::Bool(matches!(reason, Reason::Slow))),
+        let attributes = vec![
+            KeyValue::new("throng.tick", trace.tick.0 as i64),
+            KeyValue::new("throng.slow", matches!(reason, Reason::Slow)),
         ];
-        let phases = trace.phases.iter().map(|phase| Span {
-            id: fastrand::u64(1..),
-            parent: Some(root.id),
-            name: phase.name,
-            start_ns: root.start_ns + phase.start.as_nanos() as u64,
-            end_ns: root.start_ns + (phase.start + phase.took).as_nanos() as u64,
-            attributes: Vec::new(),
-            error: None,
-            ..root
+        let root = root("tick", trace.started, trace.took, attributes);
+        let phases = trace.phases.iter().map(|phase| SpanData {
+            parent_span_id: root.span_context.span_id(),
+            ..span(
+                root.span_context.trace_id(),
+                phase.name,
+                root.start_time + phase.start,
+                phase.took,
+            )
         });
         let mut spans: Vec<_> = phases.collect();
         spans.push(root);
@@ -77,22 +78,26 @@ impl Exporter {
         let took = started.elapsed();
         let Some(reason) = self.judge(took, Reason::SampledCommands) else { return };
         let attributes = vec![
-            ("throng.tick", Value::Int(tick.0)),
-            ("throng.commands", Value::Int(count as u64)),
-            ("throng.slow", Value::Bool(matches!(reason, Reason::Slow))),
+            KeyValue::new("throng.tick", tick.0 as i64),
+            KeyValue::new("throng.commands", count as i64),
+            KeyValue::new("throng.slow", matches!(reason, Reason::Slow)),
         ];
-        let error = refusal.map(|text| text.chars().take(MAX_ERROR_CHARS).collect());
-        self.send(reason, vec![Span { attributes, error, ..root("commands", started, took) }]);
+        let error =
+            |text: String| Status::error(String::from_iter(text.chars().take(MAX_ERROR_CHARS)));
+        let status = refusal.map_or(Status::Unset, error);
+        self.send(reason, vec![SpanData { status, ..root("commands", started, took, attributes) }]);
     }
 
     pub fn connection(&self, started: Instant, role: Role, transport: &str, ending: &str) {
         let attributes = vec![
-            ("throng.role", Value::Text(role.to_string())),
-            ("throng.transport", Value::Text(transport.into())),
-            ("throng.ending", Value::Text(ending.into())),
+            KeyValue::new("throng.role", role.to_string()),
+            KeyValue::new("throng.transport", transport.to_owned()),
+            KeyValue::new("throng.ending", ending.to_owned()),
         ];
-        let span = Span { attributes, ..root("connection", started, started.elapsed()) };
-        self.send(Reason::Connection, vec![span]);
+        self.send(
+            Reason::Connection,
+            vec![root("connection", started, started.elapsed(), attributes)],
+        );
     }
 
     pub async fn flush(&self) {
@@ -107,7 +112,7 @@ impl Exporter {
         slow.or((fastrand::f64() < self.ratio).then_some(ordinary))
     }
 
-    fn send(&self, reason: Reason, spans: Vec<Span>) {
+    fn send(&self, reason: Reason, spans: Vec<SpanData>) {
         let now_s = self.epoch.elapsed().as_secs_f64();
         let in_rate = self.rates.lock().unwrap()[reason as usize].take(1.0, now_s);
         if !in_rate || self.parcels.try_send(Parcel::Trace(spans)).is_err() {
@@ -116,17 +121,32 @@ impl Exporter {
     }
 }
 
-fn root(name: &'static str, started: Instant, took: Duration) -> Span {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    let start_ns = now.saturating_sub(started.elapsed()).as_nanos() as u64;
-    Span {
-        trace: fastrand::u128(1..),
-        id: fastrand::u64(1..),
-        parent: None,
-        name,
-        start_ns,
-        end_ns: start_ns + took.as_nanos() as u64,
+fn root(
+    name: &'static str,
+    started: Instant,
+    took: Duration,
+    attributes: Vec<KeyValue>,
+) -> SpanData {
+    let start = SystemTime::now() - started.elapsed();
+    SpanData { attributes, ..span(fastrand::u128(1..).into(), name, start, took) }
+}
+
+/// Spans are made whole, since whether a tick is worth keeping is known only at its end.
+fn span(trace: TraceId, name: &'static str, start_time: SystemTime, took: Duration) -> SpanData {
+    let id = fastrand::u64(1..).into();
+    SpanData {
+        span_context: SpanContext::new(trace, id, TraceFlags::SAMPLED, false, Default::default()),
+        parent_span_id: SpanId::INVALID,
+        parent_span_is_remote: false,
+        span_kind: SpanKind::Internal,
+        name: name.into(),
+        start_time,
+        end_time: start_time + took,
         attributes: Vec::new(),
-        error: None,
+        dropped_attributes_count: 0,
+        events: Default::default(),
+        links: Default::default(),
+        status: Status::Unset,
+        instrumentation_scope: InstrumentationScope::builder("throng").build(),
     }
 }

@@ -1,9 +1,12 @@
-//! Reads OpenTelemetry's standard variables.
+//! Reads OpenTelemetry's standard variables. As its specification asks, a value that makes no sense
+//! is logged, and the default is used.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
 
-use axum::http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use axum::http::{HeaderName, HeaderValue, Uri};
+use opentelemetry_otlp::Compression;
 use percent_encoding::percent_decode_str;
 
 const DEFAULT_ENDPOINT: &str = "http://localhost:4318/v1/traces";
@@ -13,7 +16,9 @@ const DEFAULT_RATIO: f64 = 0.01;
 #[derive(Clone)]
 pub struct Otlp {
     pub(super) endpoint: Uri,
-    pub(super) headers: HeaderMap,
+    /// Their values are still percent-encoded.
+    pub(super) headers: HashMap<String, String>,
+    pub(super) compression: Option<Compression>,
     pub(super) as_json: bool,
     pub(super) timeout: Duration,
     /// How long a trace waits for others to be sent with.
@@ -22,7 +27,7 @@ pub struct Otlp {
     pub(super) ratio: f64,
     /// A PEM file of the authorities to trust, in place of the system's.
     pub(super) authorities: Option<String>,
-    pub(super) resource: Vec<(String, String)>,
+    pub(super) resource: HashMap<String, String>,
 }
 
 /// Headers hold secrets, so they are left out.
@@ -32,7 +37,7 @@ impl fmt::Debug for Otlp {
     }
 }
 
-/// An `OTEL_*` variable that cannot be honoured.
+/// An endpoint to which nothing can be sent.
 #[derive(Debug, thiserror::Error)]
 #[error("{variable}: {cause}")]
 pub struct OtlpError {
@@ -51,26 +56,37 @@ impl Variable {
         OtlpError { variable: self.name.clone(), cause }
     }
 
-    fn millis(self) -> Result<Duration, OtlpError> {
-        let number = self.value.parse::<u32>().map_err(|_| self.wrong("expected milliseconds"))?;
-        Ok(Duration::from_millis(number.into()))
+    /// What `read` makes of it. The warning leaves the value out, since it may be a secret.
+    fn read<T>(self, expected: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+        let value = read(&self.value);
+        if value.is_none() {
+            tracing::warn!("{} is passed over: expected {expected}", self.name);
+        }
+        value
     }
 
-    fn pairs(&self) -> Result<Vec<(String, String)>, OtlpError> {
+    fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Option<T> {
+        let words = Vec::from_iter(choices.iter().map(|(word, _)| *word)).join(" or ");
+        self.read(&words, |text| {
+            Some(choices.iter().find(|(word, _)| text.eq_ignore_ascii_case(word))?.1)
+        })
+    }
+
+    fn millis(self) -> Option<Duration> {
+        self.read("milliseconds", |text| {
+            Some(Duration::from_millis(text.parse::<u32>().ok()?.into()))
+        })
+    }
+
+    /// Each key with what `read` makes of it and its value.
+    fn pairs(self, read: fn(&str, &str) -> Option<String>) -> Option<HashMap<String, String>> {
         let pair = |item: &str| {
             let (key, value) = item.split_once('=')?;
-            Some((key.trim().into(), percent_decode_str(value.trim()).decode_utf8().ok()?.into()))
+            Some((key.trim().into(), read(key.trim(), value.trim())?))
         };
-        let items = self.value.split(',').filter(|item| !item.trim().is_empty());
-        items.map(pair).collect::<Option<_>>().ok_or_else(|| self.wrong("write it as a=1,b=2"))
-    }
-
-    fn headers(self) -> Result<HeaderMap, OtlpError> {
-        let header = |(name, value): (String, String)| {
-            HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok())
-        };
-        let headers = self.pairs()?.into_iter().map(header).collect::<Option<_>>();
-        headers.ok_or_else(|| self.wrong("a name or a value is not allowed in an HTTP header"))
+        self.read("a list such as a=1,b=2", |text| {
+            text.split(',').filter(|item| !item.trim().is_empty()).map(pair).collect()
+        })
     }
 
     fn endpoint(self) -> Result<Uri, OtlpError> {
@@ -109,45 +125,45 @@ impl Otlp {
             get(&format!("EXPORTER_OTLP_TRACES_{name}"))
                 .or_else(|| get(&format!("EXPORTER_OTLP_{name}")))
         };
-        let is = |variable: &Variable, word| variable.value.eq_ignore_ascii_case(word);
 
-        let wanted = match get("TRACES_EXPORTER") {
-            _ if get("SDK_DISABLED").is_some_and(|flag| is(&flag, "true")) => false,
-            Some(exporter) if is(&exporter, "otlp") => true,
-            Some(exporter) if is(&exporter, "none") => false,
-            Some(exporter) => return Err(exporter.wrong("expected otlp or none")),
-            None => setting("ENDPOINT").is_some(),
-        };
+        let disabled =
+            get("SDK_DISABLED").and_then(|flag| flag.choice(&[("true", true), ("false", false)]));
+        let exporter = get("TRACES_EXPORTER").and_then(|list| {
+            list.read("otlp or none", |text| {
+                let has = |word| text.split(',').any(|one| one.trim().eq_ignore_ascii_case(word));
+                (has("otlp") || has("none")).then_some(has("otlp"))
+            })
+        });
+        let wanted = disabled != Some(true) && exporter.unwrap_or(setting("ENDPOINT").is_some());
         let sampler = || ratio(get("TRACES_SAMPLER"), get("TRACES_SAMPLER_ARG"));
-        let Some(ratio) = wanted.then(sampler).transpose()?.flatten() else { return Ok(None) };
-        let as_json = match setting("PROTOCOL") {
-            Some(protocol) if is(&protocol, "http/json") => true,
-            Some(protocol) if !is(&protocol, "http/protobuf") => {
-                return Err(protocol.wrong("expected http/protobuf or http/json, on port 4318"));
-            }
-            _ => false,
-        };
+        let Some(ratio) = wanted.then(sampler).flatten() else { return Ok(None) };
 
-        let mut resource =
-            get("RESOURCE_ATTRIBUTES").map_or(Ok(Vec::new()), |list| list.pairs())?;
-        if let Some(service) = get("SERVICE_NAME") {
-            resource.retain(|(key, _)| key != "service.name");
-            resource.push(("service.name".into(), service.value));
+        let resource =
+            get("RESOURCE_ATTRIBUTES").and_then(|list| list.pairs(|_, value| decoded(value)));
+        let mut resource = resource.unwrap_or_default();
+        resource.extend(get("SERVICE_NAME").map(|name| ("service.name".into(), name.value)));
+        for (key, value) in [
+            ("service.name", Some("throng".into())),
+            ("service.version", Some(super::VERSION.into())),
+            ("service.instance.id", Some(random_uuid())),
+            ("host.name", lookup("HOSTNAME")),
+        ] {
+            value.into_iter().for_each(|value| _ = resource.entry(key.into()).or_insert(value));
         }
-        for (key, value) in [("service.name", "throng"), ("service.version", super::VERSION)] {
-            if resource.iter().all(|(given, _)| given != key) {
-                resource.push((key.into(), value.into()));
-            }
-        }
-        let timeout = setting("TIMEOUT").map_or(Ok(Duration::from_secs(10)), Variable::millis)?;
+        let protocols = [("http/protobuf", false), ("http/json", true)];
+        let compressions = [("none", None), ("gzip", Some(Compression::Gzip))];
+        let timeout =
+            setting("TIMEOUT").and_then(Variable::millis).unwrap_or(Duration::from_secs(10));
         Ok(Some(Otlp {
             endpoint: setting("ENDPOINT")
                 .map_or(Ok(Uri::from_static(DEFAULT_ENDPOINT)), Variable::endpoint)?,
-            headers: setting("HEADERS").map(Variable::headers).transpose()?.unwrap_or_default(),
-            as_json,
+            headers: setting("HEADERS").and_then(|list| list.pairs(header)).unwrap_or_default(),
+            compression: setting("COMPRESSION").and_then(|word| word.choice(&compressions)?),
+            as_json: setting("PROTOCOL").and_then(|word| word.choice(&protocols)).unwrap_or(false),
             timeout: if timeout.is_zero() { Duration::MAX } else { timeout },
             delay: get("BSP_SCHEDULE_DELAY")
-                .map_or(Ok(Duration::from_secs(5)), Variable::millis)?,
+                .and_then(Variable::millis)
+                .unwrap_or(Duration::from_secs(5)),
             ratio,
             authorities: setting("CERTIFICATE").map(|file| file.value),
             resource,
@@ -155,19 +171,40 @@ impl Otlp {
     }
 }
 
+fn decoded(text: &str) -> Option<String> {
+    Some(percent_decode_str(text).decode_utf8().ok()?.into())
+}
+
+fn header(name: &str, value: &str) -> Option<String> {
+    HeaderName::try_from(name).ok().zip(HeaderValue::try_from(decoded(value)?).ok())?;
+    Some(value.into())
+}
+
+/// One of version 4.
+fn random_uuid() -> String {
+    let bits = fastrand::u128(..) & !(0xf << 76 | 3 << 62) | 4 << 76 | 2 << 62;
+    let hex = format!("{bits:032x}");
+    [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &hex[part]).join("-")
+}
+
 /// `None` for a sampler that keeps nothing at all. No trace here has a parent elsewhere.
-fn ratio(sampler: Option<Variable>, share: Option<Variable>) -> Result<Option<f64>, OtlpError> {
-    if let Some(sampler) = sampler {
-        match sampler.value.to_ascii_lowercase().trim_start_matches("parentbased_") {
-            "always_on" => return Ok(Some(1.0)),
-            "always_off" => return Ok(None),
-            "traceidratio" => {}
-            _ => return Err(sampler.wrong("expected traceidratio, always_on or always_off")),
+fn ratio(sampler: Option<Variable>, share: Option<Variable>) -> Option<f64> {
+    let sampler = sampler.and_then(|sampler| {
+        sampler.read("traceidratio, always_on or always_off", |text| {
+            let words = ["traceidratio", "always_on", "always_off"];
+            words
+                .into_iter()
+                .find(|&word| text.to_ascii_lowercase().trim_start_matches("parentbased_") == word)
+        })
+    });
+    let read = |text: &str| text.parse().ok().filter(|ratio| (0.0..=1.0).contains(ratio));
+    match sampler {
+        Some("always_on") => Some(1.0),
+        Some("always_off") => None,
+        _ => {
+            share.and_then(|share| share.read("a share from 0 to 1", read)).or(Some(DEFAULT_RATIO))
         }
     }
-    let Some(share) = share else { return Ok(Some(DEFAULT_RATIO)) };
-    let ratio = share.value.parse().ok().filter(|ratio| (0.0..=1.0).contains(ratio));
-    ratio.map(Some).ok_or_else(|| share.wrong("expected a share from 0 to 1"))
 }
 
 #[cfg(test)]
@@ -176,7 +213,7 @@ mod tests {
 
     fn read(variables: &str) -> Result<Option<Otlp>, OtlpError> {
         Otlp::from_variables(|name| {
-            let prefix = format!("{}=", &name["OTEL_".len()..]);
+            let prefix = format!("{}=", name.trim_start_matches("OTEL_"));
             variables.split(' ').find_map(|pair| Some(pair.strip_prefix(&prefix)?.into()))
         })
     }
@@ -194,19 +231,38 @@ mod tests {
     }
 
     #[test]
-    fn a_wrong_variable_is_named_and_its_value_is_not() {
+    fn a_wrong_endpoint_is_named_and_its_value_is_not() {
         for wrong in [
             "EXPORTER_OTLP_ENDPOINT=secret:4318",
             "EXPORTER_OTLP_ENDPOINT=http://me:secret@a:1",
             "EXPORTER_OTLP_ENDPOINT=http://secret:99999",
-            "EXPORTER_OTLP_PROTOCOL=grpc",
-            "EXPORTER_OTLP_HEADERS=secret",
-            "EXPORTER_OTLP_TRACES_TIMEOUT=5s",
-            "TRACES_SAMPLER_ARG=NaN",
         ] {
             let error = read(&format!("TRACES_EXPORTER=otlp {wrong}")).unwrap_err().to_string();
             let name = wrong.split('=').next().unwrap();
             assert!(error.contains(name) && !error.contains("secret"), "{error}");
         }
+    }
+
+    #[test]
+    fn any_other_value_that_makes_no_sense_leaves_the_default() {
+        let otlp = read(
+            "EXPORTER_OTLP_ENDPOINT=http://a:1 TRACES_EXPORTER=zipkin SDK_DISABLED=maybe \
+             EXPORTER_OTLP_PROTOCOL=grpc EXPORTER_OTLP_HEADERS=secret EXPORTER_OTLP_COMPRESSION=lz4 \
+             EXPORTER_OTLP_TRACES_TIMEOUT=5s TRACES_SAMPLER=xray TRACES_SAMPLER_ARG=NaN \
+             RESOURCE_ATTRIBUTES=a BSP_SCHEDULE_DELAY=-1",
+        );
+        let Otlp { as_json, headers, compression, timeout, ratio, delay, .. } =
+            otlp.unwrap().unwrap();
+        assert!(!as_json && headers.is_empty() && compression.is_none());
+        assert_eq!((timeout.as_secs(), ratio, delay.as_secs()), (10, 0.01, 5));
+    }
+
+    #[test]
+    fn each_server_names_an_instance_of_its_own_unless_one_is_given() {
+        let resource =
+            |more| read(&format!("TRACES_EXPORTER=console,otlp {more}")).unwrap().unwrap().resource;
+        assert_ne!(resource("")["service.instance.id"], resource("")["service.instance.id"]);
+        let given = resource("RESOURCE_ATTRIBUTES=service.instance.id=a%20b HOSTNAME=pod-1");
+        assert_eq!([&given["service.instance.id"], &given["host.name"]], ["a b", "pod-1"]);
     }
 }
