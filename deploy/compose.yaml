@@ -9,9 +9,12 @@ services:
     environment:
       THRONG_KEY: /run/secrets/key
       THRONG_DATA_DIR: /data
+      # That proxy arrives from the gateway of one of Docker's networks.
+      THRONG_TRUSTED_PROXY: 172.16.0.0/12,192.168.0.0/16
     ports:
       - 4433:4433/udp
-      - 8080:8080
+      # HTTP is plain, so it is only for a proxy on this machine that adds HTTPS.
+      - 127.0.0.1:8080:8080
     secrets: [key]
     volumes: ["world:/data"]
     read_only: true

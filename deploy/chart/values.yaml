@@ -11,6 +11,10 @@ key:
   secret: throng-key
   entry: key
 
+# A Secret of the type kubernetes.io/tls. With one, each server also has an outer port for HTTPS.
+# Without one, only QUIC leaves the pod, and clients pin its certificate by the allocation's hash.
+tlsSecret: ""
+
 # The world that runs until an allocation names another; the demo by default.
 world: ""
 # A ConfigMap of worlds, in place of the image's /worlds.
@@ -18,6 +22,8 @@ worldsConfigMap: ""
 
 # The capacity of the counter `players`. Allocations can select by it; the server does not enforce it.
 players: 100
+# How long a seat that an allocation adds to that counter waits for its player.
+reservedSeconds: 60
 # How long an allocated world may be empty before it shuts down; 0 for ever.
 emptySeconds: 60
 # How long players may stay after SIGTERM.
@@ -29,6 +35,7 @@ autoscaler:
   enabled: true
   # The servers that are kept ready: a number, or a share such as 20%.
   buffer: 2
+  # It is raised to the buffer, if that is a greater number.
   minReplicas: 2
   maxReplicas: 20
 

@@ -1,4 +1,5 @@
-# One persistent world, with no Agones. It needs the Secret throng-key.
+# One persistent world, with no Agones. It needs the Secret throng-key, and throng-tls, of the type
+# kubernetes.io/tls, for the name at which clients reach the Service.
 apiVersion: v1
 kind: Service
 metadata:
@@ -32,7 +33,7 @@ spec:
         app.kubernetes.io/name: throng-world
       annotations:
         prometheus.io/scrape: "true"
-        prometheus.io/port: "8080"
+        prometheus.io/port: "9464"
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -47,16 +48,20 @@ spec:
           env:
             - { name: THRONG_WORLD, value: /worlds/keep/world.toml }
             - { name: THRONG_KEY, value: /etc/throng/key }
+            - { name: THRONG_TLS_CERT, value: /etc/throng-tls/tls.crt }
+            - { name: THRONG_TLS_KEY, value: /etc/throng-tls/tls.key }
+            - { name: THRONG_METRICS, value: "0.0.0.0:9464" }
             - { name: THRONG_DATA_DIR, value: /data/world }
             - { name: THRONG_THREADS, value: "2" }
             - { name: THRONG_LOG_FORMAT, value: json }
           ports:
             - { name: quic, containerPort: 4433, protocol: UDP }
             - { name: http, containerPort: 8080 }
+            - { name: metrics, containerPort: 9464 }
           livenessProbe:
-            httpGet: { path: /healthz, port: http }
+            httpGet: { path: /healthz, port: metrics }
           readinessProbe:
-            httpGet: { path: /readyz, port: http }
+            httpGet: { path: /readyz, port: metrics }
             periodSeconds: 2
           resources:
             requests: { cpu: "2", memory: 1Gi }
@@ -68,7 +73,10 @@ spec:
           volumeMounts:
             - { name: data, mountPath: /data }
             - { name: key, mountPath: /etc/throng, readOnly: true }
+            - { name: tls, mountPath: /etc/throng-tls, readOnly: true }
       volumes:
+        - name: tls
+          secret: { secretName: throng-tls }
         - name: key
           secret: { secretName: throng-key }
   volumeClaimTemplates:

@@ -30,7 +30,7 @@ services:
       - |
         test -e /data/throng.key || throng token --new-key /data/throng.key
         exec throng serve --key /data/throng.key --listen 0.0.0.0:4433 --http 0.0.0.0:8080 \
-          --data-dir /data/world --log-format json
+          --metrics 0.0.0.0:9464 --data-dir /data/world --log-format json
     environment:
       OTEL_EXPORTER_OTLP_ENDPOINT: http://tempo:4318
     ports: ["127.0.0.1:8080:8080", "127.0.0.1:4433:4433/udp"]

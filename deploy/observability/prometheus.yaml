@@ -7,4 +7,4 @@ rule_files: [alerts.yaml]
 scrape_configs:
   - job_name: throng
     static_configs:
-      - targets: ["throng:8080"]
+      - targets: ["throng:9464"]

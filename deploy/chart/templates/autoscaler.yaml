@@ -1,4 +1,9 @@
 {{- if .Values.autoscaler.enabled }}
+{{- /* Agones' webhook refuses bounds below a buffer that is a number. A share counts as 0 here. */}}
+{{- $least := max 1 .Values.autoscaler.minReplicas (int .Values.autoscaler.buffer) }}
+{{- if lt (int64 .Values.autoscaler.maxReplicas) $least }}
+{{- fail "autoscaler.maxReplicas must be at least autoscaler.buffer and autoscaler.minReplicas" }}
+{{- end }}
 apiVersion: autoscaling.agones.dev/v1
 kind: FleetAutoscaler
 metadata:
@@ -11,6 +16,6 @@ spec:
     type: Buffer
     buffer:
       bufferSize: {{ .Values.autoscaler.buffer }}
-      minReplicas: {{ .Values.autoscaler.minReplicas }}
+      minReplicas: {{ $least }}
       maxReplicas: {{ .Values.autoscaler.maxReplicas }}
 {{- end }}

@@ -15,7 +15,9 @@ spec:
       ports:
         # The server tells its clients the outer address of the port with this name.
         - { name: quic, portPolicy: Dynamic, containerPort: 4433, protocol: UDP }
+        {{- if .Values.tlsSecret }}
         - { name: http, portPolicy: Dynamic, containerPort: 8080, protocol: TCP }
+        {{- end }}
       health:
         initialDelaySeconds: 5
         periodSeconds: 5
@@ -31,7 +33,7 @@ spec:
           {{- if .Values.metrics.annotations }}
           annotations:
             prometheus.io/scrape: "true"
-            prometheus.io/port: "8080"
+            prometheus.io/port: "9464"
             prometheus.io/path: /metrics
           {{- end }}
         spec:
@@ -52,9 +54,18 @@ spec:
               imagePullPolicy: {{ .Values.image.pullPolicy }}
               env:
                 - { name: THRONG_KEY, value: /etc/throng/key }
+                - { name: THRONG_METRICS, value: "0.0.0.0:9464" }
+                {{- if .Values.tlsSecret }}
+                - { name: THRONG_TLS_CERT, value: /etc/throng-tls/tls.crt }
+                - { name: THRONG_TLS_KEY, value: /etc/throng-tls/tls.key }
+                {{- else }}
+                # Plain HTTP would show tokens to the network, so it is only for kubectl port-forward.
+                - { name: THRONG_HTTP, value: "127.0.0.1:8080" }
+                {{- end }}
                 - { name: THRONG_WORLD, value: {{ .Values.world | quote }} }
                 - { name: THRONG_THREADS, value: {{ .Values.threads | quote }} }
                 - { name: THRONG_EMPTY_MS, value: {{ mul .Values.emptySeconds 1000 | quote }} }
+                - { name: THRONG_RESERVED_MS, value: {{ mul .Values.reservedSeconds 1000 | quote }} }
                 - { name: THRONG_DRAIN_MS, value: {{ mul .Values.drainSeconds 1000 | quote }} }
                 - { name: THRONG_LOG_FORMAT, value: json }
                 {{- range $name, $value := .Values.env }}
@@ -69,6 +80,9 @@ spec:
                 seccompProfile: { type: RuntimeDefault }
               volumeMounts:
                 - { name: key, mountPath: /etc/throng, readOnly: true }
+                {{- if .Values.tlsSecret }}
+                - { name: tls, mountPath: /etc/throng-tls, readOnly: true }
+                {{- end }}
                 {{- if .Values.worldsConfigMap }}
                 - { name: worlds, mountPath: /worlds, readOnly: true }
                 {{- end }}
@@ -78,6 +92,10 @@ spec:
                 secretName: {{ .Values.key.secret | quote }}
                 items:
                   - { key: {{ .Values.key.entry | quote }}, path: key }
+            {{- with .Values.tlsSecret }}
+            - name: tls
+              secret: { secretName: {{ . | quote }} }
+            {{- end }}
             {{- with .Values.worldsConfigMap }}
             - name: worlds
               configMap: { name: {{ . | quote }} }

@@ -14,7 +14,7 @@ spec:
       {{- include "throng.labels" . | nindent 6 }}
   podMetricsEndpoints:
     # Agones gives the container's ports no names.
-    - portNumber: 8080
+    - portNumber: 9464
       relabelings:
         - { targetLabel: job, replacement: throng }
 {{- end }}
