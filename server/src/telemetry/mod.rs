@@ -12,6 +12,7 @@ mod perfetto;
 mod recent;
 mod storage;
 mod trace;
+mod transition_table;
 
 use std::fmt::Display;
 use std::sync::{Arc, Mutex};
