@@ -2,6 +2,7 @@
 //! A connection needs it only for its handshake, so replacing it drops nobody.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 use std::time::{Duration, SystemTime};
 
@@ -25,12 +26,20 @@ pub(crate) struct Certificate {
     files: Option<PemFiles>,
     /// With when it was made or read.
     current: RwLock<(Arc<CertifiedKey>, SystemTime)>,
+    pinned: AtomicBool,
 }
 
 impl Certificate {
     pub fn new(files: Option<PemFiles>, now: SystemTime) -> Result<Certificate, String> {
         let certified = files.as_ref().map_or_else(|| make(now), read)?;
-        Ok(Certificate { files, current: RwLock::new((Arc::new(certified), now)) })
+        let current = RwLock::new((Arc::new(certified), now));
+        Ok(Certificate { files, current, pinned: AtomicBool::new(false) })
+    }
+
+    /// Keeps a self-made one for as long as it lasts, since clients hold its hash and cannot ask
+    /// for another.
+    pub fn pin(&self) {
+        self.pinned.store(true, Relaxed);
     }
 
     pub fn is_self_made(&self) -> bool {
@@ -57,9 +66,10 @@ impl Certificate {
     /// Replaces the certificate if its files have changed or it has grown old, and says whether it did.
     fn refresh(&self, now: SystemTime) -> Result<bool, String> {
         let (old, since) = self.current.read().unwrap().clone();
+        let kept_for = if self.pinned.load(Relaxed) { LIFETIME - HOUR } else { RENEW_AFTER };
         let new = match &self.files {
             Some(files) => read(files)?,
-            None if now >= since + RENEW_AFTER || now + HOUR < since => make(now)?,
+            None if now >= since + kept_for || now + HOUR < since => make(now)?,
             None => return Ok(false),
         };
         let changed = new.cert != old.cert;
@@ -151,5 +161,14 @@ mod tests {
         assert_eq!(certificate.sha256(), first);
         assert_eq!(certificate.refresh(start + LIFETIME - 5 * 24 * HOUR), Ok(true));
         assert_ne!(certificate.sha256(), first);
+    }
+
+    #[test]
+    fn one_whose_hash_was_handed_out_is_kept_almost_to_its_end() {
+        let start = SystemTime::now();
+        let certificate = Certificate::new(None, start).unwrap();
+        certificate.pin();
+        assert_eq!(certificate.refresh(start + LIFETIME - 2 * HOUR), Ok(false));
+        assert_eq!(certificate.refresh(start + LIFETIME - HOUR), Ok(true));
     }
 }

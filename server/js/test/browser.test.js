@@ -236,6 +236,8 @@ test("a page on https joins by a QUIC address and a hash", { timeout }, async (t
     if (origin !== "https://localhost") return route.abort();
     return route.fulfill(pathname === "/" ? { body: "" } : { path: here(`../src${pathname}`) });
   });
+  // A player is asked for this when a public page reaches for a server on their own network.
+  await page.context().grantPermissions(["local-network-access"]);
   await page.goto("https://localhost/");
   const seen = await page.evaluate(
     async ({ url, token, hash }) => {

@@ -116,6 +116,7 @@ impl Agones {
             None => {
                 let heard =
                     self.heard.wait_for(|heard| heard.server.state() == "Allocated").await?;
+                server.hub().certificate.pin();
                 let allocation =
                     self.allocation.insert(Allocation::read(&heard.server, &self.worlds)?);
                 tracing::info!(world = ?allocation.label, "allocated");
