@@ -27,6 +27,7 @@ mod history;
 mod http;
 mod hub;
 mod options;
+mod premises;
 mod quic;
 mod rate;
 mod reload;
@@ -41,7 +42,8 @@ mod token;
 
 pub use hub::Status;
 pub use options::{Limits, Options, PemFiles, Storage};
-pub use server::{Server, StartError};
+pub use premises::StartError;
+pub use server::Server;
 pub use telemetry::{Otlp, OtlpError};
 pub use tick::CommandError;
 pub use token::{Claims, Key, KeyError, TokenError};

@@ -10,7 +10,8 @@ use throng_sim::{Registry, World};
 
 use super::serve::{announce, follow, load_world_with, start, stop_signal, stored_origin};
 use crate::agones::{Agones, Order};
-use crate::server::{Loading, Premises};
+use crate::premises::Premises;
+use crate::server::Loading;
 use crate::{Options, Storage};
 
 /// However it ends, Agones is told, so that a server which cannot work is not handed out.
