@@ -62,6 +62,9 @@ namespace Throng
         public static extern int throng_read_events(Handle client, ref WorldEvent first, int capacity);
 
         [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern int throng_read_origin(Handle client, ref float first);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
         public static extern int throng_read_tiles(Handle client, int column, int row, int width, int height, ref MapTile first);
 
         [DllImport(Library, CallingConvention = Cdecl)]

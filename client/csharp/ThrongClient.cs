@@ -80,6 +80,14 @@ namespace Throng
             Checked(Native.throng_read_tiles(handle, column, row, width, height, ref MemoryMarshal.GetReference(into)));
         }
 
+        /// <summary>The top left corner of cell (0, 0), in metres. It can be negative.</summary>
+        public (float X, float Y) ReadOrigin()
+        {
+            Span<float> origin = stackalloc float[2];
+            Checked(Native.throng_read_origin(handle, ref origin[0]));
+            return (origin[0], origin[1]);
+        }
+
         /// <summary>The text of a name, such as an entity's state. It allocates once for each name.</summary>
         public string Name(int name)
         {

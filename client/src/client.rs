@@ -64,7 +64,7 @@ impl Client {
     /// Converts between the world's metres and the pixels of the editor that drew its level.
     pub fn pixels(&self) -> Pixels {
         let map = self.shared.lock().welcome.map;
-        map.pixels.unwrap_or(Pixels::new(Vec2::ZERO, Vec2::ONE, map.cell_size))
+        map.pixels.unwrap_or(Pixels::new(-map.origin / map.cell_size, Vec2::ONE, map.cell_size))
     }
 
     /// How the server is keeping up. While it is slowed, send inputs at that share of the tick rate.

@@ -5,7 +5,8 @@ use std::fmt;
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// A square of the map: column `x`, row `y`. It may lie outside the map, where all is wall.
+/// A square of the map: column `x`, row `y`, counted from the map's origin. It may lie outside the
+/// map, where all is wall.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]

@@ -60,7 +60,7 @@ impl Gait {
         let delta = wish * speed * self.tick_s;
 
         let open = |cell| terrain.tile(cell).is_walkable() || terrain.tile(cell).is_swimmable();
-        let xy = slide(open, terrain.cell_size(), at.truncate(), delta.truncate(), self.radius);
+        let xy = slide(open, terrain, at.truncate(), delta.truncate(), self.radius);
         let lowest = (self.radius - terrain.tile(terrain.cell_at(xy)).depth()).min(0.0);
         xy.extend((at.z + delta.z).max(lowest).min(0.0))
     }
@@ -78,19 +78,22 @@ const MAX_RADIUS: f32 = 16.0;
 #[inline]
 pub fn slide(
     open: impl Fn(Cell) -> bool,
-    cell_size: f32,
+    terrain: &Terrain,
     at: Vec2,
     delta: Vec2,
     radius: f32,
 ) -> Vec2 {
+    let (origin, cell_size) = (terrain.origin(), terrain.cell_size());
     let scale = cell_size.recip();
     let (delta, radius) = (delta * scale, (radius * scale).min(MAX_RADIUS));
     let strides = ((delta.abs().max_element() / STRIDE) as u32).saturating_add(1);
     let stride = delta / strides as f32;
 
     // Judged in metres, as callers will judge it, since scaling back and forth can cross a border.
-    let cell_of = |point: Vec2| Cell::containing(point * cell_size * scale);
-    let (mut here, mut from, mut result) = (at * scale, Cell::containing(at * scale), at);
+    let in_metres = |point: Vec2| point * cell_size + origin;
+    let cell_of = |point: Vec2| Cell::containing((in_metres(point) - origin) * scale);
+    let mut here = (at - origin) * scale;
+    let (mut from, mut result) = (Cell::containing(here), at);
     for _ in 0..strides.min(MAX_STRIDES) {
         let legal = |point: &Vec2| {
             let to = cell_of(*point);
@@ -101,7 +104,7 @@ pub fn slide(
         let attempts = [stride, Vec2::new(stride.x, 0.0), Vec2::new(0.0, stride.y)];
         let Some(moved) = attempts.into_iter().map(|step| here + step).find(legal) else { break };
         here = Some(push_clear(&open, moved, radius)).filter(legal).unwrap_or(moved);
-        (from, result) = (cell_of(here), here * cell_size);
+        (from, result) = (cell_of(here), in_metres(here));
     }
     result
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pixels {
-    /// The pixel at the world's (0, 0). Only an infinite Tiled map has one that is not zero.
+    /// The pixel at the world's (0, 0). It is zero unless the world file moves the map.
     pub origin: Vec2,
     /// Pixels in a metre, along each axis.
     pub per_metre: Vec2,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use crate::Cell;
+use crate::{Area, Cell};
 
 /// Cells along one side of a chunk, the unit in which terrain is versioned and sent.
 pub const CHUNK_SIDE: usize = 16;
@@ -127,6 +127,7 @@ pub struct Terrain {
     width: u32,
     height: u32,
     cell_size: f32,
+    origin: Vec2,
     version: u64,
     rows: Arc<Vec<ChunkRow>>,
 }
@@ -145,7 +146,12 @@ impl Terrain {
         let solid = Arc::new(Chunk { version: 0, tiles: [Tile::WALL; CHUNK_CELLS] });
         let row = Arc::new(vec![solid; chunks(width)]);
         let rows = Arc::new(vec![row; chunks(height)]);
-        Terrain { width, height, cell_size, version: 0, rows }
+        Terrain { width, height, cell_size, origin: Vec2::ZERO, version: 0, rows }
+    }
+
+    #[doc(hidden)]
+    pub fn with_origin(self, origin: Vec2) -> Terrain {
+        Terrain { origin, ..self }
     }
 
     /// The number of columns.
@@ -163,6 +169,22 @@ impl Terrain {
         self.cell_size
     }
 
+    /// The top left corner of cell (0, 0), in metres. It can be negative.
+    pub fn origin(&self) -> Vec2 {
+        self.origin
+    }
+
+    /// What the map covers, in metres.
+    pub fn bounds(&self) -> Area {
+        let size = Vec2::new(self.width as f32, self.height as f32) * self.cell_size;
+        Area { min: self.origin, max: self.origin + size }
+    }
+
+    /// The middle of a cell, in metres.
+    pub fn centre(&self, cell: Cell) -> Vec2 {
+        (cell.corner() + 0.5) * self.cell_size + self.origin
+    }
+
     /// Rises with every change to any chunk.
     pub fn version(&self) -> u64 {
         self.version
@@ -170,7 +192,7 @@ impl Terrain {
 
     /// The cell that holds a point.
     pub fn cell_at(&self, point: Vec2) -> Cell {
-        Cell::containing(point * self.cell_size.recip())
+        Cell::containing((point - self.origin) * self.cell_size.recip())
     }
 
     /// The tile in a cell; wall outside the map.

@@ -339,6 +339,10 @@ int32_t throng_read_events(struct ThrongClient *client,
                            struct ThrongEvent *events,
                            int32_t capacity);
 
+// Writes x and y of the top left corner of cell (0, 0) to `origin`, and returns 2. The cell at a
+// point is `floor((point - origin) / cell_size)`.
+int32_t throng_read_origin(struct ThrongClient *client, float *origin);
+
 // Copies the cells of a rectangle, row by row, and returns how many. A cell that has not been in
 // view is wall.
 int32_t throng_read_tiles(struct ThrongClient *client,

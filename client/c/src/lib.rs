@@ -155,6 +155,17 @@ pub unsafe extern "C" fn throng_read_events(
     unsafe { with(client, THRONG_FAILED, |session| fill(events, capacity, session.events.take())) }
 }
 
+/// Writes x and y of the top left corner of cell (0, 0) to `origin`, and returns 2. The cell at a
+/// point is `floor((point - origin) / cell_size)`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_read_origin(client: *mut ThrongClient, origin: *mut f32) -> i32 {
+    let read = |session: &mut Session| {
+        let corner = session.client()?.view().terrain().origin();
+        unsafe { fill(origin, 2, corner.to_array().into_iter()) }
+    };
+    unsafe { with(client, THRONG_FAILED, read) }
+}
+
 /// Copies the cells of a rectangle, row by row, and returns how many. A cell that has not been in
 /// view is wall.
 #[unsafe(no_mangle)]

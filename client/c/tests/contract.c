@@ -86,6 +86,8 @@ static void a_host_gets_an_answer_to_each_request(const char *url) {
       found |= seen[i].kind == THRONG_ENTITY_KIND_TARGET && seen[i].max_health == 70;
     }
   }
+  float origin[2] = {1, 1};
+  assert(throng_read_origin(host, origin) == 2 && origin[0] == 0 && origin[1] == 0);
   ThrongTile tiles[2];
   while (throng_read_tiles(host, 0, 11, 2, 1, tiles) == 2 && tiles[1].ground != 0) {
     next_frame(host, NULL);

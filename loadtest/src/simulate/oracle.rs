@@ -56,7 +56,7 @@ impl Oracle {
             }
         }
         for enemy in sim.states() {
-            let tile = frame.terrain.tile(throng_protocol::Cell::containing(enemy.at.xy));
+            let tile = frame.terrain.tile(frame.terrain.cell_at(enemy.at.xy));
             let free = tile.is_walkable() || tile.is_swimmable() || enemy.at.z.is_some();
             ensure!(
                 free && enemy.health >= 0.0 && enemy.speed.is_finite(),

@@ -30,8 +30,9 @@ impl TerrainFeed {
         let last = UVec2::new(terrain.width(), terrain.height()).saturating_sub(UVec2::ONE)
             / CHUNK_SIDE as u32;
         let chunk_at = |point: Vec2| (point / side_m).as_uvec2().min(last);
-        let low = chunk_at(interest.centre - interest.radius);
-        let size = chunk_at(interest.centre + interest.radius).max(low) - low + 1;
+        let centre = interest.centre - terrain.origin();
+        let low = chunk_at(centre - interest.radius);
+        let size = chunk_at(centre + interest.radius).max(low) - low + 1;
 
         for _ in 0..size.element_product().min(MAX_CHUNKS_A_TICK) {
             if out.len() >= MAX_WAITING_BYTES {
@@ -40,9 +41,9 @@ impl TerrainFeed {
             self.cursor = (self.cursor + 1) % size.element_product();
             let place = low + UVec2::new(self.cursor % size.x, self.cursor / size.x);
             let corner = place.as_vec2() * side_m;
-            let nearest = interest.centre.max(corner).min(corner + side_m);
+            let nearest = centre.max(corner).min(corner + side_m);
             let (column, row) = (place.x as usize, place.y as usize);
-            if nearest.distance(interest.centre) <= interest.radius
+            if nearest.distance(centre) <= interest.radius
                 && let Some(chunk) = terrain.chunk(column, row)
                 && self.sent.insert((place.y * (last.x + 1) + place.x).into(), chunk.version)
                     != Some(chunk.version)

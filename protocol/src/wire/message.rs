@@ -1,5 +1,6 @@
 //! The messages that travel as JSON. Readers pass over fields that they do not know.
 
+use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -71,9 +72,16 @@ pub struct MapSize {
     pub height: u32,
     /// The side of a cell in metres.
     pub cell_size: f32,
+    /// The top left corner of its first cell, in metres.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub origin: Vec2,
     /// How it lies in the editor that drew it, if one did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pixels: Option<Pixels>,
+}
+
+fn is_zero(point: &Vec2) -> bool {
+    *point == Vec2::ZERO
 }
 
 /// A question or an order, which gets exactly one [`Reply`].

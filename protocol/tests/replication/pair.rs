@@ -35,7 +35,7 @@ pub fn welcome(tick: u64) -> Welcome {
         epoch: 0,
         epoch_id: None,
         tick_rate: TICK_RATE,
-        map: MapSize { width: 128, height: 128, cell_size: 1.0, pixels: None },
+        map: MapSize { width: 128, height: 128, cell_size: 1.0, origin: Vec2::ZERO, pixels: None },
         gait,
         view_radius: RADIUS,
         player: Some(PLAYER),

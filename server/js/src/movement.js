@@ -25,8 +25,7 @@ export function step(gait, terrain, at, input) {
   const size = terrain.cellSize;
   /** @param {Point} point */
   const tileAt = ([x, y]) => terrain.tile(Math.floor(x), Math.floor(y));
-  /** @type {Point} */
-  const start = [at[0] / size, at[1] / size];
+  const start = terrain.inCells(at);
   const swimming = tileAt(start).ground === "water" && tileAt(start).prop === 0;
   const speed = swimming ? gait.swim_speed : input.flags & CROUCH ? gait.crouch_speed : gait.speed;
   const rise = swimming ? input.rise : 0;
@@ -37,11 +36,8 @@ export function step(gait, terrain, at, input) {
   const radius = Math.min(gait.radius / size, MAX_RADIUS);
   const end = slide(open, start, [(input.x * scale) / size, (input.y * scale) / size], radius);
   const depth = tileAt(end).ground === "water" ? tileAt(end).level : 0;
-  return [
-    end[0] * size,
-    end[1] * size,
-    Math.min(Math.max(at[2] + rise * scale, gait.radius - depth), 0),
-  ];
+  const z = Math.min(Math.max(at[2] + rise * scale, gait.radius - depth), 0);
+  return [...terrain.inMetres(end), z];
 }
 
 /**

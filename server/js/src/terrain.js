@@ -25,8 +25,33 @@ export class Terrain {
     this.height = size.height;
     /** @readonly */
     this.cellSize = size.cell_size;
+    /**
+     * The top left corner of cell (0, 0), in metres. It can be negative.
+     * @readonly
+     * @type {Point}
+     */
+    this.origin = size.origin ?? [0, 0];
     const cells = 1 / size.cell_size;
-    this.#pixels = size.pixels ?? { origin: [0, 0], per_metre: [cells, cells] };
+    this.#pixels = size.pixels ?? { origin: this.inCells([0, 0]), per_metre: [cells, cells] };
+  }
+
+  /**
+   * A point of the world, measured in cells from the origin. Its whole parts are a column and a row.
+   * @param {ArrayLike<number>} metres
+   * @returns {Point}
+   */
+  inCells(metres) {
+    const [x, y] = this.origin;
+    return [(metres[0] - x) / this.cellSize, (metres[1] - y) / this.cellSize];
+  }
+
+  /**
+   * The inverse of `inCells`.
+   * @param {Point} cells
+   * @returns {Point}
+   */
+  inMetres([column, row]) {
+    return [column * this.cellSize + this.origin[0], row * this.cellSize + this.origin[1]];
   }
 
   /**

@@ -118,7 +118,7 @@
  * @property {number} [epoch]
  * @property {string} [epoch_id]
  * @property {number} tick_rate
- * @property {{width: number, height: number, cell_size: number, pixels?: Pixels}} map
+ * @property {{width: number, height: number, cell_size: number, origin?: Point, pixels?: Pixels}} map
  * @property {Gait} gait
  * @property {number} view_radius
  * @property {number | null} player

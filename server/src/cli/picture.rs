@@ -27,6 +27,7 @@ const PALETTE: [u32; 14] = [
 
 struct Picture {
     width: usize,
+    origin: Vec2,
     pixels_per_metre: f32,
     inks: Vec<u8>,
 }
@@ -45,6 +46,7 @@ pub(super) fn draw(world: &World) -> Result<Vec<u8>, png::EncodingError> {
     };
     let mut picture = Picture {
         width: width as usize,
+        origin: terrain.origin(),
         pixels_per_metre: scale as f32 / terrain.cell_size(),
         inks: (0..height).flat_map(row).collect(),
     };
@@ -101,7 +103,7 @@ impl Picture {
 
     /// At least one pixel.
     fn disc(&mut self, at: Vec2, radius: f32, ink: Ink) {
-        let (at, radius) = (at * self.pixels_per_metre, radius * self.pixels_per_metre);
+        let (at, radius) = ((at - self.origin) * self.pixels_per_metre, radius * self.pixels_per_metre);
         let size = Vec2::new(self.width as f32, (self.inks.len() / self.width) as f32);
         let low = (at - radius).max(Vec2::ZERO).as_uvec2();
         let high = ((at + radius).floor() + 1.0).min(size).as_uvec2();

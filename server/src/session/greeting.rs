@@ -88,6 +88,7 @@ pub fn welcome(world: &World, tick: Tick) -> Welcome {
             width: terrain.width(),
             height: terrain.height(),
             cell_size: terrain.cell_size(),
+            origin: terrain.origin(),
             pixels: world.pixels(),
         },
         gait: world.gait(),

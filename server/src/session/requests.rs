@@ -148,15 +148,9 @@ impl Conversation {
         Ok(())
     }
 
-    fn map_size(&self) -> glam::Vec2 {
-        let terrain = self.hub.world.terrain();
-        glam::UVec2::new(terrain.width(), terrain.height()).as_vec2() * terrain.cell_size()
-    }
-
     fn on_map(&self, at: Position) -> Result<Position, CommandError> {
-        let inside = at.xy.min_element() >= 0.0
-            && at.xy.cmple(self.map_size()).all()
-            && at.or_at_height(0.0).is_finite();
+        let bounds = self.hub.world.terrain().bounds();
+        let inside = bounds.contains(at.xy) && at.or_at_height(0.0).is_finite();
         inside.then_some(at).ok_or_else(|| wrong(format_args!("{} is off the map", at.xy)))
     }
 }

@@ -156,7 +156,7 @@ impl<'a> Checker<'a> {
         let rules = self.rules.clone();
         let traits = &rules.traits[rules.archetype(&spawn.archetype).blame("archetype")?.index()];
         let count = spawn.count.map_or(1, |Count(count)| count);
-        let middle = self.map.map(|map| map.size() / 2.0).unwrap_or_default();
+        let middle = self.map.map(|map| map.bounds().centre()).unwrap_or_default();
         let near =
             spawn.at.map(|at| at.xy).or(spawn.area.map(|area| area.centre())).unwrap_or(middle);
         take_room(&mut self.room.enemies, count as usize, "enemies").blame("count")?;

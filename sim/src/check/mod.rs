@@ -246,7 +246,7 @@ impl<'a> Checker<'a> {
             self.habitat(
                 &config.rules,
                 &config.rules.traits[archetype.index()],
-                running.stage.map.size() / 2.0,
+                running.stage.map.bounds().centre(),
             )?;
         }
         self.rules = Arc::new(config.rules);

@@ -46,8 +46,8 @@ impl Checker<'_> {
         for edge in [min.x, min.y, max.x, max.y] {
             within(edge, -MAX_EDGE..=MAX_EDGE)?;
         }
-        match self.map {
-            Some(map) if max.cmplt(Vec2::ZERO).any() || min.cmpge(map.size()).any() => {
+        match self.map.map(|map| map.bounds()) {
+            Some(map) if max.cmplt(map.min).any() || min.cmpge(map.max).any() => {
                 Err(self.off_the_map(&Vec::from(area)))
             }
             _ => Ok(()),
@@ -56,8 +56,10 @@ impl Checker<'_> {
 
     fn off_the_map(&self, numbers: &[f32]) -> Complaint {
         let Vec2 { x, y } = self.map.map(|map| map.size()).unwrap_or_default();
+        let corner = self.map.map(|map| map.bounds().min).filter(|&corner| corner != Vec2::ZERO);
+        let from = corner.map(|corner| format!(", from {corner}")).unwrap_or_default();
         Complaint::new(format!("{numbers:?} is off the map"))
-            .help(format!("the map is {x} m by {y} m"))
+            .help(format!("the map is {x} m by {y} m{from}"))
     }
 
     pub(super) fn fire_size(&self, area: Area) -> Result<(), Complaint> {

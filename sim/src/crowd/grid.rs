@@ -35,6 +35,7 @@ pub(crate) struct Grid {
 
 #[derive(Clone, Default)]
 struct Band {
+    left: f32,
     columns: usize,
     columns_per_metre: f32,
     /// Where each bucket starts, and then where the last one ends.
@@ -155,6 +156,7 @@ impl Grid {
 
     #[inline(always)]
     fn strip(&self, y: f32) -> usize {
+        let y = y - self.tiling.origin.y;
         ((y * self.strips_per_metre) as u32 as usize).min(self.bands.len() * STRIPS_IN_BAND - 1)
     }
 
@@ -233,7 +235,7 @@ fn list_stepping(paces: &mut [Pace], lod: Option<&Lod>, stepping: &mut Vec<u16>)
 impl Band {
     #[inline(always)]
     fn column(&self, x: f32) -> usize {
-        ((x * self.columns_per_metre) as u32 as usize).min(self.columns - 1)
+        (((x - self.left) * self.columns_per_metre) as u32 as usize).min(self.columns - 1)
     }
 
     fn sort(&mut self, index: usize, shards: &[Shard], tiling: Tiling) {
@@ -243,6 +245,7 @@ impl Band {
         let finest = (width * MAX_BUCKETS_PER_METRE) as usize;
         self.columns = (BUCKETS_EACH * count / STRIPS_IN_BAND).min(finest).max(1);
         self.columns_per_metre = self.columns as f32 / width;
+        self.left = tiling.origin.x;
         self.wounded.clear();
         self.wounded.resize(tiling.columns.into(), false);
 

@@ -48,7 +48,7 @@ impl RowOrder {
     fn sort(&mut self, enemies: &mut Enemies, tiling: Tiling, first: usize, end: usize) {
         let bodies = enemies.column::<Body>();
         let key = |(body, offset): (&Body, u64)| {
-            let along = (body.at.x * tiling.per_metre * 8.0) as u16;
+            let along = ((body.at.x - tiling.origin.x) * tiling.per_metre * 8.0) as u16;
             u64::from(tiling.tile(body.at)[1]) << 48 | u64::from(along) << 32 | offset
         };
         self.keys.clear();

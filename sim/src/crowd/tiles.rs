@@ -16,6 +16,7 @@ const MAX_ACROSS: f32 = 512.0;
 /// How a map is cut into tiles. A tile is its column and row.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tiling {
+    pub origin: Vec2,
     pub side: f32,
     pub per_metre: f32,
     pub columns: u16,
@@ -23,21 +24,21 @@ pub(crate) struct Tiling {
 }
 
 impl Tiling {
-    pub fn new(size: Vec2) -> Tiling {
+    pub fn new(origin: Vec2, size: Vec2) -> Tiling {
         let side = SIDE.max(size.max_element() / MAX_ACROSS);
         let across = (size / side).ceil().max(Vec2::ONE);
-        Tiling { side, per_metre: side.recip(), columns: across.x as u16, rows: across.y as u16 }
+        Tiling { origin, side, per_metre: side.recip(), columns: across.x as u16, rows: across.y as u16 }
     }
 
     /// The tile that holds a point, or the nearest.
     #[inline]
     pub fn tile(&self, point: Vec2) -> [u16; 2] {
-        let scaled = point * self.per_metre;
+        let scaled = (point - self.origin) * self.per_metre;
         [(scaled.x as u16).min(self.columns - 1), (scaled.y as u16).min(self.rows - 1)]
     }
 
     pub fn area(&self, [column, row]: [u16; 2]) -> Area {
-        let min = Vec2::new(column.into(), row.into()) * self.side;
+        let min = Vec2::new(column.into(), row.into()) * self.side + self.origin;
         Area { min, max: min + self.side }
     }
 
@@ -119,7 +120,7 @@ impl Muster {
         let tiling = self.here.tiling;
         let tiles = self
             .feuding
-            .then(|| tiling.under(Area::new(Vec2::ZERO, Vec2::MAX)))
+            .then(|| tiling.under(Area::new(Vec2::MIN, Vec2::MAX)))
             .into_iter()
             .flatten();
         tiles

@@ -11,6 +11,7 @@ const ACROSS_TILE: u16 = 8;
 /// One bit for each square, so that the set of a large map stays in the cache.
 #[derive(Clone, Debug)]
 pub(crate) struct Zones {
+    origin: Vec2,
     per_metre: f32,
     last: Vec2,
     words_in_row: usize,
@@ -22,6 +23,7 @@ impl Zones {
         let [columns, rows] = [tiling.columns, tiling.rows].map(|tiles| tiles * ACROSS_TILE);
         let words_in_row = usize::from(columns).div_ceil(64);
         Zones {
+            origin: tiling.origin,
             per_metre: tiling.per_metre * f32::from(ACROSS_TILE),
             last: Vec2::new(columns.into(), rows.into()) - 1.0,
             words_in_row,
@@ -38,7 +40,8 @@ impl Zones {
 
     #[inline]
     fn place(&self, point: Vec2) -> [usize; 2] {
-        let cell = Cell::containing((point * self.per_metre).max(Vec2::ZERO).min(self.last));
+        let scaled = (point - self.origin) * self.per_metre;
+        let cell = Cell::containing(scaled.max(Vec2::ZERO).min(self.last));
         [cell.x, cell.y].map(|place| place.max(0) as usize)
     }
 
@@ -72,7 +75,7 @@ impl Zones {
     pub fn mark(&mut self, centre: Vec2, radius: f32) {
         let side = self.per_metre.recip();
         for row in self.place(centre - radius)[1]..=self.place(centre + radius)[1] {
-            let top = row as f32 * side;
+            let top = row as f32 * side + self.origin.y;
             let gap = (top - centre.y).max(centre.y - top - side).max(0.0);
             let half = (radius * radius - gap * gap).max(0.0).sqrt();
             let [left, right] = [-half, half].map(|dx| self.place(centre + dx)[0]);
@@ -94,9 +97,10 @@ mod tests {
     fn a_mark_holds_all_of_its_disc_and_little_more() {
         let (size, mut dice) = (Vec2::new(900.0, 300.0), Dice::new(1, 1));
         for _ in 0..50 {
-            let mut anywhere = || Vec2::new(dice.share(), dice.share()) * size;
+            let origin = Vec2::new(-70.0, 5000.0);
+            let mut anywhere = || origin + Vec2::new(dice.share(), dice.share()) * size;
             let (mut zones, centre, radius) =
-                (Zones::new(Tiling::new(size)), anywhere(), anywhere().x / 2.0);
+                (Zones::new(Tiling::new(origin, size)), anywhere(), anywhere().x.abs() / 2.0);
             zones.mark(centre, radius);
             for point in (0..500).map(|_| anywhere()) {
                 let (marked, beyond) =

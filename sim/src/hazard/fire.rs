@@ -139,8 +139,8 @@ impl Fires {
 
     /// Whether all that burns is on this map.
     pub fn fit(&self, map: &Map) -> bool {
-        let whole = Patch::of_area(map, Area::new(Vec2::ZERO, map.size()));
-        let near = |at: Vec2| at.abs().cmplt(map.size() * 4.0 + 1e4).all();
+        let whole = Patch::of_area(map, map.bounds());
+        let near = |at: Vec2| (at - map.bounds().min).abs().cmplt(map.size() * 4.0 + 1e4).all();
         self.patches().all(|patch| patch.meet(whole) == patch)
             && self.sources.iter().all(|(_, _, fire)| {
                 near(fire.area.min)

@@ -69,8 +69,8 @@ impl Patch {
     /// What it covers, in metres.
     pub fn area(self, map: &Map) -> Area {
         Area::new(
-            self.min.corner() * map.cell_size(),
-            (self.max.corner() + Vec2::ONE) * map.cell_size(),
+            map.in_metres(self.min.corner()),
+            map.in_metres(self.max.corner() + Vec2::ONE),
         )
     }
 

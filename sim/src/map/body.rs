@@ -24,7 +24,7 @@ impl Map {
         if !at.is_finite() || !self.is_open(self.cell_at(at), medium) {
             return false;
         }
-        let (centre, reach) = (at * self.cells_per_metre, radius * self.cells_per_metre - GIVE);
+        let (centre, reach) = (self.in_cells(at), radius * self.cells_per_metre - GIVE);
         let clear_of = |cell: Cell| {
             let nearest = centre.clamp(cell.corner(), cell.corner() + 1.0);
             self.is_open(cell, medium) || nearest.distance_squared(centre) >= reach * reach
@@ -43,7 +43,7 @@ impl Map {
         if self.open_cells[medium as usize] == 0 || !at.is_finite() {
             return None;
         }
-        let at = at.clamp(Vec2::ZERO, self.size());
+        let at = at.clamp(self.origin, self.bounds().max);
         let side = CHUNK_SIDE as i32;
         let chunk_of = |cell: Cell| Cell::new(cell.x / side, cell.y / side);
         let (middle, last) = (chunk_of(self.cell_at(at)), chunk_of(self.last_cell()));
@@ -63,7 +63,7 @@ impl Map {
             for chunk in ring_of(middle, ring, last) {
                 let first = Cell::new(chunk.x * side, chunk.y * side);
                 let is_worth_a_look = |low: Cell, side_m: f32, best: Option<(f32, Vec2)>| {
-                    let low = low.corner() * self.cell_size;
+                    let low = self.in_metres(low.corner());
                     best.is_none_or(|(least, _)| {
                         at.distance_squared(at.max(low).min(low + side_m)) < least * least
                     })
@@ -94,7 +94,7 @@ impl Map {
         mut best: Option<(f32, Vec2)>,
     ) -> Option<(f32, Vec2)> {
         let inset = radius.clamp(0.05 * self.cell_size, 0.5 * self.cell_size);
-        let (corner, centre) = (cell.corner() * self.cell_size, self.centre(cell));
+        let (corner, centre) = (self.in_metres(cell.corner()), self.centre(cell));
         let closest = at.max(corner + inset).min(corner + self.cell_size - inset);
         // A body that needs an even number of cells fits only on the lines between them.
         let edges = [Vec2::new(corner.x, centre.y), Vec2::new(centre.x, corner.y)];
@@ -123,7 +123,7 @@ impl Map {
         if small && to.is_finite() && corners.into_iter().all(open) {
             return to;
         }
-        slide(open, self.cell_size, at, delta, radius)
+        slide(open, &self.terrain, at, delta, radius)
     }
 }
 

@@ -105,6 +105,7 @@ pub struct Map {
     height: u32,
     cell_size: f32,
     cells_per_metre: f32,
+    origin: Vec2,
     /// Chunk by chunk, so that cells which are near on the map are near in memory.
     cells: Vec<Square>,
     /// How many cells burn in each chunk. On a large map this is in the cache, and the cells are not.
@@ -133,6 +134,7 @@ impl Map {
             height,
             cell_size,
             cells_per_metre: cell_size.recip(),
+            origin: Vec2::ZERO,
             cells: vec![
                 Square { mark: Mark::WALL, clearance: 0 };
                 chunks(width) * chunks(height) * CHUNK_CELLS
@@ -171,6 +173,11 @@ impl Map {
         map
     }
 
+    /// The same map, with the top left corner of its first cell at another place.
+    pub fn with_origin(self, origin: Vec2) -> Map {
+        Map { origin, terrain: self.terrain.with_origin(origin), ..self }
+    }
+
     /// The number of columns.
     #[inline]
     pub fn width(&self) -> u32 {
@@ -195,6 +202,24 @@ impl Map {
         Vec2::new(self.width as f32, self.height as f32) * self.cell_size
     }
 
+    /// What it covers, in metres.
+    #[inline]
+    pub fn bounds(&self) -> Area {
+        self.terrain.bounds()
+    }
+
+    /// A point in metres, measured in cells from the map's origin.
+    #[inline]
+    pub fn in_cells(&self, metres: Vec2) -> Vec2 {
+        (metres - self.origin) * self.cells_per_metre
+    }
+
+    /// The inverse of [`Map::in_cells`].
+    #[inline]
+    pub fn in_metres(&self, cells: Vec2) -> Vec2 {
+        cells * self.cell_size + self.origin
+    }
+
     /// Whether the point is finite and in one of the map's cells.
     #[inline]
     pub fn contains(&self, point: Vec2) -> bool {
@@ -204,13 +229,13 @@ impl Map {
     /// The cell that holds a point.
     #[inline]
     pub fn cell_at(&self, point: Vec2) -> Cell {
-        Cell::containing(point * self.cells_per_metre)
+        Cell::containing(self.in_cells(point))
     }
 
     /// The middle of a cell.
     #[inline]
     pub fn centre(&self, cell: Cell) -> Vec2 {
-        (cell.corner() + 0.5) * self.cell_size
+        self.in_metres(cell.corner() + 0.5)
     }
 
     /// What is in a cell.
@@ -238,10 +263,10 @@ impl Map {
     /// The map's cells whose centres are in the area, row by row.
     pub fn cells_in(&self, area: Area) -> impl Iterator<Item = Cell> + use<> {
         let (low, high) = (self.cell_at(area.min), self.cell_at(area.max));
-        let (last, cell_size) = (self.last_cell(), self.cell_size);
+        let (last, cell_size, origin) = (self.last_cell(), self.cell_size, self.origin);
         let low = Cell::new(low.x.max(0), low.y.max(0));
         cells_between(low, Cell::new(high.x.min(last.x), high.y.min(last.y)))
-            .filter(move |cell| area.contains((cell.corner() + 0.5) * cell_size))
+            .filter(move |cell| area.contains((cell.corner() + 0.5) * cell_size + origin))
     }
 
     /// The tiles as of the last [`commit`](Self::commit), in the form that frames carry.

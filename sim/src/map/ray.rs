@@ -28,8 +28,8 @@ impl Map {
         if !(from.is_finite() && to.is_finite()) {
             return Some(cell);
         }
-        let start = from.truncate() * self.cells_per_metre;
-        let delta = (to.truncate() * self.cells_per_metre - start).clamp(-FAR, FAR);
+        let start = self.in_cells(from.truncate());
+        let delta = (self.in_cells(to.truncate()) - start).clamp(-FAR, FAR);
         let per_cell = delta.abs().max(Vec2::splat(1e-12)).recip();
         let (leap, corner) = (per_cell.min_element(), CORNER * per_cell.min_element());
         let (step_x, step_y) = (last.x.cmp(&cell.x) as i32, last.y.cmp(&cell.y) as i32);

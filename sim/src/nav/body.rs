@@ -78,12 +78,12 @@ impl<'a> Body<'a> {
 
     #[inline]
     pub fn in_nodes(self, metres: Vec2) -> Vec2 {
-        metres * self.build.cells_per_metre - self.build.offset
+        self.map.in_cells(metres) - self.build.offset
     }
 
     #[inline]
     pub fn in_metres(self, point: Vec2) -> Vec2 {
-        (point + self.build.offset) * self.map.cell_size()
+        self.map.in_metres(point + self.build.offset)
     }
 
     /// Whether the body can walk a line on plain nodes alone.

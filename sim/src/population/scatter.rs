@@ -20,8 +20,9 @@ pub(crate) struct Scatter {
 impl Scatter {
     /// With no area, anywhere on the map.
     pub fn new(map: &Map, area: Option<Area>, medium: Medium, radius: f32) -> Scatter {
-        let Area { min, max } = area.unwrap_or(Area::new(Vec2::ZERO, map.size()));
-        let on_map = |corner: Vec2| corner.clamp(Vec2::ZERO, map.size() * (1.0 - 1e-6));
+        let Area { min, max } = area.unwrap_or(map.bounds());
+        let origin = map.bounds().min;
+        let on_map = |corner: Vec2| corner.clamp(origin, origin + map.size() * (1.0 - 1e-6));
         Scatter { area: Area::new(on_map(min), on_map(max)), medium, radius, roomy_cells: None }
     }
 
@@ -38,7 +39,7 @@ impl Scatter {
         // With room in every cell of the list, no draw searches far for a free place.
         let cells = self.roomy_cells.get_or_insert_with(|| {
             let has_room = |cell: &Cell| {
-                let places = [map.centre(*cell), cell.corner() * map.cell_size()];
+                let places = [map.centre(*cell), map.in_metres(cell.corner())];
                 places.into_iter().any(|place| map.fits(self.medium, place, self.radius))
             };
             let mut roomy: Vec<_> = map.cells_in(self.area).filter(has_room).collect();

@@ -243,7 +243,7 @@ impl Sim {
             let open = |cell| map.tile(cell).is_walkable() || map.tile(cell).is_swimmable();
             let at = slide(
                 open,
-                map.cell_size(),
+                map.terrain(),
                 pilot.at.truncate(),
                 by.truncate(),
                 stage.player.gait.radius,

@@ -51,7 +51,7 @@ impl Sim {
                     .into_iter()
                     .for_each(|pilot| watched.mark(pilot.at.truncate(), radius)),
                 Watch::At(centre, radius) => watched.mark(centre, radius),
-                _ => watched.mark(stage.map.size() / 2.0, stage.map.size().length()),
+                _ => watched.mark(stage.map.bounds().centre(), stage.map.size().length()),
             }
         }
         watched

@@ -168,7 +168,7 @@ impl Sim {
 
         let (counts, ticks) = stage.work.renew(stage.tick, tiling);
         let mean = |total: u32| (total as f32 / ticks.max(1) as f32 * 100.0).round() / 100.0;
-        let tiles = || tiling.under(Area::new(Vec2::ZERO, Vec2::MAX));
+        let tiles = || tiling.under(Area::new(Vec2::MIN, Vec2::MAX));
         WorkMap {
             side: tiling.side,
             columns: tiling.columns,

@@ -58,7 +58,7 @@ pub(crate) struct Stage {
 
 impl Stage {
     pub fn new(map: Map, nav: Nav, rate: Rate, player: PlayerRules) -> Stage {
-        let tiling = Tiling::new(map.size());
+        let tiling = Tiling::new(map.bounds().min, map.size());
         Stage {
             tick: Tick(0),
             rate,
