@@ -39,6 +39,10 @@ impl Loader for Noting {
         self.0.borrow_mut().0.insert(path.into(), stamp(path));
         Disk.read(path, max_bytes)
     }
+
+    fn list(&self, folder: &Path, extension: &str) -> Vec<PathBuf> {
+        Disk.list(folder, extension)
+    }
 }
 
 fn stamp(path: &Path) -> Stamp {

@@ -81,7 +81,8 @@ impl Replica {
             tempo: Tempo::FULL,
             epoch: (welcome.epoch, welcome.epoch_id),
             names: Names::default(),
-            terrain: Terrain::new(welcome.map.width, welcome.map.height, welcome.map.cell_size).with_origin(welcome.map.origin),
+            terrain: Terrain::new(welcome.map.width, welcome.map.height, welcome.map.cell_size)
+                .with_origin(welcome.map.origin),
             history: History::default(),
             clock: Clock::new(welcome.tick_rate),
             prediction: Prediction::new(welcome.gait, welcome.last_input),

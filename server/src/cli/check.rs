@@ -13,7 +13,7 @@ use super::picture;
 /// Validate and lint a world.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The world file.
+    /// The world file, or a level: .tmx, .tmj, .ldtk, .png or .map.
     world: PathBuf,
     /// Print the map's size, the errors and the warnings as JSON.
     #[arg(long)]

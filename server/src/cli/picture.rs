@@ -103,7 +103,8 @@ impl Picture {
 
     /// At least one pixel.
     fn disc(&mut self, at: Vec2, radius: f32, ink: Ink) {
-        let (at, radius) = ((at - self.origin) * self.pixels_per_metre, radius * self.pixels_per_metre);
+        let (at, radius) =
+            ((at - self.origin) * self.pixels_per_metre, radius * self.pixels_per_metre);
         let size = Vec2::new(self.width as f32, (self.inks.len() / self.width) as f32);
         let low = (at - radius).max(Vec2::ZERO).as_uvec2();
         let high = ((at + radius).floor() + 1.0).min(size).as_uvec2();

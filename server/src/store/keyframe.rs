@@ -39,15 +39,16 @@ impl Keyframe {
 
 /// What a snapshot or a recording starts with.
 pub fn opening(world: &World) -> Vec<u8> {
-    let Packed { path, files, seed, players_anywhere } = world.pack();
-    let body = v2::World { path, files, seed, players_anywhere }.encode_to_vec();
+    let Packed { path, files, seed, players_anywhere, from_first_release } = world.pack();
+    let body =
+        v2::World { path, files, seed, players_anywhere, from_first_release }.encode_to_vec();
     [preamble(), record(Kind::World, 0, [Tick(0); 2], &body)].concat()
 }
 
 /// The stored world. If it is the one that is `loaded` already, it is not read again.
 pub fn world_in(body: Body, registry: &Registry, loaded: Option<&World>) -> anyhow::Result<World> {
-    let v2::World { path, files, seed, players_anywhere } = body.world()?;
-    let packed = Packed { path, files, seed, players_anywhere };
+    let v2::World { path, files, seed, players_anywhere, from_first_release } = body.world()?;
+    let packed = Packed { path, files, seed, players_anywhere, from_first_release };
     match loaded.filter(|loaded| loaded.pack() == packed) {
         Some(loaded) => Ok(loaded.clone()),
         None => Ok(packed.unpack(registry)?),

@@ -1,10 +1,47 @@
-//! `throng check` on levels, run as a user runs it.
+//! Levels, as `throng check` and a client meet them.
 
 use std::fs;
 use std::io::Cursor;
 use std::process::Command;
 
+use throng_client::{Input, Role, Vec2};
+use throng_server::{Options, Server};
+use throng_sim::World;
+
+use crate::program::throng;
+use crate::rig::{Rig, latest};
+
 const THRONG: &str = env!("CARGO_BIN_EXE_throng");
+
+#[test]
+fn a_level_can_be_checked_with_no_world_file() {
+    for level in ["tiled/keep.tmx", "ldtk/crypt.ldtk", "png/cave.png"] {
+        let (_, said, faults) = throng(&["check", &format!("../examples/{level}")]);
+        assert!(said.contains(" walkable; 0 errors"), "{said}{faults}");
+    }
+}
+
+#[tokio::test]
+async fn a_client_predicts_the_walls_of_a_map_that_is_far_from_zero() {
+    let world = "map = { rows = ['...#..'], origin = [-5000.5, 300.25] }
+                 player.spawn = [-5000.1, 300.7, -5000, 300.8]";
+    let mut options = Options::on_free_ports();
+    options.paused = true;
+    let rig = Rig { server: Server::start(&World::from_toml(world).unwrap(), options).unwrap() };
+    let client = rig.connect(Role::Player).await;
+    let player = client.player().unwrap();
+    let at_the_wall = |at: Vec2| (at.x - -4997.9).abs() < 0.03 && (at.y - 300.75).abs() < 0.15;
+    rig.step_until(&client, || {
+        client.send_input(Input::walking(Vec2::X));
+        latest(&client, player).filter(|it| at_the_wall(it.at.truncate()))
+    })
+    .await;
+    (0..5).for_each(|_| client.send_input(Input::walking(Vec2::X)));
+    let view = client.view();
+    let predicted = view.entities().find(|entity| entity.id == player).unwrap().at.truncate();
+    assert!(at_the_wall(predicted), "{predicted}");
+    assert!(view.terrain().tile(view.terrain().cell_at(predicted)).is_walkable());
+}
 
 #[test]
 fn the_picture_shows_the_level_and_never_replaces_it() {

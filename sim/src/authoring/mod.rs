@@ -13,4 +13,6 @@ pub(crate) use params::{Quantities, Reader};
 pub(crate) use problem::{Complaint, check_name, nearest, quoted};
 pub use problem::{Problem, Problems, Severity};
 pub use source::{Disk, Loader, read_text};
-pub(crate) use source::{Located, Sources, Span, quoted_path, read_bytes, text_of, tidy};
+pub(crate) use source::{
+    Located, Sources, Span, listed_in, quoted_path, read_bytes, text_of, tidy,
+};

@@ -11,6 +11,28 @@ use std::sync::Arc;
 pub trait Loader {
     /// The file's bytes. A loader may stop once it has more than `max_bytes`, which is refused.
     fn read(&self, path: &Path, max_bytes: u64) -> io::Result<Vec<u8>>;
+
+    /// The paths of a folder's files that have an extension, in order. This is how a level's project
+    /// file is found. With a loader that lists nothing, the world must name it in `[map] project`.
+    fn list(&self, _folder: &Path, _extension: &str) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}
+
+/// Those of some paths that [`Loader::list`] gives. Hidden files are other programs' leavings.
+pub(crate) fn listed_in(
+    folder: &Path,
+    extension: &str,
+    paths: impl Iterator<Item: Into<PathBuf>>,
+) -> Vec<PathBuf> {
+    let fits = |path: &PathBuf| {
+        path.parent() == Some(folder)
+            && path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+            && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+    };
+    let mut paths = Vec::from_iter(paths.map(Into::into).filter(fits));
+    paths.sort();
+    paths
 }
 
 /// Loads from the file system.
@@ -23,6 +45,11 @@ impl Loader for Disk {
         File::open(path)?.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
+
+    fn list(&self, folder: &Path, extension: &str) -> Vec<PathBuf> {
+        let entries = Path::new(".").join(folder).read_dir().into_iter().flatten().flatten();
+        listed_in(folder, extension, entries.map(|entry| folder.join(entry.file_name())))
+    }
 }
 
 /// Loads from texts in memory, by path.
@@ -31,6 +58,10 @@ impl Loader for BTreeMap<String, String> {
         let found = self.iter().find(|(name, _)| Path::new(name) == path);
         let missing = || io::Error::new(io::ErrorKind::NotFound, "no such file");
         found.map(|(_, text)| text.clone().into_bytes()).ok_or_else(missing)
+    }
+
+    fn list(&self, folder: &Path, extension: &str) -> Vec<PathBuf> {
+        listed_in(folder, extension, self.keys())
     }
 }
 

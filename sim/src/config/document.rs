@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::authoring::kind::{At, Text};
 use crate::authoring::{
-    Complaint, Entry, Loader, Located, Params, Reader, Sources, Span, Table, Value, quoted,
+    Complaint, Entry, Loader, Located, Node, Params, Reader, Sources, Span, Table, Value, quoted,
     quoted_path, tidy,
 };
+use crate::level::Format;
 
 const MAX_FILE_MIB: u64 = 16;
 /// The world file and all that it includes.
@@ -183,6 +184,9 @@ impl Gatherer<'_> {
     }
 
     fn parse(&mut self, path: &Path, named_at: Option<Span>) -> Option<(usize, Table)> {
+        if self.open.is_empty() && Format::is_named_in(path) {
+            return Some(self.around_level(path));
+        }
         let file = self.sources.load(self.loader, path, MAX_FILE_MIB).map_err(|cause| {
             let span = named_at
                 .unwrap_or_else(|| Span::new(self.sources.add(path.to_string_lossy(), ""), 0..0));
@@ -194,6 +198,21 @@ impl Gatherer<'_> {
             errors.into_iter().for_each(|(span, complaint)| self.reader.error(span, complaint));
         });
         Some((file, table.ok()?))
+    }
+
+    /// The world that has a level as its map, and nothing else.
+    fn around_level(&mut self, path: &Path) -> (usize, Table) {
+        let file = self.sources.add(path.to_string_lossy(), "");
+        self.document.files.push((path.into(), file));
+        let span = Span::new(file, 0..0);
+        let table = |key: &str, value| {
+            Table(vec![Entry {
+                key: Located { value: key.into(), span },
+                node: Node { value, span },
+            }])
+        };
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        (file, table("map", Value::Table(table("file", (&*name).into()))))
     }
 
     fn include(&mut self, include: &Located<String>) {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{Config, Document, Settings};
 use crate::action::Registry;
 use crate::authoring::{Loader, Params, Problems, Reader, Sources};
+use crate::level::Provenance;
 use crate::rules::Rules;
 use crate::time::Rate;
 
@@ -13,6 +14,7 @@ pub(crate) struct Draft {
     pub sources: Sources,
     /// It holds what has been found so far, which may include errors.
     pub reader: Reader,
+    pub provenance: Provenance,
 }
 
 impl Draft {
@@ -20,7 +22,9 @@ impl Draft {
     pub fn open(path: &Path, loader: &dyn Loader) -> Result<Draft, Problems> {
         let (mut sources, reader) = (Sources::default(), Reader::new(Rate::new(1)));
         match Document::gather(path, None, loader, &mut sources, &reader) {
-            Some(document) => Ok(Draft { document, sources, reader }),
+            Some(document) => {
+                Ok(Draft { document, sources, reader, provenance: Provenance::Authored })
+            }
             None => Err(reader.problems(&sources)),
         }
     }

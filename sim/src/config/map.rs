@@ -1,12 +1,13 @@
 //! `[map]`.
 
+use glam::Vec2;
 use throng_protocol::{Ground, Pixels, Terrain, Tile};
 
-use super::objects::{Furnisher, Furniture};
+use super::objects::{Furnisher, Furniture, Roles};
 use crate::authoring::kind::*;
 use crate::authoring::{Complaint, Loader, Located, Params, Reader, Sources, Span};
 use crate::authoring::{quoted_path, read_bytes, text_of};
-use crate::level::{self, Files, Format, Mapping, Palette};
+use crate::level::{self, Files, Format, Mapping, Palette, Provenance};
 use crate::map::{Map, MapError, generate};
 use crate::rules::Rules;
 
@@ -14,13 +15,25 @@ use crate::rules::Rules;
 const MAX_FILE_MIB: u64 = 80;
 /// In each of `walls`, `layers`, `tiles`, `palette` and `objects`.
 const MAX_MAPPED: usize = 1024;
+/// How far from zero a map may start, in metres. Out there an `f32` has steps of 8 mm.
+const MAX_ORIGIN: f32 = 100_000.0;
 
 type Generator = fn(u32, u32, f32, u64) -> Map;
 
 /// How to make the map.
 pub(super) struct Plan {
     cell_size: f32,
+    origin: Option<Located<Vec2>>,
     source: Option<Source>,
+}
+
+/// What the making of a map needs from its world.
+pub(super) struct Context<'a> {
+    pub rules: &'a mut Rules,
+    pub loader: &'a dyn Loader,
+    pub sources: &'a mut Sources,
+    pub reader: &'a Reader,
+    pub provenance: Provenance,
 }
 
 /// A map, and what is known of its making.
@@ -35,6 +48,7 @@ pub(crate) struct Site {
 struct MapFile {
     name: Located<String>,
     level: Option<Located<String>>,
+    project: Option<Located<String>>,
     mapping: Mapping,
     palette: Palette,
     types: Vec<(Located<String>, Located<String>)>,
@@ -59,12 +73,17 @@ impl Plan {
             let mend = "add `[map]` with `file`, `rows` or `generate`";
             params.lack(&["map"], Complaint::new("the world has no map").help(mend));
         }
-        plan.unwrap_or(Plan { cell_size: 1.0, source: None })
+        plan.unwrap_or(Plan { cell_size: 1.0, origin: None, source: None })
     }
 
     fn read_keys(map: &mut Params) -> Plan {
         let cell_size =
             map.or("cell_size", Length(0.05..=100.0), 1, "The side of a cell, in metres.");
+        let doc = "Where its top left corner is: `[0, 0]` by default, or where Tiled has it in an infinite map.";
+        let origin = map.maybe("origin", At(Place), doc);
+        if origin.as_ref().is_some_and(|origin| origin.value.z.is_some()) {
+            map.refuse("origin", "an origin is [x, y]");
+        }
         let file = MapFile::read(map).map(Box::new);
         let errors = map.reader.error_count();
         let doc = "The cells, row by row: `.` floor, `#` or `@` wall, `T` tree, `S` swamp, `W` water, `,` long grass, `o` low obstacle.";
@@ -104,26 +123,43 @@ impl Plan {
         }
         Plan {
             cell_size,
+            origin: origin.map(|Located { value, span }| Located { value: value.xy, span }),
             source: file.map(Source::File).or(rows).or(generated).filter(|_| given == 1),
         }
     }
 
-    pub fn build(
-        &self,
-        world_seed: u64,
-        rules: &mut Rules,
-        loader: &dyn Loader,
-        sources: &mut Sources,
-        reader: &Reader,
-    ) -> Option<(Site, Furniture)> {
+    pub fn build(&self, world_seed: u64, context: Context) -> Option<(Site, Furniture)> {
+        let reader = context.reader;
         let built = match self.source.as_ref()? {
             &Source::Generated { generator, width, height, seed } => {
-                Ok(bare(generator(width, height, self.cell_size, seed.unwrap_or(world_seed))))
+                self.bare(generator(width, height, self.cell_size, seed.unwrap_or(world_seed)))
             }
-            Source::Rows(rows) => from_rows(rows, self.cell_size).map(bare),
-            Source::File(file) => file.build(self.cell_size, rules, loader, sources, reader),
+            Source::Rows(rows) => from_rows(rows, self.cell_size).and_then(|map| {
+                // A tank of fish needs no land.
+                if !rows.value.iter().any(|row| row.value.contains('W')) {
+                    require_walkable(&map, rows.span, "write `.` for floor", reader);
+                }
+                self.bare(map)
+            }),
+            Source::File(file) => file.build(self, context),
         };
         built.map_err(|(span, complaint)| reader.error(span, complaint)).ok()
+    }
+
+    /// A map in which nothing is drawn.
+    fn bare(&self, map: Map) -> Result<(Site, Furniture), (Span, Complaint)> {
+        let map = map.with_origin(self.origin_or(Located::default())?);
+        Ok((Site { map, pixels: None, objects_hash: 0 }, Furniture::default()))
+    }
+
+    fn origin_or(&self, drawn: Located<Vec2>) -> Result<Vec2, (Span, Complaint)> {
+        let Located { value, span } = self.origin.clone().unwrap_or(drawn);
+        if !value.abs().cmple(Vec2::splat(MAX_ORIGIN)).all() {
+            let cause = format!("the map starts at {value}, which is too far from zero");
+            let help = format!("set `[map] origin` to a place within {MAX_ORIGIN} m on each axis");
+            return Err((span, Complaint::new(cause).help(help)));
+        }
+        Ok(value)
     }
 }
 
@@ -132,6 +168,8 @@ impl MapFile {
         let doc = "A [level](levels.md) from Tiled or LDtk, a PNG, or a Moving AI map. The path is relative to the world file.";
         let name = map.maybe("file", At(Text), doc);
         let level = map.maybe("level", At(Text), "LDtk: which level; the first by default.");
+        let doc = "Tiled: the project file, for the defaults of its classes; by default the nearest one beside the map or above it.";
+        let project = map.maybe("project", At(Text), doc);
         let doc = "Tiled and LDtk: exactly the non-empty cells of these layers are wall.";
         let walls = Some(map.list("walls", At(Text), MAX_MAPPED, doc)).filter(|_| map.has("walls"));
         let words = level::ground_words();
@@ -148,11 +186,11 @@ impl MapFile {
             "palette",
             "PNG: the terrain of a colour, such as `\"#2040ff\"` or `transparent`.",
         );
-        let doc = "Tiled and LDtk: what the game's own types of object stand for: an archetype, a sort such as `prop`, or `ignore`.";
+        let doc = "Tiled and LDtk: what the objects of a type or a name stand for: an archetype, a terrain, a sort such as `prop`, or `ignore`.";
         let types = map.named("objects", At(Text), MAX_MAPPED, doc);
 
-        let layered =
-            ["level", "walls", "layers", "tiles", "objects"].map(|key| (key, Format::Layered));
+        let layered = ["level", "project", "walls", "layers", "tiles", "objects"]
+            .map(|key| (key, Format::Layered));
         let written =
             layered.into_iter().chain([("palette", Format::Png)]).filter(|(key, _)| map.has(key));
         let special: Vec<_> =
@@ -162,17 +200,12 @@ impl MapFile {
         }
         let (mapping, palette) =
             (Mapping { walls, layers, tiles }, Palette::new(colours, map.reader));
-        Some(MapFile { name: name?, level, mapping, palette, types, special })
+        Some(MapFile { name: name?, level, project, mapping, palette, types, special })
     }
 
-    fn build(
-        &self,
-        cell_size: f32,
-        rules: &mut Rules,
-        loader: &dyn Loader,
-        sources: &mut Sources,
-        reader: &Reader,
-    ) -> Result<(Site, Furniture), (Span, Complaint)> {
+    fn build(&self, plan: &Plan, context: Context) -> Result<(Site, Furniture), (Span, Complaint)> {
+        let (Context { rules, loader, sources, reader, provenance }, cell_size) =
+            (context, plan.cell_size);
         let (path, span) = (sources.resolve(&self.name), self.name.span);
         let unreadable = |Complaint { message, help }| {
             (
@@ -193,32 +226,55 @@ impl MapFile {
         }
         if format == Format::Png {
             sources.add(path.to_string_lossy(), "");
-            let canvas =
+            let (canvas, colours) =
                 level::read_png(&bytes, &self.palette, span, reader).map_err(unreadable)?;
-            return Ok(bare(canvas.into_map(cell_size)));
+            let map = canvas.into_map(cell_size);
+            let help = format!("dark is wall, unless `palette` says otherwise; {colours}");
+            require_walkable(&map, span, &help, reader);
+            return plan.bare(map);
         }
         let text = text_of(bytes).map_err(|cause| unreadable(cause.into()))?;
         let file = sources.add(path.to_string_lossy(), &{ text });
         if format == Format::MovingAi {
             let map = Map::from_moving_ai(&sources.get(file).text, cell_size);
-            return map.map(bare).map_err(|MapError { line, column, message }| {
+            let map = map.map_err(|MapError { line, column, message }| {
                 (sources.span_at(file, line, column), message.into())
-            });
+            })?;
+            require_walkable(&map, span, "write `.` for floor", reader);
+            return plan.bare(map);
         }
 
-        let level =
-            level::read_layered(&mut Files::new(loader, sources), file, self.level.as_ref())?;
-        let canvas = self.mapping.paint(&level, span, reader)?;
-        let pixels = canvas.pixels(cell_size);
-        let drawn = Furnisher { level: &level, types: &self.types, pixels, cell_size, reader }
-            .furnish(rules);
-        let map = canvas.into_map(cell_size);
+        let (wanted, project) = (self.level.as_ref(), self.project.as_ref());
+        let level = level::read_layered(
+            &mut Files::new(loader, sources),
+            file,
+            wanted,
+            project,
+            provenance,
+        )?;
+        let roles = Roles::new(&level, &self.types, rules, provenance, reader);
+        let canvas = self.mapping.paint(&level, &|object| roles.of(object), provenance, reader)?;
+
+        let drawn_at = canvas.corner * cell_size;
+        let origin = match provenance {
+            Provenance::FirstRelease => Vec2::ZERO,
+            _ => plan.origin_or(Located { value: drawn_at, span: level.span })?,
+        };
+        let pixels =
+            Pixels::new((drawn_at - origin) / cell_size * canvas.cell, canvas.cell, cell_size);
+        let map = canvas.into_map(cell_size).with_origin(origin);
+        let help = format!("name only the walls in `walls`; {}", level.list_layers());
+        require_walkable(&map, level.span, &help, reader);
+        let drawn =
+            Furnisher { level: &level, roles: &roles, pixels, map: &map, reader }.furnish(rules);
         Ok((Site { map, pixels: Some(pixels), objects_hash: drawn.hash }, drawn))
     }
 }
 
-fn bare(map: Map) -> (Site, Furniture) {
-    (Site { map, pixels: None, objects_hash: 0 }, Furniture::default())
+fn require_walkable(map: &Map, span: Span, help: &str, reader: &Reader) {
+    if map.walkable_cells() == 0 {
+        reader.error(span, Complaint::new("the map has no walkable cell").help(help));
+    }
 }
 
 fn from_rows(

@@ -26,6 +26,7 @@ use throng_protocol::Command;
 
 use crate::action::Registry;
 use crate::authoring::{Loader, Params, Reader, Sources, Span, Table};
+use crate::level::Provenance;
 use crate::rules::Rules;
 use crate::time::Rate;
 
@@ -74,10 +75,11 @@ impl Config {
         loader: &dyn Loader,
         sources: &mut Sources,
         reader: &Reader,
+        provenance: Provenance,
     ) -> Option<Site> {
         let errors = reader.error_count();
-        let (mut site, drawn) =
-            self.map.build(self.settings.seed, &mut self.rules, loader, sources, reader)?;
+        let context = map::Context { rules: &mut self.rules, loader, sources, reader, provenance };
+        let (mut site, drawn) = self.map.build(self.settings.seed, context)?;
         for &(ground, cost) in &self.settings.ground_costs {
             site.map.set_ground_cost(ground, cost);
         }

@@ -27,7 +27,13 @@ impl Tiling {
     pub fn new(origin: Vec2, size: Vec2) -> Tiling {
         let side = SIDE.max(size.max_element() / MAX_ACROSS);
         let across = (size / side).ceil().max(Vec2::ONE);
-        Tiling { origin, side, per_metre: side.recip(), columns: across.x as u16, rows: across.y as u16 }
+        Tiling {
+            origin,
+            side,
+            per_metre: side.recip(),
+            columns: across.x as u16,
+            rows: across.y as u16,
+        }
     }
 
     /// The tile that holds a point, or the nearest.

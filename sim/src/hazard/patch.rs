@@ -68,10 +68,7 @@ impl Patch {
 
     /// What it covers, in metres.
     pub fn area(self, map: &Map) -> Area {
-        Area::new(
-            map.in_metres(self.min.corner()),
-            map.in_metres(self.max.corner() + Vec2::ONE),
-        )
+        Area::new(map.in_metres(self.min.corner()), map.in_metres(self.max.corner() + Vec2::ONE))
     }
 
     pub fn is_on_some_map(self) -> bool {

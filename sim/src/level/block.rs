@@ -42,13 +42,13 @@ impl Block {
         u64::from(self.size[0]) * u64::from(self.size[1])
     }
 
-    /// Gives `visit` the column, the row and the number of each cell that is not empty.
+    /// Gives `visit` the column, the row and the number, with its flags, of each cell that is not empty.
     pub fn visit(&self, mut visit: impl FnMut([i64; 2], u32)) -> Result {
         let (width, wanted, mut found) = (u64::from(self.size[0]), self.cell_count(), 0);
         let mut next = |number: u32| {
             if number & TILE_BITS != 0 && found < wanted {
                 let [x, y] = [found % width, found / width].map(|along| along as i64);
-                visit([self.corner[0] + x, self.corner[1] + y], number & TILE_BITS);
+                visit([self.corner[0] + x, self.corner[1] + y], number);
             }
             found += 1;
         };

@@ -1,25 +1,31 @@
 //! A PNG as a map: one pixel is one cell.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Cursor, ErrorKind};
 
 use png::{DecodingError, InterlaceInfo, Transformations};
 use throng_protocol::Ground;
 
-use super::Canvas;
+use super::{Canvas, listed};
 use crate::authoring::{Complaint, Located, Reader, Span, quoted};
+
+/// Of the colours that an error lists, beside those in the palette.
+const MAX_SEEN: usize = 256;
 
 /// A colour; `None` for every pixel that is less than half opaque.
 type Colour = Option<[u8; 3]>;
 
 /// The terrain that some colours stand for.
 #[derive(Default)]
-pub(crate) struct Palette(BTreeMap<Colour, Ground>);
+pub(crate) struct Palette(BTreeMap<Colour, Located<Ground>>);
 
 impl Palette {
     pub fn new(entries: Vec<(Located<String>, Ground)>, reader: &Reader) -> Palette {
         let read = |(key, ground): (Located<String>, Ground)| {
-            Some((reader.accept(key.span, colour(&key.value))?, ground))
+            Some((
+                reader.accept(key.span, colour(&key.value))?,
+                Located { value: ground, span: key.span },
+            ))
         };
         Palette(entries.into_iter().filter_map(read).collect())
     }
@@ -37,13 +43,13 @@ fn colour(text: &str) -> Result<Colour, Complaint> {
     }
 }
 
-/// Warnings go to `span`, where the world names the image.
+/// Also lists its colours. Warnings go to `span`, where the world names the image.
 pub(crate) fn read_png(
     bytes: &[u8],
     palette: &Palette,
     span: Span,
     reader: &Reader,
-) -> Result<Canvas, Complaint> {
+) -> Result<(Canvas, String), Complaint> {
     let mut decoder = png::Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(Transformations::normalize_to_color8());
     decoder.set_ignore_text_chunk(true);
@@ -54,10 +60,14 @@ pub(crate) fn read_png(
 
     let (samples, width) = (image.output_color_type().0.samples(), width as usize);
     let (mut grounds, mut rows, mut stray) = (Vec::new(), 0, None);
+    let (mut seen, mut last) = (BTreeSet::new(), None);
     while let Some(row) = image.next_interlaced_row().map_err(unreadable)? {
         grounds.clear();
         grounds.extend(row.data().chunks_exact(samples).map(colour_of).map(|colour| {
-            let listed = palette.0.get(&colour).copied();
+            let listed = palette.0.get(&colour).map(|ground| ground.value);
+            if last.replace(colour) != Some(colour) && (listed.is_some() || seen.len() < MAX_SEEN) {
+                seen.insert(colour);
+            }
             stray = stray.or(colour.filter(|_| listed.is_none()));
             listed.unwrap_or_else(|| by_darkness(colour)) as u8
         }));
@@ -73,17 +83,27 @@ pub(crate) fn read_png(
         }
     }
 
-    if let Some([r, g, b]) = stray.filter(|_| !palette.0.is_empty()) {
-        let cause = format!("the image has colours that the palette lacks: #{r:02x}{g:02x}{b:02x}");
+    let colours = format!("the colours are {}", listed(seen.iter().copied().map(name_of)));
+    for (&colour, key) in palette.0.iter().filter(|(colour, _)| !seen.contains(*colour)) {
+        let cause = format!("the image has no pixel that is `{}`", name_of(colour));
+        reader.error(key.span, Complaint::new(cause).help(&colours));
+    }
+    if let Some(stray) = stray.filter(|_| !palette.0.is_empty()) {
+        let cause =
+            format!("the image has colours that the palette lacks: {}", name_of(Some(stray)));
         reader.warn(span, Complaint::new(cause).help("the dark ones are wall, and the rest floor"));
-    } else if canvas.cells.iter().all(|&cell| cell == canvas.cells[0]) {
-        let cause = format!("every pixel is {}", Ground::ALL[usize::from(canvas.cells[0])].name());
+    } else if canvas.cells.iter().all(|&cell| cell == Ground::Floor as u8) {
+        let cause = "every pixel is floor";
         reader.warn(
             span,
             Complaint::new(cause).help("dark is wall, unless `palette` says otherwise"),
         );
     }
-    Ok(canvas)
+    Ok((canvas, colours))
+}
+
+fn name_of(colour: Colour) -> String {
+    colour.map_or("transparent".into(), |[r, g, b]| format!("#{r:02x}{g:02x}{b:02x}"))
 }
 
 fn colour_of(samples: &[u8]) -> Colour {

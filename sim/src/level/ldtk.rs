@@ -2,12 +2,15 @@
 
 use glam::Vec2;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::block::{Block, Cells, TILE_BITS};
 use super::element::Element;
+use super::figure::Figure;
 use super::files::{Files, Result};
-use super::model::{Layer, Level, Object, TileNotes, Tileset, corners, set_property, text_node};
-use super::terrain::listed;
+use super::listed;
+use super::model::{Layer, Level, Object, is_zero, set_property, text_node, without_blanks};
+use super::tileset::{TileNotes, Tileset};
 use crate::authoring::{Located, Node, Table, Value, quoted};
 
 /// Of layers, and of one layer's values. Any beyond have no names.
@@ -23,7 +26,7 @@ pub(super) fn read(
     wanted: Option<&Located<String>>,
 ) -> Result<Level> {
     let level = find_level(project, wanted)?;
-    let level = level.as_ref().unwrap_or(project);
+    let Some(level) = &level else { return read_lone(files, project) };
     match level.text("externalRelPath").filter(|_| !level.has("layerInstances")) {
         Some(path) => {
             let file = files.open("level", &path)?;
@@ -31,6 +34,21 @@ pub(super) fn read(
         }
         None => read_level(project, level),
     }
+}
+
+/// A level that is in a file of its own. Only its project has the names of its values.
+fn read_lone(files: &mut Files, level: &Element) -> Result<Level> {
+    let Some(iid) = level.text("iid") else { return read_level(level, level) };
+    for path in files.nearest(iid.span.file, "ldtk") {
+        let file = files.open_path("project", &path, iid.span)?;
+        let read = Element::with_root(file, &files.text(file), |project| {
+            find_level(project, Some(&iid)).ok().map(|_| read_level(project, level)).transpose()
+        });
+        if let Some(level) = read? {
+            return Ok(level);
+        }
+    }
+    read_level(level, level)
 }
 
 /// `None` if the file is itself the level.
@@ -67,7 +85,7 @@ fn find_level<'a>(
     }
     found.map(Some).ok_or_else(|| match wanted {
         Some(name) => {
-            let known = listed(names.iter().map(|name| &**name));
+            let known = listed(&names);
             let cause =
                 format!("there is no level {}: the levels are {known}", quoted(&name.value));
             (name.span, cause.into())
@@ -196,6 +214,7 @@ fn read_entity(entity: &Element, offset: Vec2, grid: f32) -> Result<Object> {
             set_property(&mut properties, key, node)?;
         }
     }
+    let properties = without_blanks(properties);
     let name = properties.get("name").and_then(|name| name.value.as_text());
     let class =
         entity.text("__identifier").unwrap_or(Located { value: "".into(), span: entity.span() });
@@ -204,7 +223,7 @@ fn read_entity(entity: &Element, offset: Vec2, grid: f32) -> Result<Object> {
         id: entity.word("iid"),
         name: name.unwrap_or_default().into(),
         class: class.value,
-        outline: corners(size).map(|point| corner + point).into(),
+        figure: Figure::rectangle(size).moved(|point| corner + point),
         properties,
         ..Object::default()
     })
@@ -218,12 +237,30 @@ fn read_field(field: &Element, offset: Vec2, grid: f32) -> Result<Option<Node>> 
         cy: i32,
     }
 
+    #[derive(Deserialize)]
+    struct Reference {
+        #[serde(rename = "entityIid")]
+        iid: String,
+    }
+
     let node = |value| Node { value, span: field.span() };
     let points: Vec<Option<Point>> = match &*field.word("__type") {
         "Point" => vec![field.parse("__value")?],
         "Array<Point>" => field.parse("__value")?.unwrap_or_default(),
         "EntityRef" => {
             return Ok(field.child("__value").and_then(|to| to.text("entityIid")).map(text_node));
+        }
+        "Array<EntityRef>" => {
+            let references: Vec<Option<Reference>> = field.parse("__value")?.unwrap_or_default();
+            let ids = references.into_iter().flatten().map(|to| node(to.iid.as_str().into()));
+            let ids = Vec::from_iter(ids);
+            return Ok((!ids.is_empty()).then(|| node(Value::List(ids))));
+        }
+        "Int" | "Float" => {
+            let typed: Vec<Option<IgnoredAny>> =
+                field.parse("realEditorValues")?.unwrap_or_default();
+            let is_set = |number: &Node| !is_zero(number) || typed.iter().any(Option::is_some);
+            return Ok(field.text("__value").map(text_node).filter(is_set));
         }
         _ => return Ok(field.text("__value").map(text_node)),
     };

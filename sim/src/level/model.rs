@@ -1,11 +1,12 @@
 //! A level as any editor holds it. Lengths are in the editor's pixels.
 
-use std::collections::BTreeMap;
-
 use glam::Vec2;
 
 use super::block::Block;
+use super::figure::Figure;
 use super::files::Result;
+use super::listed;
+use super::tileset::Tileset;
 use crate::authoring::{Entry, Located, Node, Span, Table, Value};
 
 const MAX_LAYERS: usize = 1024;
@@ -13,7 +14,7 @@ const MAX_OBJECTS: usize = 200_000;
 
 #[derive(Default)]
 pub(crate) struct Level {
-    pub(super) span: Span,
+    pub span: Span,
     /// Its top left corner, in cells. An infinite map can start anywhere.
     pub(super) corner: [i64; 2],
     pub(super) size: [f64; 2],
@@ -31,6 +32,8 @@ pub(super) struct Layer {
     pub span: Span,
     /// Its name, after those of its groups and a `/` for each.
     pub path: String,
+    pub class: String,
+    /// With those of its groups.
     pub properties: Table,
     /// How far the editor shifts it.
     pub offset: Vec2,
@@ -43,36 +46,6 @@ pub(super) struct Layer {
     pub objects: Vec<Object>,
 }
 
-/// A Tiled tileset, or the values of an LDtk layer.
-#[derive(Default)]
-pub(super) struct Tileset {
-    pub name: String,
-    /// The number in a cell that stands for its tile 0.
-    pub first: u32,
-    /// Those of its tiles that have a class or a property, by id.
-    pub tiles: BTreeMap<u32, TileNotes>,
-    pub tile_size: Vec2,
-    /// The point by which an object holds one of its tiles, from 0 to 1.
-    pub anchor: Vec2,
-}
-
-#[derive(Default)]
-pub(super) struct TileNotes {
-    pub class: String,
-    pub properties: Table,
-    /// Its size in its file.
-    pub bytes: usize,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Shape {
-    /// A rectangle, an ellipse or a point.
-    #[default]
-    Solid,
-    Polygon,
-    Line,
-}
-
 /// A Tiled object or an LDtk entity.
 #[derive(Default)]
 pub(crate) struct Object {
@@ -80,16 +53,34 @@ pub(crate) struct Object {
     /// What another object's property holds to refer to it.
     pub id: String,
     pub name: String,
+    /// All the objects of a template share this, so it names none of them in commands.
+    pub template_name: String,
     pub class: String,
-    pub shape: Shape,
-    /// Its corners, of which there is at least one.
-    pub outline: Vec<Vec2>,
+    pub figure: Figure,
+    pub(super) tile: Option<ObjectTile>,
     pub rotation_deg: f32,
-    /// Keys are in lower case. A value is text, a list of points, or a table.
+    /// Keys are in lower case. A value is text, a list of points or of ids, or a table.
     pub properties: Table,
 }
 
+/// The tile that an object shows.
+pub(super) struct ObjectTile {
+    pub set: String,
+    pub id: u32,
+    pub class: String,
+    /// Its collision shapes, where the object puts them.
+    pub shapes: Vec<Figure>,
+}
+
 impl Level {
+    pub fn list_layers(&self) -> String {
+        format!("the layers are {}", listed(self.layers.iter().map(|layer| &layer.path)))
+    }
+
+    pub(super) fn legend(&self, layer: &Layer) -> &[Tileset] {
+        self.legends.get(layer.legend).filter(|_| layer.cell.is_some()).map_or(&[], |sets| sets)
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         self.layers.iter().flat_map(|layer| &layer.objects)
     }
@@ -112,20 +103,6 @@ impl Level {
     }
 }
 
-impl Object {
-    /// The least and the greatest corner of the box round it.
-    pub fn bounds(&self) -> (Vec2, Vec2) {
-        let grow = |(low, high): (Vec2, Vec2), &point| (low.min(point), high.max(point));
-        self.outline.iter().fold((Vec2::INFINITY, Vec2::NEG_INFINITY), grow)
-    }
-}
-
-/// The corners of a box whose top left one is at zero.
-pub(super) fn corners(size: Vec2) -> [Vec2; 4] {
-    [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|corner| corner * size)
-}
-
-/// Sets a property. Editors write empty text for one that has no value.
 pub(super) fn set_property(table: &mut Table, key: Located<String>, node: Node) -> Result {
     const MAX_PROPERTIES: usize = 256;
     let key = Located { value: key.value.trim().to_lowercase(), ..key };
@@ -136,10 +113,24 @@ pub(super) fn set_property(table: &mut Table, key: Located<String>, node: Node) 
             format!("one thing has at most {MAX_PROPERTIES} properties").into(),
         ));
     }
-    if node.value != Value::Text(String::new()) {
-        table.0.push(Entry { key, node });
-    }
+    table.0.push(Entry { key, node });
     Ok(())
+}
+
+/// Editors write empty text for a property that has no value.
+pub(super) fn without_blanks(mut table: Table) -> Table {
+    table.0.retain(|entry| entry.node.value.as_text() != Some(""));
+    for entry in &mut table.0 {
+        if let Value::Table(members) = &mut entry.node.value {
+            *members = without_blanks(std::mem::take(members));
+        }
+    }
+    table
+}
+
+/// Editors give 0 to a number that nobody has set.
+pub(super) fn is_zero(node: &Node) -> bool {
+    node.value.as_text().is_some_and(|text| text.parse() == Ok(0.0))
 }
 
 pub(super) fn text_node(text: Located<String>) -> Node {

@@ -1,19 +1,19 @@
-//! Decides which terrain a level's layers and tiles stand for.
+//! Decides which terrain a level's layers, tiles and objects stand for. Every source adds to the
+//! others.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec2;
-use throng_protocol::Ground;
+use throng_protocol::{Ground, Tile};
 
-use super::Canvas;
-use super::block::Block;
 use super::files::Result;
-use super::model::{Layer, Level, Tileset};
-use crate::authoring::{Complaint, Located, Reader, Span, Table, quoted};
-
-/// Of all layers together: four layers of the largest map.
-const MAX_CELLS: u64 = 1 << 28;
-const MAX_LISTED: usize = 64;
+use super::model::{Layer, Level, Object};
+use super::naming::{self, ground_named, names_a_wall, names_walls};
+use super::painter::{Painter, Verdict};
+use super::tile_keys::TileKeys;
+use super::tileset::PlacedTile;
+use super::{Canvas, Provenance};
+use crate::authoring::{Complaint, Located, Reader, Table, quoted};
 
 /// What a world file says of a level's terrain.
 #[derive(Default)]
@@ -23,212 +23,271 @@ pub(crate) struct Mapping {
     pub tiles: Vec<(Located<String>, Ground)>,
 }
 
+/// What an object's type or name stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role<'a> {
+    Terrain(Ground),
+    /// A sort, such as `prop` or `ignore`, or an archetype. It is never terrain too.
+    Sort(&'a str),
+    Unknown,
+}
+
 pub(crate) fn ground_words() -> [(&'static str, Ground); Ground::ALL.len()] {
     Ground::ALL.map(|ground| (ground.name(), ground))
 }
 
-/// An editor's word, such as `Walls`.
-fn ground_named(word: &str) -> Option<Ground> {
-    let word = word.to_lowercase();
-    let named = |ground: &Ground| matches!(word.strip_prefix(ground.name()), Some("" | "s"));
-    Ground::ALL.into_iter().find(named)
+/// What is said of one layer as a whole.
+#[derive(Clone, Copy)]
+struct Plan<'a> {
+    layer: &'a Layer,
+    /// By `walls`.
+    is_listed: bool,
+    /// By `layers`.
+    mapped: Option<Ground>,
+    /// By its properties.
+    stated: Option<Ground>,
+    is_passable: bool,
+    /// Whether its name makes it the walls, with nothing said to the contrary.
+    is_named: bool,
 }
 
 impl Mapping {
-    /// `span` is where the world names the level.
-    pub fn paint(&self, level: &Level, span: Span, reader: &Reader) -> Result<Canvas> {
-        let named = |name| Ok(layers_named(level, name)?.into_iter());
-        let (mut walls, mut mapped) = (BTreeSet::new(), BTreeMap::new());
-        for name in self.walls.iter().flatten() {
-            walls.extend(named(name)?);
-        }
-        for (name, ground) in &self.layers {
-            mapped.extend(named(name)?.map(|layer| (layer, *ground)));
-        }
-        let given = self.walls.is_some() || !self.layers.is_empty() || !self.tiles.is_empty();
-        let guessed = if given { Vec::new() } else { guess_walls(level) };
-
-        let chosen = walls.iter().chain(mapped.keys()).chain(&guessed);
-        let cells = chosen.filter_map(|&layer| level.layers[layer].cell);
-        let cell = cells.chain((!self.tiles.is_empty()).then_some(level.cell)).reduce(Vec2::min);
-        let mut painter = Painter::new(level, cell.unwrap_or(level.cell), reader)?;
-
-        self.paint_tiles(&mut painter, &mapped)?;
-        for &layer in &walls {
-            painter.paint(&level.layers[layer], |_| Some(Ground::Wall))?;
-        }
-        if !painter.canvas.has(Ground::Wall) {
-            for layer in guessed.iter().map(|&layer| &level.layers[layer]) {
-                let legend = level.legends.get(layer.legend).map_or(&[][..], Vec::as_slice);
-                let named = each_tile(legend).filter_map(|(number, set, id)| {
-                    Some((number, ground_named(&set.tiles[&id].class)?))
-                });
-                let named: BTreeMap<_, _> = named.collect();
-                painter
-                    .paint(layer, |number| Some(*named.get(&number).unwrap_or(&Ground::Wall)))?;
-            }
+    /// Fails only if the level has no grid. Any other fault is told to `reader`.
+    pub fn paint<'a>(
+        &'a self,
+        level: &'a Level,
+        role_of: &dyn Fn(&Object) -> Role<'a>,
+        provenance: Provenance,
+        reader: &'a Reader,
+    ) -> Result<Canvas> {
+        let plans = self.plan(level, reader)?;
+        let cell = match provenance {
+            Provenance::FirstRelease => self.cell_in_first_release(level, &plans),
+            _ => self.cell(level, &plans),
+        };
+        let mut painter = Painter::new(level, cell.unwrap_or(level.cell))?;
+        let keys = TileKeys::new(&self.tiles);
+        let mut judge = Judge { keys, has_own_walls: self.walls.is_none(), reader };
+        match judge.paint(&mut painter, &plans, role_of) {
+            Err(fault) if provenance == Provenance::Authored => return Err(fault),
+            _ => judge.keys.refuse_unmatched(reader),
         }
 
         if !painter.painted && self.walls.as_ref().is_none_or(|walls| !walls.is_empty()) {
-            let mend = format!("name some in `walls`; {}", list_layers(level));
-            if !given && guessed.is_empty() {
+            let mend = format!("name some in `walls`; {}", level.list_layers());
+            if self.is_silent() && !plans.iter().any(|plan| plan.is_named) {
                 let cause = "no layer is known to hold the walls";
-                return Err((span, Complaint::new(format!("{cause}: {mend}"))));
+                reader.error(level.span, format!("{cause}: {mend}"));
+            } else {
+                reader
+                    .warn(level.span, Complaint::new("the terrain's layers are empty").help(mend));
             }
-            reader.warn(span, Complaint::new("the terrain's layers are empty").help(mend));
         }
         Ok(painter.canvas)
     }
 
-    /// Paints every layer by the first that speaks of a cell: `tiles`, `layers`, the tile's
-    /// properties, and the layer's. With `walls`, only the world file speaks.
-    fn paint_tiles(&self, painter: &mut Painter, mapped: &BTreeMap<usize, Ground>) -> Result {
-        let (level, reader) = (painter.level, painter.reader);
-        let stated = |properties: &Table| {
-            self.walls.is_none().then(|| ground_in(properties, reader)).flatten()
-        };
-        let keys: BTreeMap<&str, usize> =
-            self.tiles.iter().zip(0..).map(|((key, _), index)| (&*key.value, index)).collect();
-        let legends: Vec<_> = (level.legends.iter())
-            .map(|legend| {
-                let by_property = each_tile(legend).filter_map(|(number, set, id)| {
-                    Some((number, stated(&set.tiles[&id].properties)?))
-                });
-                (tiles_named(legend, &keys), by_property.collect::<BTreeMap<_, _>>())
-            })
-            .collect();
-
-        let mut used = vec![false; self.tiles.len()];
-        for (index, layer) in level.layers.iter().enumerate() {
-            let (legend, own) = (legends.get(layer.legend), stated(&layer.properties));
-            painter.paint(layer, |number| {
-                let legend = legend.filter(|_| number != 0);
-                let by_key = legend.and_then(|(by_key, _)| by_key.get(&number)).map(|&key| {
-                    used[key] = true;
-                    self.tiles[key].1
-                });
-                let by_property = || legend?.1.get(&number).copied();
-                by_key.or(mapped.get(&index).copied()).or_else(by_property).or(own)
-            })?;
-        }
-        for ((key, _), _) in self.tiles.iter().zip(used).filter(|(_, used)| !used) {
-            let cause = format!("no cell holds the tile {}", quoted(&key.value));
-            let sets = listed(level.legends.iter().flatten().map(|set| &*set.name));
-            let help = format!("write an id, a class or `SET:ID`; the sets are {sets}");
-            reader.warn(key.span, Complaint::new(cause).help(help));
-        }
-        Ok(())
-    }
-}
-
-struct Painter<'a> {
-    level: &'a Level,
-    reader: &'a Reader,
-    canvas: Canvas,
-    painted: bool,
-    /// The cells that objects have covered so far.
-    work: u64,
-}
-
-impl<'a> Painter<'a> {
-    fn new(level: &'a Level, cell: Vec2, reader: &'a Reader) -> Result<Painter<'a>> {
-        let size = [0, 1].map(|axis| (level.size[axis] / f64::from(cell[axis])).ceil());
-        let mut canvas = Canvas::new(size).map_err(|cause| (level.span, cause))?;
-        let [x, y] = level.corner.map(|along| along as f32);
-        (canvas.origin, canvas.cell) = (Vec2::new(x, y) * cell, cell);
-
-        let cells = level.layers.iter().map(|layer| {
-            let cells = layer.blocks.iter().map(Block::cell_count).fold(0, u64::saturating_add);
-            let scale = layer.cell.map_or(1.0, |own| (own / cell).element_product().max(1.0));
-            cells.saturating_mul(scale as u64)
-        });
-        let cells = cells.fold(0, u64::saturating_add);
-        if cells > MAX_CELLS {
-            let cause =
-                Complaint::new(format!("the map is too large: its layers have {cells} cells"));
-            return Err((level.span, cause.help(format!("the limit is {MAX_CELLS}"))));
-        }
-        Ok(Painter { level, reader, canvas, painted: false, work: 0 })
+    fn is_silent(&self) -> bool {
+        self.walls.is_none() && self.layers.is_empty() && self.tiles.is_empty()
     }
 
-    /// `ground_of` is given the number in a cell, or 0 for an object.
-    fn paint(&mut self, layer: &Layer, mut ground_of: impl FnMut(u32) -> Option<Ground>) -> Result {
-        let (corner, cell) = (self.level.corner, layer.cell.unwrap_or(self.canvas.cell));
-        let (scale, mut last, mut painted) = (cell / self.canvas.cell, (0, None), false);
-        for block in &layer.blocks {
-            block.visit(|[x, y], number| {
-                if last.0 != number {
-                    last = (number, ground_of(number));
-                }
-                if let Some(ground) = last.1 {
-                    self.canvas.paint_cell([x - corner[0], y - corner[1]], scale, ground);
-                    painted = true;
-                }
-            })?;
+    fn plan<'a>(&self, level: &'a Level, reader: &Reader) -> Result<Vec<Plan<'a>>> {
+        let (mut listed, mut mapped) = (BTreeSet::new(), BTreeMap::new());
+        for name in self.walls.iter().flatten() {
+            listed.extend(layers_named(level, name)?);
         }
-        if painted && layer.offset.abs().cmpge(cell / 2.0).any() {
-            let cause = format!("the layer {} has an offset", quoted(&layer.path));
-            let help = "its cells are read where they would be without one";
-            self.reader.warn(layer.span, Complaint::new(cause).help(help));
+        for (name, ground) in &self.layers {
+            mapped.extend(layers_named(level, name)?.into_iter().map(|layer| (layer, *ground)));
         }
-        for object in &layer.objects {
-            let Some(ground) = ground_of(0) else { break };
-            self.work = self.work.saturating_add(self.canvas.work_for(object));
-            if self.work > MAX_CELLS {
-                let cause = format!("the shapes that make terrain cover over {MAX_CELLS} cells");
-                return Err((object.span, cause.into()));
+        let plan = |(index, layer): (usize, &'a Layer)| {
+            let (mapped, stated) =
+                (mapped.get(&index).copied(), ground_in(&layer.properties, reader));
+            let is_passable = collides(&layer.properties) == Some(false);
+            let is_open_to_doubt = self.walls.is_none() && mapped.or(stated).is_none();
+            let is_named = is_open_to_doubt && !is_passable && names_walls(layer);
+            Plan {
+                layer,
+                is_listed: listed.contains(&index),
+                mapped,
+                stated,
+                is_passable,
+                is_named,
             }
-            self.canvas.paint_object(object, ground);
-            painted = true;
+        };
+        Ok(level.layers.iter().enumerate().map(plan).collect())
+    }
+
+    /// The finest cell of the layers that give terrain.
+    fn cell(&self, level: &Level, plans: &[Plan]) -> Option<Vec2> {
+        let has_named_values = |layer: &Layer| {
+            let mut notes = level.legend(layer).iter().flat_map(|set| set.tiles.values());
+            let counts = |ground| ground != Ground::Wall || self.walls.is_none();
+            notes.any(|notes| ground_named(&notes.class).is_some_and(counts))
+        };
+        let gives =
+            |plan: &Plan| (plan.is_named && !plan.layer.derived) || has_named_values(plan.layer);
+        let keyed = self.cell_of_keys(level, plans);
+        let cell = keyed.into_iter().chain(finest(plans, gives)).reduce(Vec2::min);
+        cell.or(finest(plans, |plan| plan.is_named))
+    }
+
+    fn cell_of_keys(&self, level: &Level, plans: &[Plan]) -> Option<Vec2> {
+        let of_layers = finest(plans, |plan| plan.is_listed || plan.mapped.is_some());
+        of_layers
+            .into_iter()
+            .chain((!self.tiles.is_empty()).then_some(level.cell))
+            .reduce(Vec2::min)
+    }
+
+    /// What 0.1.0 stored is measured in the cells of the one source of terrain that it took.
+    fn cell_in_first_release(&self, level: &Level, plans: &[Plan]) -> Option<Vec2> {
+        if !self.is_silent() {
+            return self.cell_of_keys(level, plans);
         }
-        self.painted |= painted;
-        Ok(())
+        let words: [fn(&str) -> bool; 2] = [naming::is_collision, naming::is_wall];
+        let mut tries = [false, true].into_iter().flat_map(|derived| words.map(|it| (derived, it)));
+        tries.find_map(|(derived, word)| {
+            finest(plans, |Plan { layer, .. }| {
+                layer.derived == derived && naming::says(&layer.path, word)
+            })
+        })
     }
 }
 
-/// The number in a cell, the set and the id of each tile that has notes.
-fn each_tile(legend: &[Tileset]) -> impl Iterator<Item = (u32, &Tileset, u32)> {
-    legend.iter().enumerate().flat_map(move |(index, set)| {
-        set.tiles.keys().filter_map(move |&id| Some((number_of(legend, index, id)?, set, id)))
-    })
+fn finest(plans: &[Plan], fits: impl Fn(&Plan) -> bool) -> Option<Vec2> {
+    plans.iter().filter(|plan| fits(plan)).filter_map(|plan| plan.layer.cell).reduce(Vec2::min)
 }
 
-fn number_of(legend: &[Tileset], set: usize, id: u32) -> Option<u32> {
-    let number = legend[set].first.checked_add(id)?;
-    legend.get(set + 1).is_none_or(|next| number < next.first).then_some(number)
+struct Judge<'a> {
+    keys: TileKeys<'a>,
+    /// Whether the level says where its walls are. With `walls`, only the world file does.
+    has_own_walls: bool,
+    reader: &'a Reader,
 }
 
-/// For each number in a cell, the key of `tiles` that names it most exactly.
-fn tiles_named(legend: &[Tileset], keys: &BTreeMap<&str, usize>) -> BTreeMap<u32, usize> {
-    let by_class = each_tile(legend)
-        .filter_map(|(number, set, id)| Some((number, *keys.get(&*set.tiles[&id].class)?)));
-    let by_id = |qualified: bool| {
-        keys.iter().flat_map(move |(key, &index)| {
-            let (name, id) = key.rsplit_once(':').map_or((None, *key), |(a, b)| (Some(a), b));
-            let id = id.parse().ok().filter(|_| name.is_some() == qualified);
-            let sets =
-                (0..legend.len()).filter(move |&set| name.is_none_or(|n| n == legend[set].name));
-            sets.filter_map(move |set| Some((number_of(legend, set, id?)?, index)))
-        })
-    };
-    let mut named = BTreeMap::new();
-    named.extend(by_id(false).chain(by_class).chain(by_id(true)));
-    named
+impl<'a> Judge<'a> {
+    /// In coats, each of which covers those before: the layers from the bottom up, the walls that
+    /// names give, the objects that the world file maps, and the layers in `walls`.
+    fn paint(
+        &mut self,
+        painter: &mut Painter<'a>,
+        plans: &[Plan<'a>],
+        role_of: &dyn Fn(&Object) -> Role<'a>,
+    ) -> Result {
+        let objects = |plan: &Plan<'a>| plan.layer.objects.iter().map(|it| (it, role_of(it)));
+        let unknown =
+            |plan| objects(plan).filter(|(_, role)| *role == Role::Unknown).map(|it| it.0);
+
+        for plan in plans {
+            painter.tiles(plan.layer, |tile| self.tile(tile, plan))?;
+            for (object, role) in objects(plan) {
+                let verdict = self.object(object, plan);
+                if role == Role::Unknown {
+                    painter.object(object, verdict)?;
+                }
+            }
+        }
+
+        let named =
+            |derived| plans.iter().filter(move |it| it.is_named && it.layer.derived == derived);
+        for plan in named(false) {
+            painter.tiles(plan.layer, |tile| self.tile(tile, plan).or_wall())?;
+        }
+        let has_own_walls = self.has_own_walls;
+        for plan in plans.iter().filter(|_| has_own_walls) {
+            for object in unknown(plan).filter(|object| plan.is_named || names_a_wall(object)) {
+                if collides(&object.properties) != Some(false) {
+                    painter.object(object, self.object(object, plan).or_wall())?;
+                }
+            }
+        }
+        // A picture of another layer may spill over its edges, so it is the last resort.
+        if named(false).next().is_none() && !painter.canvas.has(Ground::Wall) {
+            for plan in named(true) {
+                painter.tiles(plan.layer, |tile| self.tile(tile, plan).or_wall())?;
+            }
+        }
+
+        for (object, role) in plans.iter().flat_map(objects) {
+            if let Role::Terrain(ground) = role {
+                painter.object(object, Verdict::all(ground))?;
+            }
+        }
+        for plan in plans.iter().filter(|plan| plan.is_listed) {
+            painter.tiles(plan.layer, |_| Verdict::whole(Ground::Wall))?;
+            unknown(plan)
+                .try_for_each(|object| painter.object(object, Verdict::all(Ground::Wall)))?;
+        }
+        Ok(())
+    }
+
+    /// `tile` is `None` for a number that is in no tileset.
+    fn tile(&mut self, tile: Option<PlacedTile<'a>>, plan: &Plan) -> Verdict {
+        let keyed = tile.and_then(|it| self.keys.ground_of(&it.set.name, it.id, it.class()));
+        if let Some(ground) = keyed.or(plan.mapped) {
+            return Verdict::whole(ground);
+        }
+        let verdict = self.stated(tile.map_or(Table::EMPTY, PlacedTile::properties), plan);
+        let named = tile.and_then(|tile| ground_named(tile.class())).filter(|it| self.allows(*it));
+        let is_passable =
+            plan.is_passable || tile.is_some_and(|it| collides(it.properties()) == Some(false));
+        match named.filter(|&ground| ground != Ground::Wall || !is_passable) {
+            Some(ground) if verdict.whole.is_none() => Verdict {
+                whole: Some(ground),
+                spares_walls: true,
+                ..self.with_shapes(verdict, ground)
+            },
+            _ => verdict,
+        }
+    }
+
+    fn object(&mut self, object: &'a Object, plan: &Plan) -> Verdict {
+        let tile = object.tile.as_ref();
+        let keyed = tile.and_then(|tile| self.keys.ground_of(&tile.set, tile.id, &tile.class));
+        keyed.or(plan.mapped).map_or_else(|| self.stated(&object.properties, plan), Verdict::all)
+    }
+
+    /// What the properties of a tile or an object say, or else those of its layer.
+    fn stated(&self, properties: &Table, plan: &Plan) -> Verdict {
+        let grounds = [ground_in(properties, self.reader), plan.stated];
+        let whole = grounds.into_iter().flatten().find(|&ground| self.allows(ground));
+        let is_solid = collides(properties).unwrap_or(!plan.is_passable) && self.has_own_walls;
+        let verdict =
+            Verdict { whole, shapes: is_solid.then_some(Ground::Wall), spares_walls: false };
+        whole.map_or(verdict, |ground| self.with_shapes(verdict, ground))
+    }
+
+    /// Collision shapes on ground that stops walkers anyway, such as water, are that ground.
+    fn with_shapes(&self, verdict: Verdict, ground: Ground) -> Verdict {
+        let blocks = !Tile::new(ground).is_walkable();
+        Verdict { shapes: if blocks { Some(ground) } else { verdict.shapes }, ..verdict }
+    }
+
+    fn allows(&self, ground: Ground) -> bool {
+        ground != Ground::Wall || self.has_own_walls
+    }
 }
 
 /// What the properties `terrain` and `collides` say.
 fn ground_in(properties: &Table, reader: &Reader) -> Option<Ground> {
-    let text = |key| properties.get(key).and_then(|node| Some((node.value.as_text()?, node.span)));
-    let named = text("terrain").and_then(|(word, span)| {
+    let named = properties.get("terrain").and_then(|node| {
+        let word = node.value.as_text()?;
         let ground = ground_named(word);
         if ground.is_none() {
-            reader.warn(span, Complaint::unknown("terrain", word, Ground::ALL.map(Ground::name)));
+            let known = Ground::ALL.map(Ground::name);
+            reader.warn(node.span, Complaint::unknown("terrain", word, known));
         }
         ground
     });
-    let collides =
-        text("collides").filter(|(word, _)| word.eq_ignore_ascii_case("true") || *word == "1");
-    named.or(collides.map(|_| Ground::Wall))
+    named.or((collides(properties) == Some(true)).then_some(Ground::Wall))
+}
+
+/// What the property `collides` says.
+pub(super) fn collides(properties: &Table) -> Option<bool> {
+    match &*properties.get("collides")?.value.as_text()?.to_lowercase() {
+        "true" | "1" => Some(true),
+        "false" | "0" => Some(false),
+        _ => None,
+    }
 }
 
 /// Each layer with this name or path, or in a group with it.
@@ -237,48 +296,8 @@ fn layers_named(level: &Level, name: &Located<String>) -> Result<Vec<usize>> {
     let fits = |&layer: &usize| format!("/{}/", level.layers[layer].path).contains(&wanted);
     let found: Vec<_> = (0..level.layers.len()).filter(fits).collect();
     if found.is_empty() {
-        let cause = format!("there is no layer {}: {}", quoted(&name.value), list_layers(level));
+        let cause = format!("there is no layer {}: {}", quoted(&name.value), level.list_layers());
         return Err((name.span, cause.into()));
     }
     Ok(found)
-}
-
-/// The layers whose names say collision, or else those that say wall.
-fn guess_walls(level: &Level) -> Vec<usize> {
-    let saying = |says: fn(&str) -> bool, derived: bool| {
-        let fits = |&layer: &usize| {
-            let Layer { path, derived: is_derived, .. } = &level.layers[layer];
-            let words = words(path);
-            let denies = words.split(' ').any(|word| matches!(word, "no" | "non" | "not"));
-            *is_derived == derived && !denies && words.split(' ').any(says)
-        };
-        Some((0..level.layers.len()).filter(fits).collect::<Vec<_>>()).filter(|all| !all.is_empty())
-    };
-    let collision = |word: &str| word.starts_with("collis") || word.starts_with("collid");
-    let wall = |word: &str| matches!(word, "wall" | "walls" | "walllayer" | "wallslayer");
-    let among = |derived| saying(collision, derived).or_else(|| saying(wall, derived));
-    among(false).or_else(|| among(true)).unwrap_or_default()
-}
-
-/// `StoneWalls_2` is `stone walls`.
-fn words(name: &str) -> String {
-    let (mut words, mut in_lower) = (String::new(), false);
-    for c in name.chars() {
-        if !c.is_alphabetic() || (in_lower && c.is_uppercase()) {
-            words.push(' ');
-        }
-        words.extend(c.to_lowercase().filter(|c| c.is_alphabetic()));
-        in_lower = c.is_lowercase();
-    }
-    words
-}
-
-fn list_layers(level: &Level) -> String {
-    format!("the layers are {}", listed(level.layers.iter().map(|layer| &*layer.path)))
-}
-
-pub(super) fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
-    let first: Vec<_> = names.by_ref().take(MAX_LISTED).map(quoted).collect();
-    let more = if names.next().is_some() { ", …" } else { "" };
-    if first.is_empty() { "none".into() } else { first.join(", ") + more }
 }

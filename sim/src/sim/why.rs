@@ -46,6 +46,8 @@ pub struct Look {
     pub sighting: Sighting,
     /// What is in the cell that stops the ray.
     pub obstacle: Option<Tile>,
+    /// The top left corner of that cell, in metres.
+    pub obstacle_at: Option<glam::Vec2>,
 }
 
 impl Sim {
@@ -93,17 +95,15 @@ impl Sim {
             let cone = (!tracked).then_some(sight.cone);
             let sighting = look(map, me.body, me.traits, sight.range, cone, &other);
             let bearing = me.traits.bearing(me.body, other.at).normalize_or(me.heading());
+            let by = if let Sighting::Hidden { by } = sighting { Some(by) } else { None };
             Look {
                 who: other.id,
                 name: scene.stage.directory.name(other.id).cloned(),
                 distance: distance(&other),
                 off_centre_deg: me.heading().angle_between(bearing).to_degrees(),
                 sighting,
-                obstacle: if let Sighting::Hidden { by } = sighting {
-                    Some(map.tile(by))
-                } else {
-                    None
-                },
+                obstacle: by.map(|by| map.tile(by)),
+                obstacle_at: by.map(|by| map.in_metres(by.corner())),
             }
         };
         target.into_iter().chain(foes.into_iter().take(MAX_LOOKS)).map(one).collect()

@@ -16,6 +16,7 @@ use crate::action::Registry;
 use crate::authoring::{Loader, Problems};
 use crate::check::Checker;
 use crate::config::{Config, Draft, NetSettings, Settings, SetupEntry, Site, world_schema};
+use crate::level::Provenance;
 use crate::map::Map;
 use crate::pilot::PlayerRules;
 use crate::rules::Rules;
@@ -42,10 +43,12 @@ pub struct World {
     warnings: Problems,
     /// Every file that it was read from, as it was.
     originals: Arc<Files>,
+    provenance: Provenance,
 }
 
 impl World {
     /// Reads a world file, all that it includes, and its map. The error holds every problem found.
+    /// The path of a level gives the world that has that map and nothing else.
     pub fn load(path: &Path, loader: &dyn Loader) -> Result<World, Problems> {
         World::load_with(path, loader, &Registry::default())
     }
@@ -56,12 +59,24 @@ impl World {
         loader: &dyn Loader,
         registry: &Registry,
     ) -> Result<World, Problems> {
+        World::read(path, loader, registry, Provenance::Authored)
+    }
+
+    fn read(
+        path: &Path,
+        loader: &dyn Loader,
+        registry: &Registry,
+        provenance: Provenance,
+    ) -> Result<World, Problems> {
         let loader = &Keeping::new(loader);
-        let mut draft = Draft::open(path, loader)?;
+        let mut draft = Draft { provenance, ..Draft::open(path, loader)? };
         let (config, ()) = draft.read(registry, None, |_, _| {});
+        // Nobody can mend a stored world, and it is never set up again. So it is not held to what
+        // this release asks of a level and of the things placed on it.
+        let is_excused = provenance != Provenance::Authored && draft.reader.error_count() == 0;
         let world = World::build(&mut draft, config, [].iter(), loader, registry);
         world.iter().for_each(|world| lint_places(world, &draft.reader));
-        match world.filter(|_| draft.reader.error_count() == 0) {
+        match world.filter(|_| is_excused || draft.reader.error_count() == 0) {
             Some(world) => {
                 Ok(World { warnings: draft.problems(), originals: loader.kept(), ..world })
             }
@@ -79,7 +94,7 @@ impl World {
         registry: &Registry,
     ) -> Option<World> {
         let known_files = draft.sources.paths().count();
-        let site = config.build_map(loader, &mut draft.sources, &draft.reader);
+        let site = config.build_map(loader, &mut draft.sources, &draft.reader, draft.provenance);
         let Config { settings, rules, mut setup, setup_is_whole, .. } = config;
         let (rules, reader) = (Arc::new(rules), &draft.reader);
         let mut checker =
@@ -96,7 +111,8 @@ impl World {
 
         let Site { map, pixels, objects_hash } = site?;
         let mut fixed_keys = draft.document.fixed_keys();
-        *fixed_keys.entry("map".into()).or_default() ^= objects_hash;
+        // What counts is the map that results, and `needs_restart` compares the cells.
+        fixed_keys.insert("map".into(), objects_hash);
         let files = draft.document.files.iter();
         Some(World {
             settings,
@@ -112,6 +128,7 @@ impl World {
             fixed_keys,
             warnings: Problems::default(),
             originals: Arc::default(),
+            provenance: draft.provenance,
         })
     }
 

@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::World;
 use crate::action::Registry;
-use crate::authoring::{Loader, Problems};
+use crate::authoring::{Loader, Problems, listed_in};
+use crate::level::Provenance;
 
 /// Contents by path. Paths have forward slashes, so that they read the same on every system.
 #[derive(Default)]
@@ -21,6 +22,10 @@ fn portable(path: &Path) -> String {
 impl Loader for Files {
     fn read(&self, path: &Path, _max_bytes: u64) -> io::Result<Vec<u8>> {
         self.0.get(&portable(path)).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn list(&self, folder: &Path, extension: &str) -> Vec<PathBuf> {
+        listed_in(folder, extension, self.0.keys())
     }
 }
 
@@ -46,6 +51,10 @@ impl Loader for Keeping<'_> {
         self.kept.borrow_mut().0.insert(portable(path), bytes.clone());
         Ok(bytes)
     }
+
+    fn list(&self, folder: &Path, extension: &str) -> Vec<PathBuf> {
+        self.loader.list(folder, extension)
+    }
 }
 
 /// All that it takes to load a world again.
@@ -59,12 +68,16 @@ pub struct Packed {
     pub seed: u64,
     /// Whether players appear anywhere.
     pub players_anywhere: bool,
+    /// Whether it was first stored by 0.1.0, and so has the grid and the origin that that gave it.
+    pub from_first_release: bool,
 }
 
 impl Packed {
     /// The world as it was packed.
     pub fn unpack(self, registry: &Registry) -> Result<World, Problems> {
-        let world = World::load_with(Path::new(&self.path), &Files(self.files), registry)?;
+        let provenance =
+            if self.from_first_release { Provenance::FirstRelease } else { Provenance::Stored };
+        let world = World::read(Path::new(&self.path), &Files(self.files), registry, provenance)?;
         let world = world.with_seed(self.seed);
         Ok(if self.players_anywhere { world.with_players_anywhere() } else { world })
     }
@@ -78,6 +91,7 @@ impl World {
             files: self.originals.0.clone(),
             seed: self.settings.seed,
             players_anywhere: self.settings.player.spawn_areas.is_empty(),
+            from_first_release: self.provenance == Provenance::FirstRelease,
         }
     }
 

@@ -18,7 +18,7 @@ fn sliding_takes_the_same_way_as_a_predicting_client() {
         for _ in 0..200 {
             let (delta, open) =
                 (dice.in_disc() * dice.share() * 3.0, |cell| map.tile(cell).is_walkable());
-            let expected = throng_protocol::internal::slide(open, 1.0, at, delta, 0.4);
+            let expected = throng_protocol::internal::slide(open, map.terrain(), at, delta, 0.4);
             at = map.slide(Medium::Land, at, delta, 0.4);
             assert!(at.distance(expected) < 1e-3 && open(map.cell_at(at)), "seed {seed}");
         }

@@ -96,11 +96,11 @@ fn sighting(look: &Look, me: &Inspection) -> String {
             "did not see {who}: {distance:.1} m, {angle:.0}° off centre, outside its cone of {}°",
             me.sight.fov_deg
         ),
-        Sighting::Hidden { by } => format!(
+        Sighting::Hidden { .. } => format!(
             "did not see {who}: {distance:.1} m, {cone}, ray stopped by the {} at ({}, {})",
             look.obstacle.map_or("wall", obstacle),
-            by.x,
-            by.y
+            look.obstacle_at.unwrap_or_default().x,
+            look.obstacle_at.unwrap_or_default().y
         ),
         _ if held == Some(look.who) => {
             format!("saw {who}, its target: {distance:.1} m, {cone}, ray clear")

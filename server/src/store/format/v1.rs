@@ -68,7 +68,7 @@ struct EventHead {
 
 pub fn world(body: &[u8]) -> anyhow::Result<v2::World> {
     let World { path, files, seed, players_anywhere } = postcard::from_bytes(body)?;
-    Ok(v2::World { path, files, seed, players_anywhere })
+    Ok(v2::World { path, files, seed, players_anywhere, from_first_release: true })
 }
 
 pub fn keyframe(body: Bytes) -> anyhow::Result<v2::Keyframe> {

@@ -21,6 +21,8 @@ pub struct World {
     pub seed: u64,
     #[prost(bool, tag = "4")]
     pub players_anywhere: bool,
+    #[prost(bool, tag = "5")]
+    pub from_first_release: bool,
 }
 
 #[derive(Message)]

@@ -6,6 +6,7 @@ mod crashes;
 mod cursors;
 mod fixtures;
 mod full_disk;
+mod levels;
 #[cfg(unix)]
 mod mutations;
 mod recordings;

@@ -2,6 +2,7 @@
 //! code reads and checks both.
 
 mod keys;
+mod roles;
 
 use std::collections::BTreeMap;
 
@@ -12,20 +13,16 @@ use super::rules::{MAX_TERRITORIES, add_territory, read_territory};
 use super::setup::{self, MAX_WAYPOINTS, SetupEntry};
 use crate::authoring::{Complaint, Located, Node, Reader, Span, Table, Value, quoted};
 use crate::enemy::ArchetypeId;
-use crate::level::{Level, Object, Shape};
+use crate::level::{Level, Object, Role, Shape};
+use crate::map::Map;
 use crate::rules::Rules;
-use keys::{Keys, archetypes, typed};
+use keys::{Keys, typed};
+pub(super) use roles::Roles;
 
-/// What an object's type can stand for, beside an archetype.
-const SORTS: [&str; 8] =
-    ["spawn", "route", "territory", "prop", "fire", "ward", "player_spawn", "ignore"];
 /// The squares into which one long prop is cut.
 const MAX_PIECES: f32 = 256.0;
 /// Of waypoints and pieces, in a whole level.
 const MAX_POINTS: usize = 1 << 20;
-
-/// `[map] objects`: each of the game's types, and what it stands for.
-pub(super) type Types = [(Located<String>, Located<String>)];
 
 /// What a level adds to its world, apart from territories.
 #[derive(Default)]
@@ -38,18 +35,19 @@ pub(super) struct Furniture {
 
 pub(super) struct Furnisher<'a> {
     pub level: &'a Level,
-    pub types: &'a Types,
+    pub roles: &'a Roles<'a>,
     pub pixels: Pixels,
-    pub cell_size: f32,
+    pub map: &'a Map,
     pub reader: &'a Reader,
 }
 
 impl Furnisher<'_> {
     pub fn furnish(&self, rules: &mut Rules) -> Furniture {
-        let types = self.known_types(rules);
         let ours: Vec<_> = (self.level.objects())
-            .filter_map(|object| Some((object, *types.get(&plain(&object.class))?)))
-            .filter(|(_, sort)| !matches!(*sort, "route" | "ignore"))
+            .filter_map(|object| match self.roles.of(object) {
+                Role::Sort(sort) if !matches!(sort, "route" | "ignore") => Some((object, sort)),
+                _ => None,
+            })
             .collect();
         let mut named = BTreeMap::<&str, usize>::new();
         ours.iter().for_each(|(object, _)| *named.entry(&object.name).or_default() += 1);
@@ -100,24 +98,10 @@ impl Furnisher<'_> {
         furniture
     }
 
-    /// Each type, in plain form, and its sort or its archetype.
-    fn known_types(&self, rules: &Rules) -> BTreeMap<String, &str> {
-        let mut types: BTreeMap<_, _> = SORTS.map(|sort| (plain(sort), sort)).into();
-        for (class, Located { value: sort, span }) in self.types {
-            let known = SORTS.contains(&&**sort) || rules.archetype(sort).is_ok();
-            if !known {
-                let names = SORTS.into_iter().chain(archetypes(rules));
-                self.reader.error(*span, Complaint::unknown("sort or archetype", sort, names));
-            }
-            types.insert(plain(&class.value), if known { sort } else { "ignore" });
-        }
-        types
-    }
-
     /// Every object by its id, and by its name. A line wins a name that others share.
     fn routes(&self) -> BTreeMap<&str, &Object> {
         let all = || self.level.objects();
-        let lines = all().filter(|object| object.shape != Shape::Solid);
+        let lines = all().filter(|object| object.figure.shape != Shape::Solid);
         let mut routes = BTreeMap::new();
         routes.extend(all().chain(lines).map(|object| (&*object.name, object)));
         routes.extend(all().map(|object| (&*object.id, object)));
@@ -125,7 +109,7 @@ impl Furnisher<'_> {
     }
 
     fn bounds(&self, object: &Object) -> Area {
-        let (low, high) = object.bounds();
+        let (low, high) = object.figure.bounds();
         // To the millimetre, so that rounding cannot push a shape on the map's edge off it.
         let [low, high] =
             [low, high].map(|pixel| (self.pixels.to_metres(pixel) * 1e3).round() / 1e3);
@@ -135,8 +119,9 @@ impl Furnisher<'_> {
     /// The box round an object; for a point, the cell that it is in.
     fn area(&self, object: &Object) -> Area {
         let bounds = self.bounds(object);
-        let cell = (bounds.min / self.cell_size).floor() * self.cell_size;
-        if bounds.min == bounds.max { Area::new(cell, cell + self.cell_size) } else { bounds }
+        let (origin, side) = (self.map.bounds().min, self.map.cell_size());
+        let cell = ((bounds.min - origin) / side).floor() * side + origin;
+        if bounds.min == bounds.max { Area::new(cell, cell + side) } else { bounds }
     }
 
     /// `sort` is `spawn` or an archetype.
@@ -155,14 +140,21 @@ impl Furnisher<'_> {
             self.reader.warn(object.span, cause.help(help));
             return None;
         }
+        let named = |node: &Node| {
+            let name = node.value.as_text()?;
+            let unknown = || format!("no object has the name or the id {}", quoted(name)).into();
+            self.reader.accept(node.span, routes.get(name).copied().ok_or_else(unknown))
+        };
         let route = match keys.take("route") {
-            Some(Node { value: Value::Text(name), span }) => {
-                let unknown =
-                    || format!("no object has the name or the id {}", quoted(&name)).into();
-                self.waypoints(self.reader.accept(span, routes.get(&*name).ok_or_else(unknown))?)
+            Some(name @ Node { value: Value::Text(_), .. }) => self.waypoints(named(&name)?),
+            Some(Node { value: Value::List(ids), .. }) if ids[0].value.as_text().is_some() => {
+                // With one waypoint, it walks between that and its own place.
+                let own = (ids.len() == 1).then_some(Some(object));
+                let stops = own.into_iter().chain(ids.iter().take(MAX_WAYPOINTS + 1).map(named));
+                stops.map(|stop| Some(self.bounds(stop?).centre())).collect::<Option<_>>()?
             }
             Some(_) => self.waypoints(object),
-            None if object.shape == Shape::Line => self.waypoints(object),
+            None if object.figure.shape == Shape::Line => self.waypoints(object),
             None => Vec::new(),
         };
         let bounds = self.bounds(object);
@@ -171,10 +163,10 @@ impl Furnisher<'_> {
         if crowd {
             keys.take("name");
         }
-        if crowd && object.shape != Shape::Line && bounds.min != bounds.max {
+        if crowd && object.figure.shape != Shape::Line && bounds.min != bounds.max {
             keys = keys.with("area", bounds);
         } else {
-            let start = route.first().filter(|_| object.shape == Shape::Line);
+            let start = route.first().filter(|_| object.figure.shape == Shape::Line);
             keys.set("at", keys.numbers(&start.unwrap_or(&bounds.centre()).to_array()));
         }
         if object.rotation_deg != 0.0 {
@@ -188,8 +180,14 @@ impl Furnisher<'_> {
     /// The corners of a line or a polygon; else its middle, and then the points in its `route`.
     fn waypoints(&self, object: &Object) -> Vec<Vec2> {
         let most = MAX_WAYPOINTS + 1;
-        if object.shape != Shape::Solid {
-            return object.outline.iter().take(most).map(|&at| self.pixels.to_metres(at)).collect();
+        if object.figure.shape != Shape::Solid {
+            return object
+                .figure
+                .corners
+                .iter()
+                .take(most)
+                .map(|&at| self.pixels.to_metres(at))
+                .collect();
         }
         let points =
             object.properties.get("route").map_or(&[][..], list).iter().filter_map(|point| {
@@ -203,7 +201,7 @@ impl Furnisher<'_> {
     fn props(&self, object: &Object, mut keys: Keys) -> Vec<Keys> {
         let Area { min, max } = self.bounds(object);
         let size = max - min;
-        let side = size.min_element().max(self.cell_size.min(size.max_element()));
+        let side = size.min_element().max(self.map.cell_size().min(size.max_element()));
         let whole = side == 0.0 || keys.table.get("size").is_some();
         let counts = if whole { Vec2::ONE } else { (size / side - 0.05).ceil().max(Vec2::ONE) };
         if side > 0.0 {
@@ -271,9 +269,4 @@ impl Furnisher<'_> {
 
 fn list(node: &Node) -> &[Node] {
     if let Value::List(items) = &node.value { items } else { &[] }
-}
-
-/// `PlayerSpawn` and `player_spawn` are one type.
-fn plain(class: &str) -> String {
-    class.to_lowercase().replace(['_', ' ', '-'], "")
 }

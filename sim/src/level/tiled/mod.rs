@@ -2,21 +2,31 @@
 
 mod data;
 mod object;
+mod project;
 mod properties;
 mod tileset;
 
 use glam::Vec2;
 
+use super::Provenance;
 use super::element::Element;
 use super::files::{Files, Result};
-use super::model::{Layer, Level, Tileset};
-use crate::authoring::{Complaint, quoted};
-use object::Templates;
+use super::model::{Layer, Level};
+use super::painter::shift_in_cells;
+use super::tileset::Tileset;
+use crate::authoring::{Complaint, Located, Table, quoted};
+use object::{ObjectReader, Templates};
+use project::Project;
 
 const MAX_GROUP_DEPTH: usize = 32;
 const MAX_PATH_BYTES: usize = 1024;
 
-pub(super) fn read(files: &mut Files, map: &Element) -> Result<Level> {
+pub(super) fn read(
+    files: &mut Files,
+    map: &Element,
+    project: Option<&Located<String>>,
+    provenance: Provenance,
+) -> Result<Level> {
     if let Some(other) = map.text("orientation").filter(|text| text.value != "orthogonal") {
         let cause = format!("the map's orientation is {}", quoted(&other.value));
         return Err((other.span, Complaint::new(cause).help("only orthogonal maps can be read")));
@@ -28,23 +38,31 @@ pub(super) fn read(files: &mut Files, map: &Element) -> Result<Level> {
     let mut level = Level::default();
     level.span = map.text("width").map_or(map.span(), |width| width.span);
     level.cell = Vec2::from(tile.map(|side| side as f32));
-    let tilesets = tileset::read_all(files, map)?;
-    let mut walk = Walk { files, level, tilesets, templates: Templates::default(), size };
+    let project = Project::find(files, level.span, project)?;
+    let tilesets = tileset::read_all(files, &project, map)?;
+    let mut walk = Walk { files, level, project, tilesets, templates: Templates::default(), size };
     walk.group(map, &Layer::default(), 0)?;
 
     let Walk { mut level, tilesets, .. } = walk;
     level.legends.push(tilesets);
-    let size = if infinite { fit_to_chunks(&mut level, map)? } else { size.map(i64::from) };
+    let size =
+        if infinite { fit_to_chunks(&mut level, map, provenance)? } else { size.map(i64::from) };
     level.size = [0, 1].map(|axis| size[axis] as f64 * f64::from(level.cell[axis]));
     Ok(level)
 }
 
-/// Moves the level's corner to that of its chunks, and gives their extent in cells.
-fn fit_to_chunks(level: &mut Level, map: &Element) -> Result<[i64; 2]> {
-    let blocks = || level.layers.iter().flat_map(|layer| &layer.blocks);
+/// Moves the level's corner to that of its chunks as they are drawn, and gives their extent in cells.
+fn fit_to_chunks(level: &mut Level, map: &Element, provenance: Provenance) -> Result<[i64; 2]> {
     let along = |axis: usize| {
-        let low = blocks().map(|block| block.corner[axis]).min()?;
-        let high = blocks().map(|block| block.corner[axis] + i64::from(block.size[axis])).max()?;
+        let stretches = level.layers.iter().flat_map(|layer| {
+            let shift = match provenance {
+                Provenance::FirstRelease => 0,
+                _ => shift_in_cells(layer.offset, level.cell)[axis].round() as i64,
+            };
+            layer.blocks.iter().map(move |block| (block.corner[axis] + shift, block.size[axis]))
+        });
+        let low = stretches.clone().map(|(start, _)| start).min()?;
+        let high = stretches.map(|(start, length)| start + i64::from(length)).max()?;
         Some((low, high - low))
     };
     let ((x, width), (y, height)) =
@@ -57,6 +75,7 @@ fn fit_to_chunks(level: &mut Level, map: &Element) -> Result<[i64; 2]> {
 struct Walk<'a, 'f> {
     files: &'a mut Files<'f>,
     level: Level,
+    project: Project,
     tilesets: Vec<Tileset>,
     templates: Templates,
     /// In cells; zero for an infinite map.
@@ -74,13 +93,18 @@ impl Walk<'_, '_> {
             let mut layer = Layer {
                 span: source.text("name").map_or(source.span(), |name| name.span),
                 path: if depth == 0 { name } else { format!("{}/{name}", parent.path) },
+                class: source.word("class"),
                 offset: parent.offset + source.pair("offsetx", "offsety")?,
                 ..Layer::default()
             };
             if layer.path.len() > MAX_PATH_BYTES {
                 return Err(source.fault(format!("a layer's name has over {MAX_PATH_BYTES} bytes")));
             }
-            properties::read(&source, &mut layer.properties)?;
+            let mut own = Table::default();
+            properties::read(&source, &self.project, &mut own)?;
+            let own = self.project.resolve(self.files, layer.span, &[&layer.class], &[&own])?;
+            layer.properties =
+                self.project.resolve(self.files, layer.span, &[], &[&parent.properties, &own])?;
             match source.tag().unwrap_or(&source.word("type")) {
                 "group" => self.group(&source, &layer, depth + 1)?,
                 "objectgroup" => self.objects(&source, layer)?,
@@ -96,13 +120,12 @@ impl Walk<'_, '_> {
     }
 
     fn objects(&mut self, source: &Element, mut layer: Layer) -> Result {
+        let Walk { files, project, tilesets, templates, .. } = self;
+        let mut reader = ObjectReader { files, project, tilesets, templates: Some(templates) };
         for source in source.children(&["object"], "objects") {
             let source = source?;
             self.level.count_object(source.span())?;
-            let mut object =
-                object::read(self.files, &source, &self.tilesets, &mut self.templates)?;
-            object.outline.iter_mut().for_each(|point| *point += layer.offset);
-            layer.objects.push(object);
+            layer.objects.push(reader.read(&source, layer.offset)?);
         }
         self.level.add(layer)
     }

@@ -1,4 +1,4 @@
-//! Objects, with what they inherit from templates and tiles.
+//! Objects, with what they inherit from templates, tiles and classes.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -7,119 +7,175 @@ use std::path::PathBuf;
 use glam::Vec2;
 use throng_protocol::internal::direction_of;
 
+use super::project::Project;
 use super::{properties, tileset};
 use crate::authoring::{Located, Table, quoted};
+use crate::level::block::TILE_BITS;
 use crate::level::element::Element;
+use crate::level::figure::{Figure, Shape};
 use crate::level::files::{Files, Result};
-use crate::level::model::{Object, Shape, Tileset, corners, set_property};
+use crate::level::model::{Object, ObjectTile};
+use crate::level::tileset::{PlacedTile, Tileset};
 
-const ELLIPSE_CORNERS: u8 = 32;
+const ROUND_CORNERS: u8 = 32;
 
-/// Each template that has been read, and its size in bytes.
-pub(super) type Templates = BTreeMap<PathBuf, (Draft, usize)>;
+/// Each template that has been read.
+pub(super) type Templates = BTreeMap<PathBuf, Template>;
 
-/// All that an object can inherit.
+#[derive(Default)]
+pub(super) struct Template {
+    draft: Draft,
+    name: String,
+    /// The number of its tile, and the one set in which that counts.
+    tile: Option<u32>,
+    set: Option<Tileset>,
+    bytes: usize,
+}
+
 #[derive(Clone, Default)]
-pub(super) struct Draft {
+enum Form {
+    #[default]
+    Rectangle,
+    Ellipse,
+    Capsule,
+    Corners(Figure),
+}
+
+/// All that an object can inherit from a template, but for its name and its tile.
+#[derive(Clone, Default)]
+struct Draft {
     class: Option<String>,
     size: Vec2,
     rotation_deg: f32,
-    /// The point by which it is held, from 0 to 1.
-    anchor: Vec2,
-    is_ellipse: bool,
-    points: Option<(Shape, Vec<Vec2>)>,
+    form: Form,
     properties: Table,
 }
 
-pub(super) fn read(
-    files: &mut Files,
-    source: &Element,
-    tilesets: &[Tileset],
-    templates: &mut Templates,
-) -> Result<Object> {
-    let mut draft = Draft::default();
-    if let Some(name) = source.text("template") {
-        let (template, bytes) = match templates.entry(files.sources.resolve(&name)) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(read_template(files, &name)?),
-        };
-        files.spend(*bytes, name.span)?;
-        draft = template.clone();
-    }
-    draft.overlay(files, source, tilesets)?;
-
-    let (at, turn) = (source.pair("x", "y")?, direction_of(draft.rotation_deg));
-    let (shape, points) = draft.points.take().unwrap_or_else(|| (Shape::Solid, draft.outline()));
-    Ok(Object {
-        span: source.span(),
-        id: source.word("id"),
-        // A template's name is shared by all its objects, and so names none of them.
-        name: source.word("name").trim().into(),
-        class: draft.class.unwrap_or_default(),
-        shape,
-        outline: points.into_iter().map(|point| at + turn.rotate(point)).collect(),
-        rotation_deg: draft.rotation_deg,
-        properties: draft.properties,
-    })
+pub(super) struct ObjectReader<'a, 'f> {
+    pub files: &'a mut Files<'f>,
+    pub project: &'a Project,
+    pub tilesets: &'a [Tileset],
+    /// `None` among a tile's collision shapes, for which a template could lead back to the tileset.
+    pub templates: Option<&'a mut Templates>,
 }
 
-fn read_template(files: &mut Files, name: &Located<String>) -> Result<(Draft, usize)> {
+impl ObjectReader<'_, '_> {
+    /// `offset` is that of its layer.
+    pub fn read(&mut self, source: &Element, offset: Vec2) -> Result<Object> {
+        let (files, project, none) = (&mut *self.files, self.project, Template::default());
+        let template = match (source.text("template"), &mut self.templates) {
+            (None, _) => &none,
+            (Some(name), None) => {
+                return Err((name.span, "a tile's collision shape cannot be a template".into()));
+            }
+            (Some(name), Some(templates)) => {
+                let template = match templates.entry(files.sources.resolve(&name)) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => new.insert(read_template(files, project, &name)?),
+                };
+                files.spend(template.bytes, name.span)?;
+                template
+            }
+        };
+        let mut draft = template.draft.clone();
+        draft.overlay(source, project)?;
+        let tile = match tile_number(source)? {
+            Some(number) => PlacedTile::find(self.tilesets, number),
+            None => template.tile.and_then(|it| PlacedTile::find(template.set.as_slice(), it)),
+        };
+
+        let notes = tile.and_then(|tile| tile.notes);
+        files.spend(notes.map_or(0, |notes| notes.bytes), source.span())?;
+        let tile_class = tile.map_or("", PlacedTile::class);
+        let class = draft.class.take().unwrap_or_else(|| tile_class.into());
+        let classes = if class == tile_class { &[tile_class][..] } else { &[tile_class, &class] };
+        let tables = [notes.map_or(Table::EMPTY, |notes| &notes.own_properties), &draft.properties];
+        let properties = project.resolve(files, source.span(), classes, &tables)?;
+
+        let (figure, shapes, corner) = match tile {
+            Some(tile) => {
+                // Old versions gave a tile's object no size.
+                let unset = draft.size.cmpeq(Vec2::ZERO);
+                let size = Vec2::select(unset, tile.size().unwrap_or_default(), draft.size);
+                let (image, shapes) = tile.drawn(size);
+                (image, shapes, -tile.set.anchor * size)
+            }
+            None => (draft.figure(), Vec::new(), Vec2::ZERO),
+        };
+        let (at, turn) = (source.pair("x", "y")?, direction_of(draft.rotation_deg));
+        let place = |figure: &Figure| figure.moved(|it| at + turn.rotate(corner + it) + offset);
+        Ok(Object {
+            span: source.span(),
+            id: source.word("id"),
+            name: source.word("name").trim().into(),
+            template_name: template.name.clone(),
+            figure: place(&figure),
+            tile: tile.map(|tile| ObjectTile {
+                set: tile.set.name.clone(),
+                id: tile.id,
+                class: tile_class.into(),
+                shapes: shapes.iter().map(place).collect(),
+            }),
+            class,
+            rotation_deg: draft.rotation_deg,
+            properties,
+        })
+    }
+}
+
+fn tile_number(object: &Element) -> Result<Option<u32>> {
+    Ok(object.whole("gid")?.filter(|number| number & TILE_BITS != 0))
+}
+
+fn read_template(files: &mut Files, project: &Project, name: &Located<String>) -> Result<Template> {
     let file = files.open("template", name)?;
     let text = files.text(file);
     Element::with_root(file, &text, |template| {
-        let set = template.child("tileset").map(|set| tileset::read(files, &set)).transpose()?;
+        let set = template.child("tileset").map(|set| tileset::read(files, project, &set));
         let object = template.child("object");
         let object = object.ok_or_else(|| template.fault("the template has no object"))?;
         let mut draft = Draft::default();
-        let inherited = draft.overlay(files, &object, set.as_slice())?;
-        Ok((draft, text.len() + inherited))
+        draft.overlay(&object, project)?;
+        let (name, tile) = (object.word("name").trim().into(), tile_number(&object)?);
+        Ok(Template { draft, name, tile, set: set.transpose()?, bytes: text.len() })
     })
 }
 
 impl Draft {
-    /// Takes what an element says, and returns how many bytes it inherits from its tile.
-    fn overlay(&mut self, files: &mut Files, source: &Element, sets: &[Tileset]) -> Result<usize> {
-        let mut inherited = 0;
-        if let Some((set, notes)) = source.whole("gid")?.and_then(|gid| tileset::find(sets, gid)) {
-            self.anchor = set.anchor;
-            if let Some(notes) = notes {
-                inherited = notes.bytes;
-                files.spend(inherited, source.span())?;
-                self.class = self.class.take().or(Some(notes.class.clone()));
-                let own = std::mem::replace(&mut self.properties, notes.properties.clone());
-                for entry in own.0 {
-                    set_property(&mut self.properties, entry.key, entry.node)?;
-                }
-            }
-            // Old versions gave a tile's object no size.
-            self.size = if self.size == Vec2::ZERO { set.tile_size } else { self.size };
-        }
+    /// Takes what an element says.
+    fn overlay(&mut self, source: &Element, project: &Project) -> Result {
         for (key, side) in [("width", &mut self.size.x), ("height", &mut self.size.y)] {
             *side = source.number(key)?.filter(|&side| side != 0.0).unwrap_or(*side);
         }
         self.class = tileset::class_of(source).or(self.class.take());
         self.rotation_deg = source.number("rotation")?.unwrap_or(self.rotation_deg);
-        self.is_ellipse |= source.child("ellipse").is_some() || source.word("ellipse") == "true";
-        for (key, shape) in [("polygon", Shape::Polygon), ("polyline", Shape::Line)] {
-            let points = read_points(source, key)?;
-            if !points.is_empty() {
-                self.points = Some((shape, points));
+        for (key, form) in [("ellipse", Form::Ellipse), ("capsule", Form::Capsule)] {
+            if source.child(key).is_some() || source.word(key) == "true" {
+                self.form = form;
             }
         }
-        properties::read(source, &mut self.properties)?;
-        Ok(inherited)
+        for (key, shape) in [("polygon", Shape::Polygon), ("polyline", Shape::Line)] {
+            let corners = read_points(source, key)?;
+            if !corners.is_empty() {
+                self.form = Form::Corners(Figure { shape, corners });
+            }
+        }
+        properties::read(source, project, &mut self.properties)
     }
 
-    fn outline(&self) -> Vec<Vec2> {
-        let corner = -self.anchor * self.size;
-        let on_ellipse = |step: u8| {
-            let direction = direction_of(f32::from(step) * 360.0 / f32::from(ELLIPSE_CORNERS));
-            corner + (direction + 1.0) / 2.0 * self.size
+    fn figure(&self) -> Figure {
+        let half = self.size / 2.0;
+        let radii = match &self.form {
+            Form::Rectangle => return Figure::rectangle(self.size),
+            Form::Corners(figure) => return figure.clone(),
+            Form::Ellipse => half,
+            Form::Capsule => Vec2::splat(half.min_element()),
         };
-        match self.is_ellipse {
-            true => (0..ELLIPSE_CORNERS).map(on_ellipse).collect(),
-            false => corners(self.size).map(|point| corner + point).into(),
-        }
+        let corner = |step: u8| {
+            let toward = direction_of(f32::from(step) * 360.0 / f32::from(ROUND_CORNERS));
+            half + toward * radii + toward.signum() * (half - radii)
+        };
+        Figure { shape: Shape::Solid, corners: (0..ROUND_CORNERS).map(corner).collect() }
     }
 }
 

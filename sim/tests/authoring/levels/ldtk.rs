@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 use throng_sim::internal::Outlines;
 use throng_sim::protocol::Vec2;
+use throng_sim::{Sim, World};
 
 use super::{assert_refused, grid, load};
 
@@ -52,9 +53,10 @@ fn values_have_names_and_layers_have_grids_of_their_own() {
     let grid_of = |keys| grid(&load(keys, &[("p.ldtk", project.to_string())]).unwrap());
     assert_eq!(grid_of(""), "#W.. ....");
     assert_eq!(grid_of("walls = ['Walls']\nlayers.Bog = 'swamp'"), "##SS ..SS");
-    assert_eq!(grid_of("walls = ['Bog']"), ".#");
-    assert_eq!(grid_of("walls = ['Wall_tops']"), ".... ...#");
-    assert_eq!(grid_of("tiles = { stone = 'tree', 'Bog:1' = 'grass' }"), "T.,, ..,,");
+    assert_eq!(grid_of("walls = ['Bog']"), ".W## ..##");
+    assert_eq!(grid_of("layers.Bog = 'swamp'"), "#WSS ..SS");
+    assert_eq!(grid_of("walls = ['Wall_tops']"), ".W.. ...#");
+    assert_eq!(grid_of("tiles = { stone = 'tree', 'Bog:1' = 'grass' }"), "TW,, ..,,");
 }
 
 #[test]
@@ -71,4 +73,76 @@ fn an_entity_stands_by_its_pivot_and_walks_its_points() {
     let world =
         load("walls = []", &[("A.ldtkl", level("A", json!([things])).to_string())]).unwrap();
     assert_eq!(Outlines::of(&world).routes, [[Vec2::new(0.5, 0.5), Vec2::new(3.5, 1.5)]]);
+}
+
+fn entity(class: &str, iid: &str, px: [u32; 2], fields: Value) -> Value {
+    json!({ "__identifier": class, "iid": iid, "px": px, "width": 16, "height": 16, "fieldInstances": fields })
+}
+
+fn with_entities(entities: Value) -> World {
+    let things = json!({ "__identifier": "E", "__type": "Entities", "__gridSize": 16, "entityInstances": entities });
+    load("walls = []", &[("A.ldtkl", level("A", json!([things])).to_string())]).unwrap()
+}
+
+#[test]
+fn a_route_can_be_a_list_of_entities() {
+    let route_of = |ids: &[&str]| {
+        let references = Vec::from_iter(ids.iter().map(|id| json!({ "entityIid": id })));
+        let fields = json!([
+            { "__identifier": "archetype", "__type": "String", "__value": "guard" },
+            { "__identifier": "route", "__type": "Array<EntityRef>", "__value": references },
+        ]);
+        let posts =
+            [("a", [48, 0]), ("b", [48, 16])].map(|(id, px)| entity("Post", id, px, json!([])));
+        let world =
+            with_entities(json!([entity("Spawn", "s", [0, 0], fields), posts[0], posts[1]]));
+        Outlines::of(&world).routes
+    };
+    assert_eq!(route_of(&["b", "a"]), [[Vec2::new(3.5, 1.5), Vec2::new(3.5, 0.5)]]);
+    assert_eq!(route_of(&["a"]), [[Vec2::new(0.5, 0.5), Vec2::new(3.5, 0.5)]]);
+    assert!(route_of(&[]).is_empty());
+}
+
+#[test]
+fn a_zero_counts_only_if_somebody_typed_it() {
+    let enemies = |typed: Value| {
+        let fields = json!([
+            { "__identifier": "archetype", "__type": "String", "__value": "guard" },
+            { "__identifier": "count", "__type": "Int", "__value": 0, "realEditorValues": typed },
+        ]);
+        Sim::new(&with_entities(json!([entity("Spawn", "s", [0, 0], fields)]))).frame(&[]).enemies
+    };
+    assert_eq!([json!([]), json!([null])].map(enemies), [1, 1]);
+    assert_eq!(enemies(json!([{ "id": "V_Int", "params": [0] }])), 0);
+}
+
+#[test]
+fn a_level_in_its_own_file_takes_the_names_of_its_values_from_its_project() {
+    let mut lone = level("A", json!([int_grid("Walls", 16, &[1, 2, 0, 0, 0, 0, 0, 0])]));
+    lone["iid"] = "a-1".into();
+    let project = |iid, name| {
+        let values = json!([{ "value": 2, "identifier": name }]);
+        let layers = json!([{ "identifier": "Walls", "intGridValues": values }]);
+        json!({ "defs": { "layers": layers }, "levels": [{ "iid": iid }] }).to_string()
+    };
+    let files = [
+        ("p/A.ldtkl", lone.to_string()),
+        ("other.ldtk", project("b-1", "tree")),
+        ("p.ldtk", project("a-1", "water")),
+    ];
+    assert_eq!(grid(&load("", &files).unwrap()), "#W.. ....");
+}
+
+#[test]
+fn a_key_for_one_value_leaves_the_others_walls_and_an_offset_moves_them_all() {
+    let mut walls = int_grid("Collisions", 16, &[1, 2, 0, 0, 0, 0, 0, 0]);
+    let grid_of = |walls: &Value| {
+        grid(
+            &load("tiles.2 = 'water'", &[("A.ldtkl", level("A", json!([walls])).to_string())])
+                .unwrap(),
+        )
+    };
+    assert_eq!(grid_of(&walls), "#W.. ....");
+    (walls["__pxTotalOffsetX"], walls["__pxTotalOffsetY"]) = (32.into(), 12.into());
+    assert_eq!(grid_of(&walls), ".... ..#W");
 }

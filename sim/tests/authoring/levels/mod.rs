@@ -3,11 +3,15 @@
 mod faults;
 mod ldtk;
 mod objects;
+mod origin;
 mod png;
+mod project;
+mod sources;
+mod stored;
 mod tiled;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use throng_sim::protocol::Cell;
 use throng_sim::{Loader, Problems, World};
@@ -18,6 +22,12 @@ impl Loader for Folder<'_> {
     fn read(&self, path: &Path, _: u64) -> io::Result<Vec<u8>> {
         let found = self.0.iter().find(|(name, _)| Path::new(name) == path);
         found.map(|(_, bytes)| bytes.to_vec()).ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    fn list(&self, folder: &Path, extension: &str) -> Vec<PathBuf> {
+        let paths = self.0.iter().map(|(name, _)| PathBuf::from(name));
+        let fits = |path: &PathBuf| path.extension().is_some_and(|own| own == extension);
+        paths.filter(|path| path.parent() == Some(folder)).filter(fits).collect()
     }
 }
 

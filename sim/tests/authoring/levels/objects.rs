@@ -82,6 +82,28 @@ fn an_object_inherits_from_its_template_or_its_tile() {
 }
 
 #[test]
+fn a_key_can_name_an_object_and_one_that_matches_nothing_lists_the_level() {
+    let objects = [
+        "<object name='enemy' x='8' y='8'/>",
+        "<object type='Bat' name='pet' x='40' y='8'/>",
+        "<object type='Bat' x='72' y='8'/>",
+        "<object template='t.tx' x='50' y='50'/>",
+    ];
+    let keys = "objects = { enemy = 'guard', Bat = 'spider', pet = 'ignore', T = 'ignore' }";
+    let sim = Sim::new(&with_objects(keys, &objects).unwrap());
+    let names = sim.frame(&[]).names;
+    let mut found = Vec::from_iter(
+        all(&sim, EntityKind::Enemy).iter().map(|it| names.get(it.archetype).to_string()),
+    );
+    found.sort();
+    assert_eq!(found, ["guard", "spider"]);
+
+    let slip = || with_objects("objects.Batt = 'spider'", &objects);
+    assert_refused(slip(), "no object has the type or the name `Batt`");
+    assert_refused(slip(), "the types are `Bat`, `spawn`; the names are `T`, `enemy`, `pet`");
+}
+
+#[test]
 fn copies_that_share_a_name_are_all_kept() {
     let copy = |x| format!("<object type='prop' name='Crate' x='{x}' y='8'/>");
     let world = with_objects("", &[&copy(8), &copy(40)]).unwrap();

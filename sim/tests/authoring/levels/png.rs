@@ -51,9 +51,14 @@ fn an_interlaced_image_is_put_together() {
 fn a_palette_gives_colours_their_terrain() {
     let row = [0, 0, 255, 255, 9, 9, 9, 0, 1, 2, 3, 255];
     let files = [("map.png", image(ColorType::Rgba, BitDepth::Eight, &row))];
-    let world = load("palette = { '#00F' = 'water', transparent = 'tree' }", &files).unwrap();
-    assert_eq!(grid(&world), "WT#");
+    let world = load("palette = { '#00F' = 'water', transparent = 'swamp' }", &files).unwrap();
+    assert_eq!(grid(&world), "WS#");
     assert_says(world.warnings(), "the palette lacks: #010203");
+    let unused = load("palette.'#f00' = 'water'", &files);
+    assert_refused(unused, "the colours are `transparent`, `#0000ff`, `#010203`");
+    let solid = [("map.png", image(ColorType::Grayscale, BitDepth::Eight, &[0, 0, 9]))];
+    assert_refused(load("", &solid), "no walkable cell");
+    assert_refused(load("", &solid), "the colours are `#000000`, `#090909`");
     assert_refused(load("palette.blue = 'water'", &files), "`blue` is not a colour");
     assert_refused(load("walls = ['A']", &files), "`walls` is only for Tiled and LDtk");
 }

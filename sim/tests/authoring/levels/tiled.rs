@@ -5,7 +5,6 @@ use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
-use throng_sim::protocol::Vec2;
 
 use super::{assert_refused, assert_says, grid, layer, load, tmx};
 
@@ -84,13 +83,14 @@ fn files_from_old_versions_load() {
 fn the_world_file_outranks_properties() {
     let map = || tmx(4, 1, &[TILESET, &layer("A", "1,2,3,4"), &layer("B", "9,0,0,0")].concat());
     assert_eq!(grid_of("", map()), ".W#.");
-    assert_eq!(grid_of("walls = ['B']", map()), "#...");
-    assert_eq!(grid_of("walls = []", map()), "....");
+    assert_eq!(grid_of("walls = ['B']", map()), "#W..");
+    assert_eq!(grid_of("walls = []", map()), ".W..");
     assert_eq!(grid_of("layers.B = 'low'", map()), "oW#.");
     assert_eq!(grid_of("layers.A = 'swamp'\ntiles.Reeds = 'grass'", map()), "SSS,");
     assert_eq!(grid_of("tiles = { 0 = 'tree', 1 = 'tree', 'land:1' = 'low' }", map()), "To#.");
-    let unused = load("tiles.99 = 'wall'", &[("map.tmx", map())]).unwrap();
-    assert_says(unused.warnings(), "no cell holds the tile `99`");
+    let unused = || load("tiles.99 = 'wall'", &[("map.tmx", map())]);
+    assert_refused(unused(), "the level has no tile `99`");
+    assert_refused(unused(), "are `Reeds`; their ids are `land:0`, `land:1`, `land:2`, `land:3`");
 }
 
 #[test]
@@ -123,18 +123,4 @@ fn shapes_in_a_collision_layer_are_walls_however_thin() {
         <object x='88' y='8'><polyline points='0,0 0,16'/></object>
     </objectgroup>";
     assert_eq!(grid_of("", tmx(6, 4, shapes)), "##.#.# ...#.# ##.#.. ......");
-}
-
-#[test]
-fn an_infinite_map_starts_at_its_first_chunk_and_says_where_that_is() {
-    let inside = "<layer name='walls'><data encoding='csv'>
-        <chunk x='-2' y='-1' width='2' height='1'>1,0</chunk>
-        <chunk x='0' y='0' width='2' height='1'>0,1</chunk>
-    </data></layer>";
-    let map = tmx(99, 99, inside).replacen("<map", "<map infinite='1'", 1);
-    let world = load("cell_size = 2", &[("map.tmx", map)]).unwrap();
-    assert_eq!(grid(&world), "#... ...#");
-    let pixels = world.pixels().unwrap();
-    assert_eq!(pixels.to_metres(Vec2::ZERO), Vec2::new(4.0, 2.0));
-    assert_eq!(pixels.to_pixels(Vec2::ONE), Vec2::new(-24.0, -8.0));
 }
