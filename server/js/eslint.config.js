@@ -8,6 +8,7 @@ const pageGlobals = {
   back: "readonly",
   viewer: "readonly",
   first: "readonly",
+  words: "readonly",
 };
 
 export default [

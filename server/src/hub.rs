@@ -1,5 +1,6 @@
 //! What every connection to one server shares.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -59,8 +60,8 @@ pub(crate) struct Hub {
     pub health: Arc<Health>,
     pub history: History,
     pub storage_metrics: StorageMetrics,
-    /// Whether it plays a stored world, and takes no commands.
-    pub replays: bool,
+    /// The ticks of the stored world that it plays, if it does. It then takes no commands.
+    pub recording: Option<Range<Tick>>,
     pub access: Access,
     pub certificate: Arc<Certificate>,
     pub limits: Limits,

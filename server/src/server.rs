@@ -111,7 +111,6 @@ impl Loading {
             network,
         } = self;
         let (quic_address, https) = (udp.local_addr()?, options.certificate.is_some());
-        let replays = matches!(subject, Subject::Replay(_));
         let (prepared, stored) =
             tick::prepare(subject, &options).map_err(|cause| match cause
                 .downcast_ref::<rayon::ThreadPoolBuildError>()
@@ -129,6 +128,8 @@ impl Loading {
             u64::from(options.limits.rewind_ms) * u64::from(world.tick_rate()) / 1000;
         let ((outputs, feed, subscriber), recorder) = (Feed::new(rewind_ticks), telemetry.clone());
         thread::Builder::new().name("throng-feed".into()).spawn(move || feed.run(&recorder))?;
+        let recording = prepared.playback().map(|playback| playback.ticks());
+        prepared.playback().into_iter().for_each(|playback| telemetry.recall(playback));
         let (tick, finished) =
             tick::start(prepared, &options, outputs, telemetry.clone(), health.clone())?;
         let hub = Arc::new(Hub {
@@ -138,7 +139,7 @@ impl Loading {
             feed: subscriber,
             history: History::new(stored.chronicle),
             storage_metrics: StorageMetrics::new(&telemetry.metrics, stored.vitals),
-            replays,
+            recording,
             telemetry,
             health,
             access: Access {

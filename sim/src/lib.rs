@@ -80,6 +80,7 @@ pub mod internal {
         Profile, ProfileId, Route, Trip, Waits,
     };
     pub use crate::pilot::{PlayerRules, Shot, Strike};
+    pub use crate::sim::search::Match;
     pub use crate::sim::survey::{Census, Density, Edge, Sketch, WorkMap};
     pub use crate::sim::{BadImage, Difference, Explanation, Look, RULES_VERSION, Spare};
     pub use crate::world::{Outlines, Packed};

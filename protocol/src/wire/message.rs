@@ -19,6 +19,9 @@ pub struct Hello {
     pub token: Option<String>,
     /// A player's name, or the target that a follower follows.
     pub name: Option<String>,
+    /// Where a new player starts. Where there are tokens, only a host's may say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Position>,
     /// The key from an earlier [`Welcome`], to take up the same player.
     pub resume: Option<String>,
     /// Whether it wants checksums.
@@ -30,7 +33,7 @@ impl Hello {
     /// A greeting with nothing but a role.
     pub fn new(role: Role) -> Hello {
         let versions = VERSIONS.to_vec();
-        Hello { versions, role, token: None, name: None, resume: None, audit: false }
+        Hello { versions, role, token: None, name: None, at: None, resume: None, audit: false }
     }
 }
 

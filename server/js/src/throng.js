@@ -39,10 +39,11 @@ const nowS = () => performance.now() / 1000;
  * @param {string | null} resume
  */
 async function open(base, options, resume) {
-  const { role = "player", name, token, connectTimeoutMs = 10_000 } = options;
+  const { role = "player", name, at, token, connectTimeoutMs = 10_000 } = options;
   const hello = {
     role,
     name,
+    at,
     resume,
     token: (typeof token === "function" ? await token() : token)?.trim(),
   };

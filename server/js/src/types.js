@@ -12,6 +12,7 @@
  * @typedef {object} Options
  * @property {Role} [role] "player" by default.
  * @property {string} [name] A player's name, or the target that a follower follows.
+ * @property {Point} [at] Where a new player starts. Where there are tokens, only a host's may say.
  * @property {string | (() => string | Promise<string>)} [token] A function is asked before each attempt to connect.
  * @property {string} [certSha256] For a `quic://` address: the hash of a self-made certificate, in hexadecimal.
  * @property {Transport} [transport] By default WebTransport, and a WebSocket where that fails.

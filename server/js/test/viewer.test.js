@@ -3,66 +3,18 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createSocket } from "node:dgram";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 
-import { here, launch, newFolder, newKey, start, throng } from "./rig.js";
+import { clickMap, open, pause, pixelsOf, post, started, timeout } from "./page.js";
+import { here, newFolder, newKey, start, throng } from "./rig.js";
 
 const HOSTILE = "<img src=x onerror=alert(1)>";
 const [PATH, FLAME] = [
   [0x6f, 0xd3, 0xff],
   [0xff, 0x6a, 0x1f],
 ];
-const timeout = 120_000;
-let browser;
-
-before(async () => (browser = await launch()));
-after(() => browser?.close());
-
-/** Opens the viewer. `faults` gathers console errors, dialogs and requests to other hosts. */
-async function open(t, { addresses }, hash = "", prepare = () => {}) {
-  const [page, faults] = [await browser.newPage({ viewport: { width: 1200, height: 640 } }), []];
-  t.after(() => page.close());
-  page.setDefaultTimeout(timeout / 2);
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("dialog", (dialog) => faults.push(dialog.message()));
-  page.on(
-    "request",
-    (sent) => new URL(sent.url()).host !== addresses[0] && faults.push(sent.url()),
-  );
-  await page.addInitScript(prepare);
-  await page.goto(`http://${addresses[0]}/${hash}`);
-  return { page, faults };
-}
-
-const started = (page) =>
-  page.evaluate(async () => void (globalThis.viewer = (await import("/js/viewer/main.js")).viewer));
-
-async function clickMap(page, at) {
-  const [x, y] = await page.evaluate((at) => viewer.camera.toScreen(...at), at);
-  await page.click("#map", { position: { x, y } });
-}
-
-async function post({ addresses }, route, body) {
-  const sent = { method: "POST", body: JSON.stringify(body) };
-  const response = await fetch(`http://${addresses[0]}/api/${route}`, sent);
-  assert.ok(response.ok, await response.text());
-}
-
-/** Waits until a pixel of the map, within a metre of a point, has about this colour. */
-const pixelsOf = (page, colour, at) =>
-  page.waitForFunction(
-    ([colour, at]) => {
-      const [[x, y], reach] = [viewer.camera.toScreen(...at), viewer.camera.scale];
-      const pen = document.getElementById("map").getContext("2d");
-      const { data } = pen.getImageData(x - reach, y - reach, 2 * reach, 2 * reach);
-      const matches = (_, index) =>
-        index % 4 === 0 && colour.every((part, c) => Math.abs(data[index + c] - part) < 24);
-      return data.filter(matches).length;
-    },
-    [colour, at],
-  );
 
 /** In the page: the middle of a cell with no fire and no prop near, away from the demo's shrine. */
 function clearGround() {
@@ -96,8 +48,7 @@ for (const [transport, prepare] of Object.entries(transports)) {
     });
 
     // Ticks now run only when asked for. One enemy gets a walled yard, where no fire has strayed.
-    await page.click("#pause");
-    await page.locator("#alarm", { hasText: "Paused" }).waitFor();
+    await pause(page);
     const [x, y] = await page.evaluate(clearGround);
     await page.evaluate(([x, y]) => viewer.camera.jump(x - 4, y, 16), [x, y]);
     const yard = (rim, terrain) => {
@@ -127,12 +78,9 @@ for (const [transport, prepare] of Object.entries(transports)) {
     await page.click("[data-tool=fire]");
     await clickMap(page, [x, y]);
     await pixelsOf(page, FLAME, [x, y]);
-    let corner;
-    for (let tick = 0; tick < 40 && !(corner = await detour()); tick++) {
-      await post(server, "step");
-      await page.evaluate((name) => viewer.inspector.choose(name), HOSTILE);
-    }
-    assert.ok(corner, "the path never bent");
+    await page.evaluate((name) => viewer.inspector.choose(name), HOSTILE);
+    const corner = await detour();
+    assert.ok(corner, "the path did not bend at once");
     await pixelsOf(page, PATH, corner);
 
     await page.click("#dismiss");
@@ -149,8 +97,7 @@ test("a host plays, spawns a swarm and drops a wall", { timeout }, async (t) => 
   const server = await start(t, ["serve", here("world.toml")]);
   const { page, faults } = await open(t, server, "#transport=websocket");
   await started(page);
-  await page.click("#pause");
-  await page.locator("#alarm", { hasText: "Paused" }).waitFor();
+  await pause(page);
   await page.click("[data-tool=wall]");
   await clickMap(page, [20.5, 2.5]);
   await page.waitForFunction(() => viewer.client.terrain.tile(20, 2).ground === "wall");
@@ -160,6 +107,7 @@ test("a host plays, spawns a swarm and drops a wall", { timeout }, async (t) => 
   await page.locator("#headline", { hasText: "enemies13" }).waitFor();
 
   await page.click("#pause");
+  await page.evaluate(() => viewer.camera.jump(2.5, 2.5));
   await page.click("#play");
   const startX = await (await page.waitForFunction(() => viewer.player.entity?.x)).jsonValue();
   await page.keyboard.down("d");
@@ -195,23 +143,53 @@ test(
     for (const route of ["api/pause", "api/resume", "api/step"])
       assert.equal(await status("POST", route, headers), 403);
     assert.equal(await status("PUT", "api/log-filter", headers), 403);
-    for (const route of ["api/vitals", "viewer/terrain", "viewer/density", "viewer/work"])
+    for (const route of [
+      "api/vitals",
+      "viewer/terrain",
+      "viewer/density",
+      "viewer/work",
+      "viewer/find",
+    ])
       assert.equal(await status("GET", route), 401);
+    for (const route of ["viewer/present", "viewer/restoring"])
+      assert.equal(await status("POST", route), 401);
+
+    const refusal = await page.evaluate(async (token) => {
+      const { connect } = await import("/client/throng.js");
+      const options = { token, at: [9, 2], transport: "websocket" };
+      return connect("/", options).then(() => "it was let in", String);
+    }, tokenFor("player"));
+    assert.match(refusal, /only a host's token may choose where a player starts/);
   },
 );
 
-test("a replay can be stepped and inspected, and not changed", { timeout }, async (t) => {
-  const recording = join(newFolder(t), "run.throng");
-  execFileSync(throng, ["run", here("world.toml"), "--ticks", "9000", "--record", recording]);
-  const { page, faults } = await open(t, await start(t, ["replay", recording, "--serve"]));
-  await started(page);
-  await page.click("#step");
-  await page.locator("#alarm", { hasText: "Paused" }).waitFor();
-  const guard = await page.waitForFunction(
-    () => viewer.shown[0] && [viewer.shown[0].x, viewer.shown[0].y],
-  );
-  await clickMap(page, await guard.jsonValue());
-  await page.locator("#who", { hasText: "gate" }).waitFor();
+test("a recording has a length, a past and an end, and is not changed", { timeout }, async (t) => {
+  const [folder, { key, tokenFor }] = [newFolder(t), newKey(t)];
+  const [recording, script] = [join(folder, "run.throng"), join(folder, "script.jsonl")];
+  writeFileSync(script, `{"tick": 2690, "cmd": "move_to", "who": "gate", "at": [30.5, 2.5]}\n`);
+  const run = ["run", here("world.toml"), "--ticks", "9000", "--script", script];
+  execFileSync(throng, [...run, "--record", recording]);
+  const play = async (from, hash) => {
+    const server = await start(t, ["replay", recording, "--serve", "--from", from, "--key", key]);
+    const opened = await open(t, server, `#token=${tokenFor("observer").trim()}&${hash}`);
+    await started(opened.page);
+    return opened;
+  };
+
+  const { page, faults } = await play("2700", "enemy=gate");
+  await page.locator("#transitions", { hasText: /→ ordered.*move_to/ }).waitFor();
+  await pause(page);
+  assert.match(await page.textContent("#source"), /^recording\d:\d\d \/ 5:00$/);
   assert.ok((await page.isDisabled("[data-tool=fire]")) && (await page.isDisabled("#play")));
+
+  const tick = await page.evaluate(() => viewer.status.vitals.status.tick);
+  await page.evaluate((hash) => void (location.hash = hash), `#tick=${tick + 40}&enemy=gate`);
+  await page.waitForURL(new RegExp(`tick=${tick + 40}.*follow=1`));
+  await page.evaluate(() => void (location.hash = "#tick=7"));
+  await page.locator("#advice", { hasText: "--from 7" }).waitFor();
   assert.deepEqual(faults, []);
+
+  const ending = (await play("8990", "")).page;
+  await ending.locator("#alarm", { hasText: "The recording has ended" }).waitFor();
+  await ending.locator("#step:disabled").waitFor();
 });

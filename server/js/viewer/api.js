@@ -2,19 +2,21 @@
 
 /** @import { Point, Tempo } from "../src/types.js" */
 
-/** @typedef {{tick: number, ms: number, phases: [name: string, ms: number][]}} TickTimes */
+/** @typedef {{tick: number, ms: number, late: boolean, phases: [name: string, ms: number][]}} TickTimes */
 /** @typedef {{count: number, some: number[]}} Troubled */
 
 /**
  * @typedef {object} Vitals
- * @property {{tick: number, enemies: number, clients: number}} status
+ * @property {{tick: number, enemies: number, clients: number, late_ticks: number}} status
  * @property {Tempo} tempo
  * @property {boolean} stalled
- * @property {boolean} may_command
- * @property {boolean} may_pause
+ * @property {string} started Differs from one run of the server to the next.
+ * @property {"host" | "observer"} role
+ * @property {{start: number, end: number} | null} recording The ticks that it holds, if one is played.
  * @property {number} budget_ms
  * @property {TickTimes[]} latest
  * @property {TickTimes[]} slowest
+ * @property {number} late_lately How many ticks of the last minute were late.
  * @property {Record<string, number>} states
  * @property {string[]} archetypes
  * @property {Troubled} stuck
@@ -50,6 +52,17 @@
  * @property {(Edge & {tick: number})[]} transitions
  */
 
+/**
+ * What a search found: one creature, or the nearest of all that have an archetype or a state.
+ * @typedef {object} Match
+ * @property {"id" | "name" | "archetype" | "state"} by
+ * @property {string} label
+ * @property {number} count
+ * @property {number} who
+ * @property {string | null} archetype Null for a player or a target.
+ * @property {Point} at
+ */
+
 const PATIENCE_MS = 10_000;
 
 export class Refusal extends Error {
@@ -62,6 +75,13 @@ export class Refusal extends Error {
     this.status = status;
   }
 }
+
+/**
+ * Whether it was the token that the server refused.
+ * @param {unknown} cause
+ * @returns {cause is Refusal}
+ */
+export const isDenial = (cause) => cause instanceof Refusal && [401, 403].includes(cause.status);
 
 export class Api {
   base = new URL(".", location.href);
@@ -78,6 +98,8 @@ export class Api {
       signal: AbortSignal.timeout(PATIENCE_MS),
       cache: "no-store",
       ...request,
+    }).catch((cause) => {
+      throw new Error("The server does not answer", { cause });
     });
     const answer = await response.json();
     if (!response.ok) throw new Refusal(answer.error, response.status);

@@ -17,9 +17,14 @@ export class Camera {
   /** @type {{x: number, y: number, scale: number} | undefined} */
   #goal;
 
-  /** @param {Point} size of the map, in metres */
-  constructor(size) {
-    this.size = size;
+  /** @param {Area} bounds of the map, in metres */
+  constructor(bounds) {
+    const [left, top, right, bottom] = bounds;
+    this.bounds = bounds;
+    /** @type {Point} */
+    this.size = [right - left, bottom - top];
+    /** @type {Point} */
+    this.middle = [(left + right) / 2, (top + bottom) / 2];
   }
 
   /** The scale at which the whole map fits. */
@@ -102,8 +107,8 @@ export class Camera {
   /** @type {(x: number, y: number, scale: number) => {x: number, y: number, scale: number}} */
   #allowed(x, y, scale) {
     return {
-      x: clamp(x, 0, this.size[0]),
-      y: clamp(y, 0, this.size[1]),
+      x: clamp(x, this.bounds[0], this.bounds[2]),
+      y: clamp(y, this.bounds[1], this.bounds[3]),
       scale: clamp(scale, this.fit / 2, MAX_SCALE),
     };
   }

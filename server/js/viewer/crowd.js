@@ -1,6 +1,6 @@
 /** Draws entities one by one, in a path for each colour. */
 
-import { ACCENT, FONT, PLAYER, leafOf, stateColour } from "./palette.js";
+import { ACCENT, FONT, PLAYER, PROP, SHOT, WARD, leafOf, stateColour } from "./palette.js";
 
 /** @import { Entity } from "../src/types.js" */
 /** @import { Camera } from "./camera.js" */
@@ -107,7 +107,7 @@ function drawShot(pen, { x, y, facingDeg }, pixel) {
   pen.beginPath();
   pen.moveTo(x, y);
   pen.lineTo(x - Math.cos(facing) * length, y - Math.sin(facing) * length);
-  [pen.strokeStyle, pen.lineWidth] = ["#fff3c4", Math.max(0.08, 1.5 * pixel)];
+  [pen.strokeStyle, pen.lineWidth] = [SHOT, Math.max(0.08, 1.5 * pixel)];
   pen.stroke();
 }
 
@@ -118,7 +118,7 @@ function drawProp(pen, { x, y, radius, state }, pixel) {
   pen.fillStyle = state === "burning" ? "#a8431a" : "#54412c";
   pen.fill();
   pen.lineTo(x + radius, y + radius);
-  [pen.strokeStyle, pen.lineWidth] = ["#97784f", pixel];
+  [pen.strokeStyle, pen.lineWidth] = [PROP, pixel];
   pen.stroke();
 }
 
@@ -126,7 +126,7 @@ function drawProp(pen, { x, y, radius, state }, pixel) {
 function drawWard(pen, { x, y, radius }, pixel) {
   pen.beginPath();
   pen.arc(x, y, radius, 0, TURN);
-  [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = ["#9d8cff14", "#9d8cff88", pixel];
+  [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [`${WARD}14`, `${WARD}88`, pixel];
   pen.fill();
   pen.stroke();
 }

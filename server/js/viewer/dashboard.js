@@ -1,19 +1,16 @@
-/** The figures round the map: the header, the legend, and the side panel. */
+/** The side panel's figures. */
 
-import { figure, fill, html, reading, svg, swatch } from "./dom.js";
-import { FIRE, PLAYER, leafOf, stateColour } from "./palette.js";
-import { Timing, medianMs } from "./timing.js";
+import { figure, fill, html, svg } from "./dom.js";
+import { stateColour } from "./palette.js";
+import { Timing } from "./timing.js";
 
 /** @import { Troubled, Vitals } from "./api.js" */
 /** @import { Layer } from "./work.js" */
 
-const [STATES_LISTED, STATES_IN_LEGEND] = [10, 14];
+const STATES_LISTED = 10;
 const KEPT_SAMPLES = 60;
 /** Rates are taken over this many samples, since each client's bytes are counted once a second. */
 const RATE_SAMPLES = 6;
-const TRANSPORTS = new Map(
-  Object.entries({ webtransport: "WebTransport", websocket: "WebSocket" }),
-);
 
 export class Dashboard {
   #timing;
@@ -30,18 +27,10 @@ export class Dashboard {
     this.#visit = visit;
   }
 
-  /** @type {(vitals: Vitals, transport: string | undefined) => void} */
-  show(vitals, transport) {
-    fill("headline", [
-      reading("enemies", figure(vitals.status.enemies)),
-      reading("a tick", `${figure(medianMs(vitals.latest), 1)} ms`),
-      reading("ticks", figure(vitals.status.tick)),
-      reading(TRANSPORTS.get(transport ?? "") ?? "offline", ""),
-    ]);
-    alarm(transport ? trouble(vitals) : "Reconnecting");
+  /** @param {Vitals} vitals */
+  show(vitals) {
     this.#timing.show(vitals);
     showPopulation(vitals.states);
-    showLegend(vitals.states);
     this.#showGauges(vitals);
     fill("troubled", [
       this.#troubled("stuck", vitals.stuck),
@@ -87,17 +76,6 @@ export class Dashboard {
   }
 }
 
-/** @param {string} words */
-export const alarm = (words) => fill("alarm", words ? [new Text(words)] : []);
-
-/** @param {Vitals} vitals */
-function trouble({ stalled, tempo }) {
-  if (stalled) return "The tick has stalled";
-  if (tempo.speed === 0) return "Paused";
-  if (tempo.speed < 1) return `Overloaded: time runs at ${figure(tempo.speed * 100)}%`;
-  return tempo.thinned ? "Ticks are late: far entities are sent less" : "";
-}
-
 /** @param {Iterable<[string, number]>} counts */
 const commonest = (counts) => [...counts].sort((a, b) => b[1] - a[1]);
 
@@ -123,26 +101,6 @@ function showPopulation(states) {
     ),
   );
   fill("population", bars);
-}
-
-/** @param {Vitals["states"]} states */
-function showLegend(states) {
-  /** @type {Map<string, number>} */
-  const leaves = new Map();
-  for (const [state, count] of Object.entries(states))
-    leaves.set(leafOf(state), (leaves.get(leafOf(state)) ?? 0) + count);
-  const words = commonest(leaves)
-    .slice(0, STATES_IN_LEGEND)
-    .map(([word]) => word);
-  const keys = [
-    ...words.sort().map((word) => [word, stateColour(word)]),
-    ["player", PLAYER],
-    ["fire", FIRE],
-  ];
-  fill(
-    "legend",
-    keys.map(([word, colour]) => html("span", {}, swatch(colour), word)),
-  );
 }
 
 /** @param {number[]} values */

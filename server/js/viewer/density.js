@@ -18,16 +18,22 @@ const MARGIN_PX = 60;
 export class Density {
   /** Enemies in a square metre, round the screen. */
   perSquareMetre = Infinity;
+  /**
+   * The states whose colours it shows.
+   * @type {string[]}
+   */
+  states = [];
+  hasPilots = false;
   /** @type {{x: number, y: number, side: number, image: HTMLCanvasElement, glow: HTMLCanvasElement, pilots: Point[]} | undefined} */
   #latest;
 
   /** @type {(api: Api, camera: Camera) => Promise<void>} */
   async refresh(api, camera) {
     const area = camera.area(MARGIN_PX);
-    const [left, top] = [Math.max(area[0], 0), Math.max(area[1], 0)];
+    const [left, top] = [Math.max(area[0], camera.bounds[0]), Math.max(area[1], camera.bounds[1])];
     const [width, height] = [
-      Math.min(area[2], camera.size[0]) - left,
-      Math.min(area[3], camera.size[1]) - top,
+      Math.min(area[2], camera.bounds[2]) - left,
+      Math.min(area[3], camera.bounds[3]) - top,
     ];
     const least = Math.max(BIN_PX / camera.scale, Math.max(width, height) / MAX_BINS, 0.5);
     // Bins keep their size and their place as the camera moves, or the picture would shimmer.
@@ -54,6 +60,7 @@ export class Density {
       pixels.set([red + whiten, green + whiten, blue + whiten, 70 + 260 * crowding], index * 4);
     }
     this.perSquareMetre = total / (width * height);
+    [this.states, this.hasPilots] = [answer.states, answer.pilots.length > 0];
     const image = picture(pixels, columns);
     this.#latest = { x, y, side, image, glow: shrink(image), pilots: answer.pilots };
   }

@@ -71,6 +71,9 @@ export const reading = (term, value) =>
 export const figure = (value, digits = 0) =>
   digits > 0 ? value.toFixed(digits) : Math.round(value).toLocaleString("en");
 
+/** @type {(count: number, one: string, many?: string) => string} */
+export const plural = (count, one, many = `${one}s`) => (count === 1 ? one : many);
+
 /**
  * Gives a canvas the pixels that it covers, and a context that draws in CSS pixels.
  * @param {HTMLCanvasElement} canvas

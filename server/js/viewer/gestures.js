@@ -86,7 +86,8 @@ export function listen(canvas, camera, hands) {
  */
 export function onKey(listener) {
   addEventListener("keydown", (event) => {
-    const typing = event.target instanceof Element && event.target.matches("input, select");
+    const typing =
+      event.target instanceof Element && event.target.matches("input, select, dialog *");
     if (!typing && !event.ctrlKey && !event.metaKey && !event.altKey) listener(event.key, event);
   });
 }

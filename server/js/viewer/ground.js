@@ -27,7 +27,8 @@ export class Ground {
   #chunks = new Map();
 
   /** @param {Terrain} terrain */
-  constructor({ width, height, cellSize }) {
+  constructor({ width, height, cellSize, origin }) {
+    this.origin = origin;
     this.width = width;
     this.height = height;
     this.cellSize = cellSize;
@@ -90,12 +91,52 @@ export class Ground {
    * @returns {Area}
    */
   cellsUnder([left, top, right, bottom]) {
+    const [x, y] = this.origin;
     return [
-      Math.max(Math.floor(left / this.cellSize), 0),
-      Math.max(Math.floor(top / this.cellSize), 0),
-      Math.min(Math.ceil(right / this.cellSize), this.width),
-      Math.min(Math.ceil(bottom / this.cellSize), this.height),
+      Math.max(Math.floor((left - x) / this.cellSize), 0),
+      Math.max(Math.floor((top - y) / this.cellSize), 0),
+      Math.min(Math.ceil((right - x) / this.cellSize), this.width),
+      Math.min(Math.ceil((bottom - y) / this.cellSize), this.height),
     ];
+  }
+
+  /**
+   * What some cells cover.
+   * @param {Area} cells
+   */
+  inMetres(cells) {
+    const edges = cells.map((edge, index) => edge * this.cellSize + this.origin[index % 2]);
+    return /** @type {Area} */ (edges);
+  }
+
+  /**
+   * The material at a point of the world.
+   * @type {(x: number, y: number) => number}
+   */
+  under(x, y) {
+    const [left, top] = this.origin;
+    return this.at(Math.floor((x - left) / this.cellSize), Math.floor((y - top) / this.cellSize));
+  }
+
+  /**
+   * Makes a pen that draws in metres draw in cells.
+   * @param {CanvasRenderingContext2D} pen
+   */
+  aim(pen) {
+    pen.translate(...this.origin);
+    pen.scale(this.cellSize, this.cellSize);
+  }
+
+  /**
+   * The names of the materials in an area, from about 256 × 256 of its cells.
+   * @type {(area: Area, exact: boolean) => string[]}
+   */
+  materials(area, exact) {
+    const [left, top, right, bottom] = this.cellsUnder(area);
+    const [codes, step] = [new Set(), Math.ceil(Math.max(right - left, bottom - top, 1) / 256)];
+    for (let y = top; y < bottom; y += step)
+      for (let x = left; x < right; x += step) codes.add(this.at(x, y, exact));
+    return GROUNDS.filter((_, code) => codes.has(code));
   }
 
   /**

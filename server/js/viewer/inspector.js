@@ -15,11 +15,10 @@ export class Inspector {
   #following = false;
   #api;
   #tickRate;
-  /**
-   * Whom the user wants. A late answer about anyone else is dropped.
-   * @type {number | string | undefined}
-   */
-  #wanted;
+  /** Whether the chosen enemy has left the world. */
+  isGone = false;
+  /** Rises with each choice, so that a late answer about anyone else is dropped. */
+  #choices = 0;
 
   /**
    * @param {Api} api
@@ -28,7 +27,7 @@ export class Inspector {
   constructor(api, tickRate) {
     this.#api = api;
     this.#tickRate = tickRate;
-    this.hurry = poll(120, async () => this.#wanted !== undefined && this.#ask(this.#wanted));
+    this.hurry = poll(120, () => this.#refresh());
     part("dismiss").onclick = () => this.dismiss();
     part("follow").onclick = () => (this.following = !this.following);
   }
@@ -41,25 +40,40 @@ export class Inspector {
     press(part("follow"), (this.#following = on));
   }
 
-  /** @param {number | string} who */
+  /**
+   * If there is no such enemy it fails, and the panel stays as it was.
+   * @param {number | string} who
+   */
   async choose(who) {
-    await this.#ask((this.#wanted = who));
+    const choice = ++this.#choices;
+    const enemy = await this.#api.get(`api/enemies/${encodeURIComponent(who)}`);
+    if (choice !== this.#choices) return;
+    this.#showGone(false);
+    this.#show((this.enemy = enemy));
   }
 
   dismiss() {
-    this.#wanted = undefined;
+    this.#choices++;
     [this.enemy, this.following, part("inspector").hidden] = [undefined, false, true];
   }
 
-  /** @param {number | string} who */
-  async #ask(who) {
+  /** It asks by id, since a name can pass to another. */
+  async #refresh() {
+    const who = this.enemy?.who;
+    if (who === undefined || this.isGone) return;
     try {
-      const enemy = await this.#api.get(`api/enemies/${encodeURIComponent(who)}`);
-      if (who === this.#wanted) this.#show((this.enemy = enemy));
+      const enemy = await this.#api.get(`api/enemies/${who}`);
+      if (who === this.enemy?.who) this.#show((this.enemy = enemy));
     } catch (cause) {
-      if (who === this.#wanted && cause instanceof Refusal && cause.status === 404) this.dismiss();
-      throw cause;
+      if (!(cause instanceof Refusal && cause.status === 404)) throw cause;
+      if (who === this.enemy?.who) this.#showGone(true);
     }
+  }
+
+  /** @param {boolean} isGone */
+  #showGone(isGone) {
+    [this.isGone, part("gone").hidden, part("follow").hidden] = [isGone, !isGone, isGone];
+    if (isGone) this.following = false;
   }
 
   /** @param {Enemy} enemy */

@@ -1,56 +1,38 @@
-/** Lets the viewer in, with a token if the server wants one, and keeps its view in the address. */
+/** Lets the viewer in, and starts it afresh when its server is another. */
 
 import { connect } from "../src/throng.js";
-import { Api, Refusal } from "./api.js";
-import { alarm } from "./dashboard.js";
-import { field, part } from "./dom.js";
+import { Address } from "./address.js";
+import { Api, isDenial } from "./api.js";
+import { alarm } from "./status.js";
+import { Gate } from "./token.js";
 import { Viewer } from "./viewer.js";
 
-/** @import { Options, Transport } from "../src/types.js" */
+/** @import { Options } from "../src/types.js" */
 
 const RETRY_MS = 2000;
-const TOKEN_KEY = "throng token";
 
-const api = new Api();
-const address = new URLSearchParams(location.hash.slice(1));
-api.token = address.get("token") ?? sessionStorage.getItem(TOKEN_KEY) ?? "";
-address.delete("token");
-history.replaceState(null, "", `#${address}`);
+const [api, address] = [new Api(), new Address()];
+const gate = new Gate(api, address.takeToken());
 
-/** @param {Options["role"]} role */
-function connectAs(role) {
-  const transport = /** @type {Transport | undefined} */ (address.get("transport") ?? undefined);
-  return connect(api.base, {
-    role,
-    transport,
-    token: api.token || undefined,
+/** @param {Options} options */
+const connectAs = (options) =>
+  connect(api.base, {
+    transport: address.transport,
+    token: () => api.token,
     reconnectForMs: Infinity,
+    ...options,
   });
-}
-
-/** @param {string} refusal */
-async function askForToken(refusal) {
-  [part("refusal").textContent, part("gate").hidden] = [`The server says: ${refusal}.`, false];
-  field("token").focus();
-  await new Promise(
-    (resolve) => (part("gate").onsubmit = (event) => resolve(event.preventDefault())),
-  );
-  // Anything else could not be put in a header.
-  api.token = field("token").value.replace(/[^!-~]/g, "");
-  part("gate").hidden = true;
-}
 
 async function enter() {
   for (;;) {
     try {
       alarm("Connecting");
       await api.get("api/vitals");
-      sessionStorage.setItem(TOKEN_KEY, api.token);
-      return await connectAs("observer");
+      return await connectAs({ role: "observer" });
     } catch (cause) {
-      if (cause instanceof Refusal && [401, 403].includes(cause.status)) {
+      if (isDenial(cause)) {
         alarm("");
-        await askForToken(cause.message);
+        await gate.demand(`The server says: ${cause.message}.`);
       } else {
         alarm(cause instanceof Error ? cause.message : "");
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
@@ -59,28 +41,27 @@ async function enter() {
   }
 }
 
-function keepAddress() {
-  const [{ x, y, scale }, { enemy }] = [viewer.camera, viewer.inspector];
-  address.set("view", [x, y, scale].map((value) => Number(value.toFixed(2))).join());
-  if (enemy) address.set("enemy", String(enemy.who));
-  else address.delete("enemy");
-  const hash = `#${address}`.replaceAll("%2C", ",");
-  if (hash !== location.hash) history.replaceState(null, "", hash);
+function startAfresh() {
+  address.keep(viewer);
+  location.reload();
 }
 
 const client = await enter();
-const view = address.get("view")?.split(",").map(Number).filter(Number.isFinite) ?? [];
-export const viewer = new Viewer(api, client, () => connectAs("player"), view);
-const enemy = address.get("enemy");
-if (enemy && view.length > 0) viewer.tools.attempt(viewer.inspector.choose(enemy));
-else if (enemy) viewer.visit(enemy);
-setInterval(keepAddress, 1000);
+export const viewer = new Viewer(api, client, address.view, {
+  join: (at) => connectAs({ role: "player", at }),
+  onDenial(cause) {
+    client.close();
+    viewer.player.leave();
+    gate.demand(`The server says: ${cause.message}.`);
+  },
+  onRestart() {
+    // An id may now be somebody else's.
+    if (!viewer.inspector.enemy?.name) viewer.inspector.dismiss();
+    startAfresh();
+  },
+});
+gate.onChange = startAfresh;
+address.open(viewer).finally(() => setInterval(() => address.keep(viewer), 500));
 addEventListener("pagehide", () => client.close());
 addEventListener("hashchange", () => location.reload());
-// A server that comes back may hold another map, and one that refuses may want a new token.
-client.on("reconnected", () => {
-  const [now, then] = [client.terrain, viewer.ground];
-  if (now.width !== then.width || now.height !== then.height || now.cellSize !== then.cellSize)
-    location.reload();
-});
-client.on("closed", () => setTimeout(() => location.reload(), RETRY_MS));
+client.on("closed", () => setTimeout(() => gate.isDemanding || startAfresh(), RETRY_MS));

@@ -1,7 +1,7 @@
 /** Draws on the map what the chosen enemy sees, remembers and intends. */
 
 import { TREE, WALL } from "./ground.js";
-import { ACCENT, FONT, stateColour } from "./palette.js";
+import { ACCENT, FONT, MARK, stateColour } from "./palette.js";
 
 /** @import { Enemy } from "./api.js" */
 /** @import { Camera } from "./camera.js" */
@@ -31,10 +31,7 @@ export function drawPath(pen, enemy, pose, pixel) {
 export function drawCone(pen, ground, { sight, health }, { x, y, facingDeg, state }, pixel) {
   if (health <= 0 || sight.range <= 0) return;
   /** @type {(x: number, y: number) => boolean} */
-  const blocks = (x, y) =>
-    [WALL, TREE].includes(
-      ground.at(Math.floor(x / ground.cellSize), Math.floor(y / ground.cellSize)),
-    );
+  const blocks = (x, y) => [WALL, TREE].includes(ground.under(x, y));
   pen.beginPath();
   if (sight.fov_deg < 360) pen.moveTo(x, y);
   for (let ray = 0; ray <= RAYS; ray++) {
@@ -75,9 +72,9 @@ export function drawTags(pen, camera, enemy, pose) {
     ])
       pen.lineTo(x + dx, y + dy);
     pen.closePath();
-    [pen.strokeStyle, pen.lineWidth] = ["#ffe066", 1.5];
+    [pen.strokeStyle, pen.lineWidth] = [MARK, 1.5];
     pen.stroke();
-    tag(pen, text, x, y + 26, "#ffe066");
+    tag(pen, text, x, y + 26, MARK);
   };
   if (enemy.target) mark(enemy.target.last_known, "last known position");
   else if (enemy.suspects) mark(enemy.suspects, "suspects");

@@ -1,41 +1,35 @@
 /** Colours. A state's comes from the last word of its path: cool at rest, and hot in a fight. */
 
-/** @type {Map<string, string>} */
-const STATES = new Map(
-  Object.entries({
-    idle: "#7d93b8",
-    wait: "#7d93b8",
-    stand: "#9aa7bd",
-    patrol: "#41c7b9",
-    roam: "#7fbf5f",
-    follow: "#58a6ff",
-    flock: "#9d8cff",
-    search: "#ffe066",
-    stalk: "#d9b36c",
-    hide: "#c49a8a",
-    chase: "#ff9d42",
-    pursue: "#ffb877",
-    shamble: "#d98a3d",
-    charge: "#ff7a3d",
-    attack: "#ff5468",
-    shoot: "#ff7a7a",
-    smash: "#ff3d3d",
-    flee: "#ff7fe0",
-    retreat: "#d77fff",
-    heal: "#8dffb0",
-    ordered: "#b8ecff",
-    dead: "#4d5566",
-  }),
-);
+/**
+ * States that mean much the same share a colour, so that the colours can be told apart.
+ * @type {[colour: string, words: string[]][]}
+ */
+const FAMILIES = [
+  ["#7d93b8", ["idle", "wait", "stand"]],
+  ["#2ec4b6", ["patrol"]],
+  ["#7fbf3f", ["roam"]],
+  ["#3d8bff", ["follow"]],
+  ["#9d7bff", ["flock"]],
+  ["#fff04d", ["search"]],
+  ["#a67c5b", ["stalk", "hide", "step_out"]],
+  ["#ff9d2e", ["chase", "pursue", "shamble", "charge"]],
+  ["#ff3d55", ["attack", "shoot", "smash", "hurl", "frenzy"]],
+  ["#ff7fe0", ["flee", "retreat", "dodge", "roll"]],
+  ["#9dffb8", ["heal"]],
+  ["#b8ecff", ["ordered"]],
+  ["#4d5566", ["dead"]],
+];
+const RANKS = new Map(FAMILIES.flatMap(([, words], rank) => words.map((word) => [word, rank])));
+/** For a game's own words. */
 const SPARE = [
-  "#5eead4",
-  "#f9a8d4",
-  "#bef264",
-  "#93c5fd",
-  "#fcd34d",
-  "#c4b5fd",
-  "#fda4af",
-  "#67e8f9",
+  "#00e5ff",
+  "#c026d3",
+  "#c6ff4d",
+  "#1f9d55",
+  "#ffd9c0",
+  "#e0ccff",
+  "#b8a000",
+  "#5b5bd6",
 ];
 
 /** @type {Map<string, string>} */
@@ -68,7 +62,10 @@ const spare = (word) =>
 export const leafOf = (path) => path.slice(path.lastIndexOf("/") + 1);
 
 /** @param {string} path */
-export const stateColour = (path) => STATES.get(leafOf(path)) ?? spare(leafOf(path));
+export const stateRank = (path) => RANKS.get(leafOf(path)) ?? FAMILIES.length;
+
+/** @param {string} path */
+export const stateColour = (path) => FAMILIES.at(stateRank(path))?.[0] ?? spare(leafOf(path));
 
 /** @param {string} phase */
 export const phaseColour = (phase) => PHASES.get(phase) ?? spare(phase);
@@ -77,6 +74,17 @@ export const phaseColour = (phase) => PHASES.get(phase) ?? spare(phase);
 export const channels = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
 
 export const PLAYER = "#ffffff";
+export const [PROP, SHOT, WARD, MARK] = ["#97784f", "#fff3c4", "#9d8cff", "#ffe066"];
+/** For each of `GROUNDS`. */
+export const GROUND_COLOURS = [
+  "#0f141d",
+  "#222b3b",
+  "#1a3d2d",
+  "#1f2417",
+  "#0c2740",
+  "#12231c",
+  "#3a4253",
+];
 export const FIRE = "#ff6a1f";
 export const ACCENT = "#6fd3ff";
 export const FONT = "Inter, system-ui, sans-serif";

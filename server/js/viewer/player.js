@@ -21,10 +21,12 @@ export class Player {
   #facingDeg = 0;
   #owed = 0;
 
-  constructor() {
+  /** @param {() => void} onStrike */
+  constructor(onStrike) {
     onKey((_, event) => {
       if (!this.#client || !KEYS.includes(event.code)) return;
       event.preventDefault();
+      if (event.code === "Space" && !event.repeat) onStrike();
       this.#held.add(event.code);
       this.#tapped.add(event.code);
     });

@@ -2,14 +2,12 @@
 
 import { picture, sharpen } from "./dom.js";
 import { GROUNDS, LOW, TREE, WALL } from "./ground.js";
-import { FIRE, channels } from "./palette.js";
+import { FIRE, GROUND_COLOURS as COLOURS, channels } from "./palette.js";
 
 /** @import { Area, Point } from "../src/types.js" */
 /** @import { Camera } from "./camera.js" */
 /** @import { Ground } from "./ground.js" */
 
-/** For each of `GROUNDS`. */
-const COLOURS = ["#0f141d", "#222b3b", "#1a3d2d", "#1f2417", "#0c2740", "#12231c", "#3a4253"];
 const [EAVES, SHORE, GRID] = ["#3d4b64", "#1b4a70", "#ffffff08"];
 const [GRASS, WATER] = [GROUNDS.indexOf("grass"), GROUNDS.indexOf("water")];
 /** Pixels in a cell, below which it is a plain square, and above which it is ruled. */
@@ -35,7 +33,7 @@ export class Scenery {
 
   /** @type {(pen: CanvasRenderingContext2D, camera: Camera, exact: boolean, nowMs: number) => void} */
   drawGround(pen, camera, exact, nowMs) {
-    const { cellSize, step, sampleVersion, chunkVersion } = this.#ground;
+    const { cellSize, origin, step, sampleVersion, chunkVersion } = this.#ground;
     const detailed = camera.scale * cellSize >= DETAIL_PX;
     if (detailed) {
       const key = [camera.scale, sampleVersion, exact && chunkVersion].join();
@@ -47,7 +45,8 @@ export class Scenery {
     if (!area || !covers(area, camera.area())) {
       const whole = this.#wholeMap();
       pen.imageSmoothingEnabled = camera.scale * cellSize * step < 2;
-      pen.drawImage(whole, 0, 0, whole.width * step * cellSize, whole.height * step * cellSize);
+      const side = step * cellSize;
+      pen.drawImage(whole, ...origin, whole.width * side, whole.height * side);
     }
     pen.imageSmoothingEnabled = false;
     if (area) pen.drawImage(this.#canvas, area[0], area[1], area[2] - area[0], area[3] - area[1]);
@@ -60,7 +59,7 @@ export class Scenery {
     const fires = this.#ground.fires(camera.area(40), exact);
     const side = exact ? 1 : step;
     pen.save();
-    pen.scale(cellSize, cellSize);
+    this.#ground.aim(pen);
     if (fires.length <= MAX_GLOWS) {
       pen.globalCompositeOperation = "lighter";
       for (const [x, y] of fires)
@@ -103,7 +102,7 @@ export class Scenery {
     pen.clearRect(0, 0, camera.width + 2 * MARGIN_PX, camera.height + 2 * MARGIN_PX);
     pen.translate(MARGIN_PX, MARGIN_PX);
     camera.aim(pen);
-    pen.scale(ground.cellSize, ground.cellSize);
+    ground.aim(pen);
 
     const [cells, pixel] = [ground.cellsUnder(area), 1 / (camera.scale * ground.cellSize)];
     const { fills, edges, crowns } = trace(cells, (x, y) => ground.at(x, y, exact));

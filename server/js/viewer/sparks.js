@@ -1,32 +1,62 @@
 /** What shows for a moment and fades: a repaired chunk, a blow, a death. */
 
-import { ACCENT } from "./palette.js";
+import { ACCENT, FONT, PLAYER } from "./palette.js";
 
-/** @import { Area, Point } from "../src/types.js" */
+/** @import { Area, Entity, Point } from "../src/types.js" */
 /** @typedef {(pen: CanvasRenderingContext2D, age: number, pixel: number) => void} Paint */
 
 const MAX_SPARKS = 400;
 
 export class Sparks {
-  /** @type {{bornMs: number, lifeMs: number, paint: Paint}[]} */
+  /** @type {{kind: string, bornMs: number, lifeMs: number, paint: Paint}[]} */
   #alive = [];
+
+  /** What sorts of them show now. */
+  get kinds() {
+    return this.#alive.map(({ kind }) => kind);
+  }
 
   /** @param {Area} area */
   repair([left, top, right, bottom]) {
-    this.#add(600, (pen, _, pixel) => {
+    this.#add("repair", 600, (pen, _, pixel) => {
       [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [`${ACCENT}0a`, `${ACCENT}48`, pixel];
       pen.fillRect(left, top, right - left, bottom - top);
       pen.strokeRect(left, top, right - left, bottom - top);
     });
   }
 
-  /** @type {(at: Point, colour: string, reach: number) => void} */
-  ring([x, y], colour, reach) {
-    this.#add(400, (pen, age, pixel) => {
+  /** @type {(kind: string, at: Point, colour: string, reach: number) => void} */
+  ring(kind, [x, y], colour, reach) {
+    this.#add(kind, 400, (pen, age, pixel) => {
       pen.beginPath();
       pen.arc(x, y, reach * (0.4 + 0.6 * age), 0, 2 * Math.PI);
       [pen.strokeStyle, pen.lineWidth] = [colour, 1.5 * pixel];
       pen.stroke();
+    });
+  }
+
+  /** @param {Entity} striker */
+  swing({ x, y, facingDeg, radius }) {
+    const facing = (facingDeg * Math.PI) / 180;
+    this.#add("swing", 250, (pen, age, pixel) => {
+      pen.beginPath();
+      pen.arc(x, y, radius + 1, facing - 0.8, facing - 0.8 + 1.6 * Math.min(3 * age, 1));
+      [pen.strokeStyle, pen.lineWidth] = [PLAYER, 3 * pixel];
+      pen.stroke();
+    });
+  }
+
+  /** @type {(at: Point, text: string, colour: string) => void} */
+  word([x, y], text, colour) {
+    this.#add(text, 1100, (pen, age, pixel) => {
+      pen.save();
+      pen.translate(x, y);
+      pen.scale(pixel, pixel);
+      [pen.font, pen.textAlign, pen.globalAlpha] = [`700 15px ${FONT}`, "center", 1 - age ** 4];
+      [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [colour, "#090c12", 3];
+      pen.strokeText(text, 0, -22 - 26 * age);
+      pen.fillText(text, 0, -22 - 26 * age);
+      pen.restore();
     });
   }
 
@@ -42,9 +72,9 @@ export class Sparks {
     pen.globalAlpha = 1;
   }
 
-  /** @type {(lifeMs: number, paint: Paint) => void} */
-  #add(lifeMs, paint) {
-    if (this.#alive.length < MAX_SPARKS)
-      this.#alive.push({ bornMs: performance.now(), lifeMs, paint });
+  /** @type {(kind: string, lifeMs: number, paint: Paint) => void} */
+  #add(kind, lifeMs, paint) {
+    if (this.#alive.push({ kind, bornMs: performance.now(), lifeMs, paint }) > MAX_SPARKS)
+      this.#alive.shift();
   }
 }

@@ -1,6 +1,6 @@
 /** The dashboard's tick times: the latest by phase, and the waterfall of the slowest. */
 
-import { figure, fill, html, part, sharpen, swatch } from "./dom.js";
+import { figure, fill, html, part, plural, sharpen, swatch } from "./dom.js";
 import { FONT, phaseColour } from "./palette.js";
 
 /** @import { TickTimes, Vitals } from "./api.js" */
@@ -16,6 +16,9 @@ const LAYERS = new Map([
   ["separate", "neighbours"],
 ]);
 const BARS = 120;
+/** Above the tallest bar, for the marks of late ticks and for words. */
+const HEADROOM_PX = 22;
+const ALARM = "#ff5468";
 
 export class Timing {
   #showLayer;
@@ -31,15 +34,23 @@ export class Timing {
   }
 
   /** @param {Vitals} vitals */
-  show({ latest, slowest, budget_ms }) {
+  show({ latest, slowest, budget_ms, late_lately }) {
     const share = (100 * medianMs(latest)) / budget_ms;
     part("budget").textContent = `${figure(share)}% of the ${figure(budget_ms, 1)} ms budget`;
     chart(latest, budget_ms);
-    const phases = latest.at(-1)?.phases ?? [];
-    fill(
-      "phases",
-      phases.map(([name]) => html("li", {}, swatch(phaseColour(name)), name)),
+    const late = `${figure(late_lately)} late ${plural(late_lately, "tick")} in the last minute`;
+    fill("late", [
+      html("span", { class: late_lately ? "late" : "" }, `▼ ${late}`),
+      html("span", {}, "means in ms:"),
+    ]);
+    /** @type {Map<string, number>} */
+    const totals = new Map();
+    for (const [name, ms] of latest.flatMap(({ phases }) => phases))
+      totals.set(name, (totals.get(name) ?? 0) + ms);
+    const means = [...totals].map(([name, ms]) =>
+      html("li", {}, swatch(phaseColour(name)), name, html("b", {}, figure(ms / latest.length, 2))),
     );
+    fill("phases", means);
     this.#waterfall(slowest);
   }
 
@@ -95,35 +106,39 @@ export const medianMs = (ticks) =>
   ticks.map(({ ms }) => ms).sort((a, b) => a - b)[ticks.length >> 1] ?? 0;
 
 /**
- * The budget is in view unless the ticks are so far below it that their phases could not be told apart.
+ * The tallest tick sets the scale. The budget is in view unless all are so far below it that their
+ * phases could not be told apart.
  * @type {(ticks: TickTimes[], budgetMs: number) => void}
  */
 function chart(ticks, budgetMs) {
   const canvas = /** @type {HTMLCanvasElement} */ (part("ticks"));
   const [pen, width, height] = [sharpen(canvas), canvas.clientWidth, canvas.clientHeight];
-  const tallMs = Math.min(Math.max(...ticks.map(({ ms }) => ms), 0.01), 3 * medianMs(ticks) || 1);
+  const tallMs = Math.max(...ticks.map(({ ms }) => ms), 0.01);
   const markMs = tallMs > budgetMs / 4 ? budgetMs : 2 ** Math.ceil(Math.log2(tallMs));
-  const [perMs, bar] = [(height - 14) / Math.max(markMs, tallMs), width / BARS];
+  const [perMs, bar] = [(height - HEADROOM_PX) / Math.max(markMs, tallMs), width / BARS];
   pen.clearRect(0, 0, width, height);
-  ticks.forEach(({ phases }, index) => {
+  ticks.forEach(({ phases, ms, late }, index) => {
+    const left = width - (ticks.length - index) * bar;
+    // Beside a spike, the others keep a pixel.
+    const scale = Math.max(perMs, 1 / (ms || 1));
     let top = height;
     for (const [name, ms] of phases) {
       pen.fillStyle = phaseColour(name);
-      pen.fillRect(
-        width - (ticks.length - index) * bar,
-        (top -= ms * perMs),
-        bar - 0.4,
-        ms * perMs,
-      );
+      pen.fillRect(left, (top -= ms * scale), bar - 0.4, ms * scale);
     }
+    pen.fillStyle = ALARM;
+    if (late) pen.fill(new Path2D(`M${left + bar / 2} 7l-4-7h8z`));
   });
-  const y = Math.round(height - markMs * perMs);
-  pen.fillStyle = "#10151e";
-  pen.fillRect(0, y - 1, width, 3);
-  pen.fillStyle = markMs === budgetMs ? "#ff5468" : "#8c9ab1";
+  const y = Math.round(height - markMs * perMs) - 1;
+  pen.fillStyle = markMs === budgetMs ? ALARM : "#8c9ab1";
   for (let x = 0; x < width; x += 6) pen.fillRect(x, y, 3, 1);
   [pen.font, pen.strokeStyle, pen.lineWidth] = [`10px ${FONT}`, "#10151e", 3];
-  const label = markMs === budgetMs ? "budget" : `${markMs} ms`;
-  pen.strokeText(label, 0, y - 4);
-  pen.fillText(label, 0, y - 4);
+  /** @type {(words: string, x: number, y: number, align: CanvasTextAlign) => void} */
+  const label = (words, x, y, align) => {
+    pen.textAlign = align;
+    pen.strokeText(words, x, y);
+    pen.fillText(words, x, y);
+  };
+  label(markMs === budgetMs ? "budget" : `${markMs} ms`, 0, y - 4, "left");
+  if (tallMs > budgetMs) label(`worst ${figure(tallMs)} ms`, width, HEADROOM_PX - 4, "right");
 }

@@ -1,10 +1,15 @@
-/** The toolbar, and the commands that its tools send. */
+/** The toolbar, and the line of advice under it. */
 
-import { buttons, field, fill, html, part, press } from "./dom.js";
+import { gap, lightFire, setCells, spawnSwarm } from "./changes.js";
+import { buttons, field, figure, fill, html, part, press } from "./dom.js";
 import { onKey } from "./gestures.js";
+import { hasEnded } from "./status.js";
 
 /** @import { Area, Point } from "../src/types.js" */
 /** @import { Api, Vitals } from "./api.js" */
+/** @import { Camera } from "./camera.js" */
+/** @import { Change } from "./changes.js" */
+/** @import { Child } from "./dom.js" */
 /** @import { Ground } from "./ground.js" */
 
 /** Each tool's advice, and the side in cells of the square that a click covers. */
@@ -22,28 +27,47 @@ const TOOLS = new Map([
   ["swarm", { side: 11, advice: "Click or drag to spawn" }],
 ]);
 const PLAYING = "W A S D walk, Space strikes, F shoots, C crouches, and G leaves.";
-const FAILURE_MS = 6000;
+const NOTICE_MS = 8000;
+/** How many changes can be undone, and how many of them have a button of their own. */
+const [MAX_CHANGES, MAX_REMOVALS] = [100, 3];
 
 export class Tools {
   tool = "inspect";
   #playing = false;
   #paused = false;
+  #mayCommand = false;
   #api;
   #ground;
+  #camera;
   #onChange;
-  #failureTimer = 0;
+  #noticeTimer = 0;
+  /**
+   * The latest last.
+   * @type {Change[]}
+   */
+  #changes = [];
+  /**
+   * Changes take turns, so that each knows what the one before it left.
+   * @type {Promise<unknown>}
+   */
+  #turn = Promise.resolve();
+  /** The tick to which a recording is being run. */
+  #goal = 0;
 
   /**
    * @param {Api} api
    * @param {Ground} ground
+   * @param {Camera} camera
    * @param {() => void} onChange is called once the world has been changed
    */
-  constructor(api, ground, onChange) {
+  constructor(api, ground, camera, onChange) {
     this.#api = api;
     this.#ground = ground;
+    this.#camera = camera;
     this.#onChange = onChange;
     for (const button of buttons("[data-tool]"))
       button.onclick = () => this.pick(button.dataset.tool ?? "");
+    part("undo").onclick = () => this.#undo();
     part("pause").onclick = () => this.attempt(this.#setPaused(this.#paused ? "resume" : "pause"));
     part("step").onclick = () => this.attempt(this.#setPaused("step"));
     onKey((key) => {
@@ -71,11 +95,14 @@ export class Tools {
   }
 
   /** @param {Vitals} vitals */
-  show({ may_command, may_pause, tempo, archetypes }) {
-    for (const button of buttons("#tools button:not([data-tool=inspect])")) {
-      button.disabled = !(["pause", "step"].includes(button.id) ? may_pause : may_command);
-      button.title = button.disabled ? "This needs a host's token, and a live world" : "";
-    }
+  show(vitals) {
+    const { role, recording, tempo, archetypes } = vitals;
+    const needsHost = role === "host" ? "" : "This needs a host's token";
+    const ended = hasEnded(vitals) ? "The recording has ended" : "";
+    this.#allow(
+      recording ? "A recording cannot be changed" : needsHost,
+      recording ? ended : needsHost,
+    );
     this.#showPaused(tempo.speed === 0);
     const chosen = field("archetype").value || "swarm_spider";
     fill(
@@ -83,6 +110,10 @@ export class Tools {
       archetypes.map((name) => html("option", { value: name }, name)),
     );
     if (archetypes.includes(chosen)) field("archetype").value = chosen;
+  }
+
+  showStale() {
+    this.#allow("The server does not answer", "The server does not answer");
   }
 
   /** @param {Point} at */
@@ -93,20 +124,30 @@ export class Tools {
 
   /** @param {Area} marked */
   useOn(marked) {
-    const area = this.#ground.cellsUnder(marked).map((edge) => edge * this.#ground.cellSize);
-    if (area[0] >= area[2] || area[1] >= area[3]) return;
-    const commands = {
-      fire: { cmd: "put_fire", name: `viewer ${area}`, area, for: "30s" },
-      wall: { cmd: "set_cells", area, terrain: "wall" },
-      clear: { cmd: "set_cells", area, terrain: "floor" },
-      swarm: {
-        cmd: "spawn",
-        area,
-        archetype: field("archetype").value,
-        count: Number(field("count").value),
-      },
-    };
-    this.attempt(this.#send(commands[/** @type {keyof commands} */ (this.tool)]));
+    const [area, { tool }] = [this.#ground.inMetres(this.#ground.cellsUnder(marked)), this];
+    if (area[0] >= area[2] || area[1] >= area[3] || !this.#mayCommand) return;
+    this.#change(async () => {
+      const change = await (tool === "fire"
+        ? lightFire(this.#api, area)
+        : tool === "swarm"
+          ? this.#swarm(area)
+          : setCells(this.#api, area, tool === "wall" ? "wall" : "floor"));
+      this.#changes = [...this.#changes.slice(1 - MAX_CHANGES), change];
+    });
+  }
+
+  /**
+   * Steps a recording until this tick is the next, unless the user takes over.
+   * @param {number} tick
+   */
+  async runTo(tick) {
+    this.#goal = tick;
+    this.tell(`Going to tick ${figure(tick)}.`);
+    let now = (await this.#api.post("api/pause")).tick;
+    for (let before = -1; before < now && now < this.#goal;)
+      [before, now] = [now, (await this.#api.post("api/step")).tick];
+    this.pick(this.tool);
+    this.#onChange();
   }
 
   /**
@@ -114,23 +155,87 @@ export class Tools {
    * @param {Promise<unknown>} work
    */
   attempt(work) {
-    work.catch((cause) => {
-      fill("advice", [html("span", { class: "failure" }, cause.message)]);
-      clearTimeout(this.#failureTimer);
-      this.#failureTimer = setTimeout(() => this.pick(this.tool), FAILURE_MS);
+    return work.catch((cause) => this.#notice("failure", [cause.message]));
+  }
+
+  /** @param {Child[]} words */
+  tell(...words) {
+    this.#notice("notice", words);
+  }
+
+  /** @type {(look: string, words: Child[]) => void} */
+  #notice(look, words) {
+    fill("advice", [html("span", { class: look }, ...words)]);
+    clearTimeout(this.#noticeTimer);
+    this.#noticeTimer = setTimeout(() => this.pick(this.tool), NOTICE_MS);
+  }
+
+  /** @param {Area} area */
+  async #swarm(area) {
+    const archetype = field("archetype").value;
+    const change = await spawnSwarm(this.#api, area, archetype, field("count").valueAsNumber);
+    const { strayed } = change;
+    if (strayed) {
+      const onclick = () => this.#camera.fly(strayed[0], strayed[1]);
+      const away = `${figure(gap(area, strayed))} m away`;
+      const words = `There is no ground or water for ${archetype} there. They appeared ${away}. `;
+      this.tell(words, html("button", { onclick }, "Go there"));
+    }
+    return change;
+  }
+
+  /** @param {Change} [chosen] the latest by default */
+  #undo(chosen) {
+    this.#change(async () => {
+      const change = chosen ?? this.#changes.at(-1);
+      await change?.undo();
+      this.#changes = this.#changes.filter((other) => other !== change);
     });
   }
 
-  /** @param {object} command */
-  async #send(command) {
-    await this.#api.post("api/commands", command);
-    // A command shows only once a tick has run.
-    if (this.#paused) await this.#api.post("api/step");
-    this.#onChange();
+  /** @param {() => Promise<void>} work */
+  #change(work) {
+    const show = async () => {
+      this.#showChanges();
+      // A command shows only once a tick has run.
+      if (this.#paused) await this.#api.post("api/step");
+      this.#onChange();
+    };
+    this.#turn = this.attempt(this.#turn.then(work).then(show));
+  }
+
+  /**
+   * Each is why not, or empty.
+   * @type {(noCommand: string, noPause: string) => void}
+   */
+  #allow(noCommand, noPause) {
+    for (const button of buttons("#tools button:not([data-tool=inspect], #undo)")) {
+      button.title = ["pause", "step"].includes(button.id) ? noPause : noCommand;
+      button.disabled = button.title !== "" && !(button.id === "play" && this.#playing);
+    }
+    this.#mayCommand = noCommand === "";
+    this.#showChanges();
+  }
+
+  #showChanges() {
+    const changes = this.#mayCommand ? this.#changes : [];
+    const last = changes.at(-1);
+    part("undo").toggleAttribute("disabled", !last);
+    part("undo").title = last ? `Take back the ${last.name}` : "Nothing to undo";
+    const removable = changes.filter(({ removal }) => removal).slice(-MAX_REMOVALS);
+    fill(
+      "changes",
+      removable.map((change) => {
+        const place = changes.indexOf(change);
+        const onclick = () => this.#undo(this.#changes[place]);
+        return html("button", { "data-place": place, onclick }, change.removal);
+      }),
+    );
   }
 
   /** @param {"pause" | "resume" | "step"} verb */
   async #setPaused(verb) {
+    this.#goal = 0;
     await this.#api.post(`api/${verb}`);
     this.#showPaused(verb !== "resume");
     this.#onChange();
@@ -139,5 +244,6 @@ export class Tools {
   /** @param {boolean} paused */
   #showPaused(paused) {
     press(part("pause"), (this.#paused = paused));
+    fill("pause-word", [new Text(paused ? "Resume" : "Pause")]);
   }
 }

@@ -1,6 +1,6 @@
 /** The layer that shows where a tick's work is done. */
 
-import { buttons, figure, part, press } from "./dom.js";
+import { buttons, part, press } from "./dom.js";
 import { poll } from "./api.js";
 import { FONT } from "./palette.js";
 
@@ -10,6 +10,8 @@ import { FONT } from "./palette.js";
 
 /** Pixels in a tile from which its figure is written on it. */
 const LABELLED_PX = 44;
+/** As 0.3, 120 or 12K, each of which fits such a tile. */
+const BRIEF = new Intl.NumberFormat("en", { notation: "compact" });
 
 export class Work {
   /** @type {Layer | undefined} */
@@ -18,12 +20,14 @@ export class Work {
   #map;
   #peak = { value: 0, x: 0, y: 0 };
   #hurry;
+  #origin;
 
   /**
    * @param {Api} api
    * @param {Camera} camera
    */
   constructor(api, camera) {
+    this.#origin = camera.bounds;
     this.#hurry = poll(1000, async () => {
       if (!this.#layer) return;
       const map = await api.get("viewer/work");
@@ -38,6 +42,10 @@ export class Work {
     part("peak").onclick = () => camera.fly(this.#peak.x, this.#peak.y, Math.max(camera.scale, 16));
   }
 
+  get isShown() {
+    return this.#layer !== undefined;
+  }
+
   /** @param {Layer | undefined} layer */
   show(layer) {
     this.#layer = layer;
@@ -50,7 +58,9 @@ export class Work {
     const values = this.#layer && this.#map ? this.#map[this.#layer] : [];
     const index = values.reduce((best, value, at) => (value > values[best] ? at : best), 0);
     const { side = 0, columns = 1 } = this.#map ?? {};
-    const [x, y] = [index % columns, Math.floor(index / columns)].map((at) => (at + 0.5) * side);
+    const [x, y] = [index % columns, Math.floor(index / columns)].map(
+      (at, axis) => (at + 0.5) * side + this.#origin[axis],
+    );
     this.#peak = { value: values[index] ?? 0, x, y };
     part("peak").hidden = this.#peak.value === 0;
     part("peak").textContent = `peak ${brief(this.#peak.value)} →`;
@@ -65,7 +75,7 @@ export class Work {
     const [{ side, columns }, values] = [this.#map, this.#map[this.#layer]];
     const [left, top, right, bottom] = camera
       .area()
-      .map((edge) => Math.max(Math.floor(edge / side), 0));
+      .map((edge, index) => Math.max(Math.floor((edge - this.#origin[index % 2]) / side), 0));
     const size = side * camera.scale;
     // Up close, the enemies matter more than the tile.
     const strength = Math.min(Math.max(100 / size, 0.5), 1);
@@ -75,7 +85,7 @@ export class Work {
         const value = values[row * columns + column];
         if (!value) continue;
         const [[x, y], heat] = [
-          camera.toScreen(column * side, row * side),
+          camera.toScreen(column * side + this.#origin[0], row * side + this.#origin[1]),
           Math.sqrt(value / this.#peak.value),
         ];
         const gap = size > 12 ? 1 : 0;
@@ -89,4 +99,4 @@ export class Work {
 }
 
 /** @param {number} value */
-const brief = (value) => figure(value, value < 10 && value % 1 ? 1 : 0);
+const brief = (value) => BRIEF.format(value);

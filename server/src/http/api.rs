@@ -1,7 +1,7 @@
 //! The routes under `/api`.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{Path, State};
@@ -15,7 +15,7 @@ use throng_sim::Inspection;
 use throng_sim::internal::{Sketch, WorkMap};
 
 use super::cached::Cached;
-use super::{Failure, events, operate, survey};
+use super::{Failure, editing, events, operate, survey};
 use crate::CommandError;
 use crate::access::Denial;
 use crate::hub::Hub;
@@ -27,6 +27,8 @@ pub(super) struct Api {
     pub hub: Arc<Hub>,
     pub survey: Cached<Survey>,
     pub work: Cached<WorkMap>,
+    /// By this the viewer tells one run of a server from the next.
+    pub started: SystemTime,
     quota: Mutex<Quota>,
 }
 
@@ -38,6 +40,7 @@ pub(super) fn routes(api: Arc<Api>) -> Router {
         .route("/api/events", get(events::events))
         .merge(operate::routes())
         .merge(survey::routes())
+        .merge(editing::routes())
         .with_state(api)
 }
 
@@ -56,7 +59,13 @@ impl From<CommandError> for Failure {
 impl Api {
     pub fn new(hub: Arc<Hub>) -> Api {
         let quota = Mutex::new(Quota::new(&hub.limits));
-        Api { hub, survey: Cached::default(), work: Cached::default(), quota }
+        Api {
+            hub,
+            survey: Cached::default(),
+            work: Cached::default(),
+            started: SystemTime::now(),
+            quota,
+        }
     }
 
     /// A turn for a query.

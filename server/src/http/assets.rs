@@ -21,10 +21,11 @@ const CLIENT: Folder = folder!("src":
     "movement.js", "replica.js", "terrain.js", "throng.js", "track.js", "types.js",
     "websocket.js", "webtransport.js");
 const VIEWER: Folder = folder!("viewer":
-    "api.js", "camera.js", "crowd.js", "dashboard.js", "density.js", "dom.js", "gestures.js",
-    "ground.js", "inspector.js", "logo.svg", "machine.js", "main.js", "mind.js", "palette.js",
-    "player.js", "scenery.js", "scope.js", "sparks.js", "style.css", "timing.js", "tools.js",
-    "viewer.js", "work.js");
+    "address.js", "api.js", "camera.js", "changes.js", "crowd.js", "dashboard.js", "density.js",
+    "dom.js", "duel.js", "gestures.js", "ground.js", "inspector.js", "layout.css", "legend.js",
+    "logo.svg", "machine.js", "main.js", "mind.js", "palette.js", "player.js", "scenery.js",
+    "scope.js", "search.js", "sparks.js", "status.js", "style.css", "timing.js", "token.js",
+    "tools.js", "viewer.js", "work.js");
 
 /// The page loads only its own files, and no other page can frame it. WebTransport is on a port,
 /// and perhaps a host, of its own.

@@ -3,6 +3,7 @@
 mod api;
 mod assets;
 mod cached;
+mod editing;
 mod events;
 mod guard;
 mod listener;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use axum::body::Body;
 use axum::extract::State;
@@ -40,19 +41,22 @@ async fn vitals(State(api): State<Arc<Api>>, headers: HeaderMap) -> Result<Json<
     }
     let flapping: Vec<_> =
         telemetry.biographies.lock().unwrap().flapping().take(NAMED_FLAPPING).collect();
-    let (latest, slowest) = {
+    let (latest, slowest, late_lately) = {
         let recent = telemetry.recent.lock().unwrap();
-        (recent.latest(), recent.slowest())
+        (recent.latest(), recent.slowest(), recent.late())
     };
+    let is_host = api.authorise(&headers, Some(Role::Host)).is_ok();
     Ok(Json(json!({
         "status": hub.status(),
         "tempo": hub.tick.tempo(),
         "stalled": hub.health.liveness().is_err(),
-        "may_command": !hub.replays && api.authorise(&headers, Some(Role::Host)).is_ok(),
-        "may_pause": api.authorise(&headers, Some(Role::Host)).is_ok(),
+        "started": format!("{:?}", api.started.duration_since(UNIX_EPOCH).unwrap_or_default()),
+        "role": if is_host { Role::Host } else { Role::Observer },
+        "recording": hub.recording,
         "budget_ms": metrics.tick_budget.get() * 1e3,
         "latest": latest,
         "slowest": slowest,
+        "late_lately": late_lately,
         "states": states,
         "archetypes": census.archetypes,
         "stuck": { "count": census.stuck, "some": census.some_stuck },
@@ -64,18 +68,24 @@ async fn vitals(State(api): State<Arc<Api>>, headers: HeaderMap) -> Result<Json<
     })))
 }
 
+/// To pause a recording changes no world, so whoever may watch it may do that.
+fn may_pause(api: &Api, headers: &HeaderMap) -> Result<(), Failure> {
+    let needed = if api.hub.recording.is_some() { Role::Observer } else { Role::Host };
+    api.authorise(headers, Some(needed))
+}
+
 async fn pause(
     State(api): State<Arc<Api>>,
     headers: HeaderMap,
     paused: bool,
 ) -> Result<Json<Value>, Failure> {
-    api.authorise(&headers, Some(Role::Host))?;
+    may_pause(&api, &headers)?;
     Ok(Json(json!({ "tick": api.turn()?.pause(paused).await? })))
 }
 
 /// Pauses too, since a step between two timed ticks would only make the world jump.
 async fn step(State(api): State<Arc<Api>>, headers: HeaderMap) -> Result<Json<Value>, Failure> {
-    api.authorise(&headers, Some(Role::Host))?;
+    may_pause(&api, &headers)?;
     api.turn()?.pause(true).await?;
     Ok(Json(json!({ "tick": api.turn()?.step().await? + 1 })))
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use throng_protocol::command::Join;
 use throng_protocol::wire::{CloseCode, Hello, MapSize, VERSIONS, Welcome, read_json};
-use throng_protocol::{EntityId, Role, Tick, Who};
+use throng_protocol::{EntityId, Position, Role, Tick, Who};
 use throng_sim::World;
 
 use super::Ending;
@@ -42,6 +42,13 @@ pub(super) async fn greet(hub: &Hub, body: &[u8]) -> Result<Guest, Ending> {
     let hello: Hello = read_json(body)?;
     let claims = hub.access.check(hello.token.as_deref(), Some(hello.role)).map_err(refused)?;
 
+    if hello.at.is_some() && hello.role != Role::Player {
+        return Err(refused("only a player starts `at` a place"));
+    }
+    if hello.at.is_some() && claims.as_ref().is_some_and(|claims| claims.role != Role::Host) {
+        return Err(refused("only a host's token may choose where a player starts"));
+    }
+
     // Where there are tokens, only a host chooses names: a player could take a target's, and a
     // follower could look anywhere.
     let (name, subject) = match claims.filter(|claims| claims.role != Role::Host) {
@@ -55,7 +62,9 @@ pub(super) async fn greet(hub: &Hub, body: &[u8]) -> Result<Guest, Ending> {
         return Err(refused(format_args!("a name has at most {MAX_NAME_BYTES} bytes")));
     }
     let (seat, follows) = match hello.role {
-        Role::Player => (Some(seat(hub, hello.resume.as_deref(), name, subject).await?), None),
+        Role::Player => {
+            (Some(seat(hub, hello.resume.as_deref(), (name, hello.at), subject).await?), None)
+        }
         Role::Follower => {
             (None, Some(name.ok_or_else(|| refused("a follower must name its target"))?))
         }
@@ -103,7 +112,7 @@ pub fn welcome(world: &World, tick: Tick) -> Welcome {
 async fn seat(
     hub: &Hub,
     secret: Option<&str>,
-    name: Option<String>,
+    (name, at): (Option<String>, Option<Position>),
     subject: Option<String>,
 ) -> Result<(Seat, String), Ending> {
     if let Some(seat) = hub.seats.take(secret, subject.as_deref()) {
@@ -117,7 +126,7 @@ async fn seat(
         return Err(Ending::Close(CloseCode::Busy, "the server is full".into()));
     }
     let (mut join, secret) = (Join::new(), random_secret());
-    join.name = name;
+    (join.name, join.at) = (name, at);
     let claim = SeatClaim { digest: digest_of(&secret), subject };
     let batch = Batch { commands: vec![join.into()], purpose: Purpose::Seat(claim.clone()) };
     let applied = hub.tick.turn().await?.apply_at_once(batch).await?;

@@ -1,12 +1,14 @@
 //! Runs what an archive holds: from a keyframe, through the commands, against the hashes.
 
 use std::collections::VecDeque;
+use std::ops::{ControlFlow, Range};
 
 use anyhow::{Context, anyhow, ensure};
-use throng_protocol::Tick;
+use throng_protocol::{Event, Tick};
 use throng_sim::{Registry, Sim, World};
 
 use super::archive::{Archive, Found, Walk};
+use super::events::Passage;
 use super::format::v2::EntryKind;
 use super::keyframe::{Keyframe, Resumed, world_in};
 use super::ledger::{Batch, Ledger};
@@ -159,6 +161,32 @@ impl Playback {
                 _ => {}
             }
         }
+    }
+
+    /// The ticks that its archive holds, as far as that can be read.
+    pub(crate) fn ticks(&self) -> Range<Tick> {
+        let (mut walk, now) = (self.walk.archive.walk(), self.sim.tick());
+        let found = std::iter::from_fn(|| walk.next().ok()?);
+        let ticks =
+            found.filter(|found| found.head.kind != Some(Kind::World)).map(|it| it.head.ticks);
+        ticks.fold(now..now, |all, [start, end]| all.start.min(start)..all.end.max(end))
+    }
+
+    /// Visits the stored events of the last `ticks` before the next, as far as they can be read.
+    pub(crate) fn past_events(&self, ticks: u64, mut visit: impl FnMut(Event)) {
+        let now = self.sim.tick();
+        _ = self.walk.archive.events(
+            Tick(now.0.saturating_sub(ticks)),
+            Tick(u64::MAX),
+            |passage| {
+                let Passage::Events(events) = passage else { return ControlFlow::Continue(()) };
+                if events.first().is_some_and(|(_, event)| event.tick >= now) {
+                    return ControlFlow::Break(());
+                }
+                events.into_iter().for_each(|(_, event)| visit(event));
+                ControlFlow::Continue(())
+            },
+        );
     }
 
     /// The world in the keyframe that it last came to.

@@ -62,7 +62,7 @@ impl Biographies {
 
     /// Takes in the events of a tick, and returns how many were transitions. A spawn is not one.
     pub fn record(&mut self, tick: Tick, events: &[Event]) -> u64 {
-        self.now = tick;
+        let is_new_tick = std::mem::replace(&mut self.now, tick) != tick;
         // A quick look at each first lets their cache misses overlap.
         let lives = events.iter().filter_map(|event| self.young.get(&event.who));
         std::hint::black_box(
@@ -86,7 +86,9 @@ impl Biographies {
                 _ => {}
             }
         }
-        self.flapping.retain(|_, last| tick.since(*last) < self.window_ticks.into());
+        if is_new_tick {
+            self.flapping.retain(|_, last| tick.since(*last) < self.window_ticks.into());
+        }
         transitions
     }
 

@@ -31,6 +31,11 @@ use throng_protocol::{Event, Role, Tempo, Tick};
 use throng_sim::Sim;
 pub use trace::TickTrace;
 
+use crate::store::Playback;
+
+/// How far back a recording is read for transitions, from where it starts to play.
+const RECALLED_S: u64 = 600;
+
 /// All that is known of how one server runs.
 pub struct Telemetry {
     pub(crate) metrics: Arc<Metrics>,
@@ -66,6 +71,13 @@ impl Telemetry {
         drop(biographies);
         self.exporter.iter().for_each(|exporter| exporter.tick(&trace));
         self.recent.lock().unwrap().push(trace);
+    }
+
+    /// Learns the transitions that came before the tick from which a recording is played.
+    pub(crate) fn recall(&self, playback: &Playback) {
+        let mut biographies = self.biographies.lock().unwrap();
+        let ticks = RECALLED_S * u64::from(playback.world.tick_rate());
+        playback.past_events(ticks, |event| _ = biographies.record(event.tick, &[event]));
     }
 
     /// Does the work of one scrape, for a benchmark to weigh.

@@ -34,6 +34,11 @@ impl Recent {
         self.ticks.range(self.ticks.len().saturating_sub(LATEST)..).map(describe).collect()
     }
 
+    /// How many were late.
+    pub fn late(&self) -> usize {
+        self.ticks.iter().filter(|trace| trace.late).count()
+    }
+
     /// Slowest first.
     pub fn slowest(&self) -> Vec<Value> {
         let mut ticks: Vec<_> = self.ticks.iter().collect();
@@ -47,5 +52,6 @@ fn describe(trace: &TickTrace) -> Value {
     let ms = |time: Duration| time.as_micros() as f64 / 1e3;
     let own = trace.phases.iter().map(|phase| (phase.name, ms(phase.took)));
     let phases: Vec<_> = [("requests", ms(trace.requests))].into_iter().chain(own).collect();
-    json!({ "tick": trace.tick, "ms": ms(trace.took + trace.requests), "phases": phases })
+    let whole = ms(trace.took + trace.requests);
+    json!({ "tick": trace.tick, "ms": whole, "late": trace.late, "phases": phases })
 }

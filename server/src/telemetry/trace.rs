@@ -14,6 +14,8 @@ pub struct TickTrace {
     /// The time that commands and queries took since the tick before. It is not part of `took`.
     pub(crate) requests: Duration,
     pub(crate) phases: Vec<Phase>,
+    /// Whether it ended after the next was due, which a late start can cause too.
+    pub(crate) late: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +30,7 @@ impl TickTrace {
     /// Starts the clock.
     pub fn start(tick: Tick) -> TickTrace {
         let (took, requests, phases) = (Duration::ZERO, Duration::ZERO, Vec::with_capacity(16));
-        TickTrace { tick, started: Instant::now(), took, requests, phases }
+        TickTrace { tick, started: Instant::now(), took, requests, phases, late: false }
     }
 
     /// Ends a phase that began when the last one ended.

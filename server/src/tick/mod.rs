@@ -28,6 +28,7 @@ use tokio::sync::{mpsc, oneshot};
 use crate::Options;
 use crate::feed::{Output, View};
 use crate::health::Health;
+use crate::store::Playback;
 use crate::telemetry::{Telemetry, TickTrace};
 
 const MAX_WAITING_REQUESTS: usize = 256;
@@ -65,6 +66,13 @@ pub(crate) struct Prepared {
     keeper: Keeper,
     pool: rayon::ThreadPool,
     tick_rate: u32,
+}
+
+impl Prepared {
+    /// What it will play, unless it is live.
+    pub fn playback(&self) -> Option<&Playback> {
+        if let Keeper::Replay(playback) = &self.keeper { Some(playback) } else { None }
+    }
 }
 
 pub(crate) fn prepare(subject: Subject, options: &Options) -> anyhow::Result<(Prepared, Stored)> {
@@ -251,6 +259,7 @@ impl Ticker {
             self.paused || Arc::strong_count(&self.waiting_frames) <= MAX_WAITING_FRAMES;
         let view = feed_has_room.then(|| self.view());
         trace.lap("frame");
+        trace.late = !self.paused && Instant::now() > self.pace.due + self.pace.period;
         self.untouched = Some(tick);
         if self.outputs.try_send(Output { tick, events, trace: Some(trace), view }).is_err() {
             tracing::warn!(%tick, "the feed is too far behind, so clients will be dropped");

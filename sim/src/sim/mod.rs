@@ -11,6 +11,7 @@ mod pilots;
 mod query;
 mod reload;
 mod report;
+pub(crate) mod search;
 mod spawn;
 pub(crate) mod survey;
 mod why;

@@ -13,7 +13,7 @@ use crate::actor::Actor;
 use crate::decide::{Brain, RuleReading, explain, judge};
 use crate::enemy::{Body, Life, Mind, Temper};
 use crate::machine::Guard;
-use crate::nav::{NavSettings, NavStats};
+use crate::nav::{Asker, NavSettings, NavStats};
 use crate::rules::Rules;
 use crate::sense::{Sighting, look, temper};
 use crate::stage::Scene;
@@ -75,7 +75,8 @@ pub struct Inspection {
     pub aggression: f32,
     /// From 0 to 100.
     pub fear: f32,
-    /// What is left of its path.
+    /// What is left of its path. Where the map has just changed under it, this is the repair that it
+    /// is about to make.
     pub path: Vec<Vec2>,
     /// Every rule that applies to it, in the order of trial, as it would be judged now.
     pub rules: Vec<RuleReading>,
@@ -148,7 +149,11 @@ impl Sim {
 
     /// One enemy's path, memory and guard values.
     pub fn inspect(&self, who: &Who) -> Option<Inspection> {
-        self.as_copy(self.row_of(who)?, |me, brain| self.look_inside(me, brain))
+        self.as_copy(self.row_of(who)?, |me, brain| {
+            let (stage, asker) = (me.scene.stage, Asker { row: 0, id: me.body.id, at: me.body.at });
+            *me.route = me.route.mended(&stage.nav, &stage.map, asker, stage.tick);
+            self.look_inside(me, brain)
+        })
     }
 
     /// Runs code as a copy of one enemy. Nothing that it does has any effect.

@@ -21,6 +21,22 @@ fn it_goes_round_a_small_fire() {
 }
 
 #[test]
+fn an_inspected_path_bends_in_the_tick_in_which_a_wall_drops_on_it() {
+    // Whenever its own next review falls.
+    for ticks in 1..=8 {
+        let mut scene = Scene::in_field("blind", "");
+        scene.order("G", [50.5, 10.5]);
+        (0..ticks).for_each(|_| scene.step());
+        assert_eq!(scene.inside("G").path.len(), 1);
+        scene.set_cells([40.0, 7.0, 42.0, 14.0], "wall");
+        scene.step();
+        let (hash, shown) = (scene.sim.hash(), scene.inside("G").path);
+        assert!(shown.iter().any(|corner| (corner.y - 10.5).abs() > 3.5), "{ticks}: {shown:?}");
+        assert_eq!(scene.sim.hash(), hash);
+    }
+}
+
+#[test]
 fn it_runs_through_a_thin_fire_when_the_way_round_is_far_longer() {
     let mut scene = Scene::new(&field(30, 100));
     scene.spawn("blind", "G", [5.5, 5.5]);

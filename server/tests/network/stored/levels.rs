@@ -15,12 +15,13 @@ fn fixture() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1-level")
 }
 
-/// The world file with `origin` added, and its dead key mended.
-fn upgraded(origin: &str) -> World {
+/// The world file, with its dead key mended and with `origin` set or not.
+fn upgraded(origin: &str, written_at: [f32; 2]) -> World {
     let files = Scratch::holding(files_in(&fixture()));
-    let map = format!("map = {{ file = 'yard.tmx', objects.Orc = 'sentry', {origin} }}");
-    let spawn = "spawn = [{ archetype = 'sentry', name = 'written', at = [7.5, 3.5] }]";
-    World::load(Path::new(&files.write("world.toml", format!("{map}\n{spawn}"))), &Disk).unwrap()
+    let spawn =
+        format!("spawn = [{{ archetype = 'sentry', name = 'written', at = {written_at:?} }}]");
+    let map = format!("[map]\nfile = 'yard.tmx'\nobjects.Orc = 'sentry'\n{origin}");
+    World::load(Path::new(&files.write("world.toml", format!("{spawn}\n{map}"))), &Disk).unwrap()
 }
 
 #[test]
@@ -36,10 +37,10 @@ fn its_recording_opens_with_everyone_in_place() {
 #[tokio::test]
 async fn its_data_folder_keeps_its_cells_and_its_coordinates_through_two_starts() {
     let folder = Scratch::holding(files_in(&fixture().join("data")));
-    for _ in 0..2 {
+    for world in [upgraded("origin = [0, 0]", [7.5, 3.5]), upgraded("", [3.5, 1.5])] {
         let mut options = Options::on_free_ports();
         (options.paused, options.storage.data_dir) = (true, Some(folder.0.path().into()));
-        let rig = Rig { server: Server::start(&upgraded("origin = [0, 0]"), options).unwrap() };
+        let rig = Rig { server: Server::start(&world, options).unwrap() };
         let client = rig.connect(Role::Observer).await;
         rig.run(2).await;
         let (terrain, states) =

@@ -4,9 +4,11 @@ use glam::Vec2;
 use throng_protocol::{Cell, Tick};
 
 use super::{Need, Route, Stage};
+use crate::map::Map;
 use crate::nav::body::Body;
 use crate::nav::layer::{Layer, SIDE, Stamps, THIN, chunk_of, crossings, origin_of};
 use crate::nav::search::{Leg, cost_of};
+use crate::nav::{Asker, Nav};
 
 /// A leg that starts further ahead than this many nodes is checked for fire only once the walker
 /// nears it, since most fires will have moved on by then. Walls are noticed at any distance.
@@ -23,6 +25,19 @@ const DRIFT_SHARE: f32 = 0.25;
 const MAX_STAMPED_AREA: f32 = 128.0 * 128.0;
 
 impl Route {
+    /// The route as its next review and the planner will leave it, if the map has changed under it.
+    pub(crate) fn mended(&self, nav: &Nav, map: &Map, asker: Asker, tick: Tick) -> Route {
+        let (mut route, body) = (self.clone(), nav.body(map, self.profile));
+        let here = body.footing(body.in_nodes(asker.at)).filter(|_| self.has_path());
+        let is_broken = |here| self.need == Some(Need::Repair) || !route.check_legs(body, here);
+        if here.is_some_and(is_broken) {
+            route.ask(Need::Repair, tick);
+            let (routes, askers) = (std::slice::from_mut(&mut route), [Asker { row: 0, ..asker }]);
+            nav.clone().plan(map, tick, routes, &askers, &mut Vec::new());
+        }
+        route
+    }
+
     /// What the path needs, in view of the changes since it was last looked over.
     pub(super) fn review(&mut self, body: Body, here: Vec2, tick: Tick) -> Option<Need> {
         let history = &body.layer.history;
