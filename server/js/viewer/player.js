@@ -4,7 +4,9 @@ import { onKey } from "./gestures.js";
 
 /** @import { Client } from "../src/throng.js" */
 
-const KEYS = ["KeyW", "KeyA", "KeyS", "KeyD", "KeyF", "KeyC", "Space"];
+const KEYS = ["KeyW", "KeyA", "KeyS", "KeyD", "KeyF", "KeyC", "Space", "ShiftLeft", "ShiftRight"];
+/** A walk, as a share of the world's full speed for players. That is a sprint, which outruns a guard. */
+const WALK = 0.5;
 /** After a stall, no more inputs than this are made up for. */
 const MAX_OWED = 4;
 
@@ -64,13 +66,20 @@ export class Player {
     if (!client) return;
     const ticks = (elapsedMs / 1000) * client.tickRate * client.tempo.speed;
     for (this.#owed = Math.min(this.#owed + ticks, MAX_OWED); this.#owed >= 1; this.#owed--) {
-      const [up, left, down, right, shoot, crouch, strike] = KEYS.map(
+      const [up, left, down, right, shoot, crouch, strike, ...shifts] = KEYS.map(
         (code) => this.#held.has(code) || this.#tapped.has(code),
       );
       this.#tapped.clear();
       const [x, y] = [Number(right) - Number(left), Number(down) - Number(up)];
       if (x || y) this.#facingDeg = (Math.atan2(y, x) * 180) / Math.PI;
-      client.sendInput({ walk: [x, y], facingDeg: this.#facingDeg, shoot, crouch, strike });
+      const pace = (crouch || shifts.includes(true) ? 1 : WALK) / (Math.hypot(x, y) || 1);
+      client.sendInput({
+        walk: [x * pace, y * pace],
+        facingDeg: this.#facingDeg,
+        shoot,
+        crouch,
+        strike,
+      });
     }
   }
 }

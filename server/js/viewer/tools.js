@@ -26,7 +26,7 @@ const TOOLS = new Map([
   ["clear", { side: 3, advice: "Click or drag to make bare floor. The right button pans." }],
   ["swarm", { side: 11, advice: "Click or drag to spawn" }],
 ]);
-const PLAYING = "W A S D walk, Space strikes, F shoots, C crouches, and G leaves.";
+const PLAYING = "W A S D walk, Shift sprints, Space strikes, F shoots, C crouches, and G leaves.";
 const NOTICE_MS = 8000;
 /** How many changes can be undone, and how many of them have a button of their own. */
 const [MAX_CHANGES, MAX_REMOVALS] = [100, 3];
