@@ -46,7 +46,7 @@ pub enum EventKind {
         from: Option<Name>,
         /// The full path of the state that it entered.
         to: Name,
-        /// The rule that fired.
+        /// The rule that fired. A player is not told, and gets the empty name.
         why: Name,
     },
     /// It began an attack or a healing.

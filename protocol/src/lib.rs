@@ -41,6 +41,6 @@ pub use terrain::{Ground, Terrain, Tile};
 pub mod internal {
     pub use crate::geometry::{degrees_of, direction_of};
     pub use crate::id::IdHash;
-    pub use crate::movement::{Gait, slide};
+    pub use crate::movement::{Gait, STANCE, overhang, slide};
     pub use crate::terrain::{CHUNK_CELLS, CHUNK_SIDE, Chunk};
 }

@@ -66,6 +66,17 @@ impl Gait {
     }
 }
 
+/// The share of its range at which an attacker likes to stand.
+pub const STANCE: f32 = 0.75;
+
+/// What a range gains between bodies whose centres are `touch` apart when they touch. It is 0 unless
+/// they are so wide that they could not otherwise get well inside that range.
+#[inline]
+pub fn overhang(range: f32, touch: f32) -> f32 {
+    const ELBOW_ROOM: f32 = 0.05;
+    (touch + ELBOW_ROOM - STANCE * range).max(0.0)
+}
+
 /// The longest part of a move, in cells, that is tested at once. Below a half, nothing tunnels.
 const STRIDE: f32 = 0.45;
 /// A longer move is cut short.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -17,10 +18,24 @@ pub struct NameId(pub u16);
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Name(Arc<Entry>);
 
-#[derive(PartialEq, Eq, Hash)]
 struct Entry {
     id: NameId,
     text: Box<str>,
+}
+
+/// Names from different tables are equal if their texts are.
+impl PartialEq for Entry {
+    fn eq(&self, other: &Entry) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Entry {}
+
+impl Hash for Entry {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.text.hash(hasher);
+    }
 }
 
 impl Name {
@@ -69,8 +84,8 @@ impl<'de> Deserialize<'de> for Name {
     }
 }
 
-/// Every [`Name`] that a world has used. It only grows, so its length is its version, and an id
-/// keeps its meaning across reloads. A clone is cheap.
+/// The [`Name`]s that a world uses. An id keeps its meaning across reloads for as long as its name is
+/// in use, and is not given to another until 65,536 have been issued. A clone is cheap.
 #[derive(Clone, Debug)]
 pub struct Names(Arc<Table>);
 
@@ -78,6 +93,14 @@ pub struct Names(Arc<Table>);
 struct Table {
     names: Vec<Name>,
     ids: BTreeMap<Box<str>, NameId>,
+}
+
+impl Table {
+    /// Says whether the text is new.
+    fn put(&mut self, id: NameId, text: &str) -> bool {
+        self.names[usize::from(id.0)] = Name(Arc::new(Entry { id, text: text.into() }));
+        self.ids.insert(text.into(), id).is_none()
+    }
 }
 
 impl Default for Names {
@@ -89,17 +112,41 @@ impl Default for Names {
 }
 
 impl Names {
+    /// A table with these texts at these places. An empty one leaves its place free. `None` if a
+    /// text comes twice, or there are too many.
+    #[doc(hidden)]
+    pub fn from_texts(texts: &[String]) -> Option<Names> {
+        let mut names = Names::default();
+        for (text, place) in texts.iter().zip(0_usize..).skip(1) {
+            let id = NameId(place.try_into().ok()?);
+            let table = Arc::make_mut(&mut names.0);
+            table.names.push(table.names[0].clone());
+            (text.is_empty() || table.put(id, text)).then_some(())?;
+        }
+        Some(names)
+    }
+
     /// The id of `text`, which is added if it is new. `None` once the table holds 65,536 names.
     #[doc(hidden)]
     pub fn intern(&mut self, text: &str) -> Option<NameId> {
         if let Some(&id) = self.0.ids.get(text) {
             return Some(id);
         }
-        let id = NameId(self.0.names.len().try_into().ok()?);
         let table = Arc::make_mut(&mut self.0);
-        table.ids.insert(text.into(), id);
-        table.names.push(Name(Arc::new(Entry { id, text: text.into() })));
-        Some(id)
+        if table.names.len() <= usize::from(u16::MAX) {
+            table.names.push(table.names[0].clone());
+        }
+        let id = NameId(table.names.iter().rposition(|name| name.is_empty())? as u16);
+        (id != NameId(0) && table.put(id, text)).then_some(id)
+    }
+
+    /// Frees the place of each name that is not `used`.
+    #[doc(hidden)]
+    pub fn retain(&mut self, used: impl Fn(NameId) -> bool) {
+        let Table { names, ids } = Arc::make_mut(&mut self.0);
+        for (_, id) in ids.extract_if(.., |_, id| *id != NameId(0) && !used(*id)) {
+            names[usize::from(id.0)] = names[0].clone();
+        }
     }
 
     /// The name with this id, or the empty name if there is none.
@@ -107,7 +154,12 @@ impl Names {
         self.0.names.get(usize::from(id.0)).unwrap_or(&self.0.names[0])
     }
 
-    /// All the names, in the order of their ids. The first is the empty name.
+    /// The name with this text, if the table holds it.
+    pub fn find(&self, text: &str) -> Option<&Name> {
+        self.0.ids.get(text).map(|&id| self.get(id))
+    }
+
+    /// All the names, in the order of their ids. The first is the empty name, as is each free place.
     pub fn all(&self) -> &[Name] {
         &self.0.names
     }

@@ -51,8 +51,8 @@ mod vector;
 mod wander;
 mod world;
 
-pub use action::{Action, Registry, Status};
-pub use actor::{Actor, Target, Walk};
+pub use action::{Action, Needs, Registry, Status};
+pub use actor::{Actor, Target, Unreachable, Walk};
 pub use authoring::kind::{self, Unit};
 pub use authoring::{Disk, Loader, Params, Problem, Problems, Severity};
 pub use decide::{FactReading, RuleReading};
@@ -82,6 +82,8 @@ pub mod internal {
     pub use crate::pilot::{PlayerRules, Shot, Strike};
     pub use crate::sim::search::Match;
     pub use crate::sim::survey::{Census, Density, Edge, Sketch, WorkMap};
-    pub use crate::sim::{BadImage, Difference, Explanation, Look, RULES_VERSION, Spare};
+    pub use crate::sim::{
+        BadImage, Difference, Explanation, IMAGE_FORMAT, Look, RULES_VERSION, Spare,
+    };
     pub use crate::world::{Outlines, Packed};
 }

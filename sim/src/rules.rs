@@ -51,6 +51,16 @@ pub(crate) struct Territory {
 }
 
 impl Rules {
+    /// Every name that it holds, some of them several times.
+    pub fn used_names(&self) -> impl Iterator<Item = NameId> {
+        let Looks { standing, crouching, dead, burning } = self.looks;
+        ([standing, crouching, dead, burning].into_iter())
+            .chain(self.facts.declared.iter().map(|fact| fact.key))
+            .chain(self.traits.iter().map(|traits| traits.name))
+            .chain(self.brains.iter().flat_map(Brain::names))
+            .chain(self.territories.iter().map(|territory| territory.name))
+    }
+
     pub fn archetype(&self, name: &str) -> Result<ArchetypeId, Complaint> {
         let mut names = self.traits.iter().map(|traits| &**self.names.get(traits.name));
         let all = names.clone();

@@ -56,6 +56,12 @@ impl Rate {
         Ticks::from_seconds(seconds, self.per_s)
     }
 
+    /// The ticks from one turn of a periodic task to the next: the nearest count, and at least 1.
+    #[inline]
+    pub fn period(self, seconds: f32) -> u32 {
+        ((seconds * self.per_s as f32 + 0.5) as u32).max(1)
+    }
+
     #[inline]
     pub fn seconds(self, ticks: Ticks) -> f32 {
         ticks.0 as f32 / self.per_s as f32

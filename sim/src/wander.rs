@@ -24,7 +24,8 @@ impl Wander {
 
     /// Veers a little, and turns away from walls.
     pub fn step(&mut self, map: &Map, at: Vec2, radius: f32, seconds: f32) -> Vec2 {
-        let veer = self.heading.perp() * self.dice.between(-4.0, 4.0) * seconds;
+        // Random turns add up as the root of their number, so this veers alike at every tick rate.
+        let veer = self.heading.perp() * self.dice.between(-4.0, 4.0) * (seconds / 30.0).sqrt();
         self.heading = (self.heading + veer).normalize();
         let stride = self.speed * seconds;
         let next = map.slide(Medium::Land, at, self.heading * stride, radius);

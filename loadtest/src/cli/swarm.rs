@@ -174,9 +174,13 @@ async fn play(urls: &[String], args: &Args) -> anyhow::Result<(Report, Vec<Strin
         })
     };
     for (url, options) in servers(Role::Host).filter(|_| args.enemies > 0) {
-        let (host, mut guards) = (Client::connect(&url, options).await?, Spawn::new("guard"));
-        guards.count = Some(args.enemies.into());
-        host.commands([guards]).await.context("cannot add the guards")?;
+        const AT_ONCE: u32 = 100_000;
+        let host = Client::connect(&url, options).await?;
+        for added in (0..args.enemies).step_by(AT_ONCE as usize) {
+            let mut guards = Spawn::new("guard");
+            guards.count = Some((args.enemies - added).min(AT_ONCE).into());
+            host.commands([guards]).await.context("cannot add the guards")?;
+        }
         host.close().await;
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use throng_protocol::{Applied, Command, EntityId, Tick, Who};
-use throng_sim::{Sim, World};
+use throng_sim::{Outcome, Refusal, Sim, World};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::epochs::Epochs;
@@ -211,6 +211,24 @@ impl Ledger {
 
     /// Every change to a server's world passes through here. Also says whether the batch was new.
     pub fn apply(&mut self, sim: &mut Sim, batch: &Batch) -> Result<(Applied, bool), CommandError> {
+        self.apply_by(Sim::apply, sim, batch)
+    }
+
+    /// Applies a batch that was stored, and so is not held to today's limits on what one may do.
+    pub(super) fn apply_stored(
+        &mut self,
+        sim: &mut Sim,
+        batch: &Batch,
+    ) -> Result<(), CommandError> {
+        self.apply_by(Sim::apply_stored, sim, batch).map(drop)
+    }
+
+    fn apply_by(
+        &mut self,
+        apply: fn(&mut Sim, &[Command]) -> Result<Vec<Outcome>, Refusal>,
+        sim: &mut Sim,
+        batch: &Batch,
+    ) -> Result<(Applied, bool), CommandError> {
         if let Purpose::Once { key, digest } = &batch.purpose
             && let Some(receipt) = self.receipt(key)
         {
@@ -220,8 +238,7 @@ impl Ledger {
                 false => Err(CommandError::Refused(reused())),
             };
         }
-        let outcomes = sim
-            .apply(&batch.commands)
+        let outcomes = apply(sim, &batch.commands)
             .map_err(|cause| CommandError::at(cause.index, batch.commands.len(), cause))?;
         let applied =
             Applied::new(sim.tick(), outcomes.into_iter().map(|outcome| outcome.ids).collect());
@@ -233,7 +250,11 @@ impl Ledger {
     /// little as may be is given up, and its key stays used.
     pub(super) fn salvage(&mut self, sim: &mut Sim, batch: &Batch) {
         let ids = batch.commands.chunks(1).map(|command| {
-            sim.apply(command).into_iter().flatten().flat_map(|outcome| outcome.ids).collect()
+            sim.apply_stored(command)
+                .into_iter()
+                .flatten()
+                .flat_map(|outcome| outcome.ids)
+                .collect()
         });
         let ids = ids.collect();
         // Files that did not apply are still to be applied.

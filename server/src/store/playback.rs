@@ -207,7 +207,7 @@ impl Playback {
         match entry {
             EntryKind::Batch(stored) => {
                 let applied = Batch::from_stored(stored).and_then(|batch| {
-                    let applied = self.ledger.apply(&mut self.sim, &batch);
+                    let applied = self.ledger.apply_stored(&mut self.sim, &batch);
                     Ok(applied.inspect_err(|_| self.ledger.salvage(&mut self.sim, &batch))?)
                 });
                 applied.err().map(|cause| Cue::Refused(cause.to_string()))

@@ -76,7 +76,7 @@ pub fn open_folder(
         (playback.world, playback.sim, playback.ledger, playback.serial)
     };
     if !amends.commands.is_empty() {
-        ledger.apply(&mut sim, &amends.commands.into())?;
+        ledger.apply_stored(&mut sim, &amends.commands.into())?;
     }
 
     // The keyframe comes before the edits, so that the journals alone still lead to it.

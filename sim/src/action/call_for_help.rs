@@ -1,6 +1,6 @@
 //! `call_for_help`: makes nearby allies suspicious of where the threat is. Done at once.
 
-use super::{Action, Status};
+use super::{Action, Needs, Status};
 use crate::actor::Actor;
 use crate::authoring::Params;
 use crate::authoring::kind::Length;
@@ -23,5 +23,9 @@ impl Action for CallForHelp {
             spot: me.threat().unwrap_or(me.body.at),
         });
         Status::Done
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::NoTime
     }
 }

@@ -1,6 +1,6 @@
 //! `chase`: runs to the target. Done within attack range; fails if it cannot get there.
 
-use super::{Action, Status};
+use super::{Action, Needs, Status};
 use crate::actor::Actor;
 use crate::authoring::Params;
 use crate::authoring::kind::Duration;
@@ -33,7 +33,7 @@ impl Action for Chase {
             return Status::Done;
         }
         me.doubt_the_queue();
-        if me.timer_ends() {
+        if me.timer_ends() || me.steering.arrived {
             me.mind.progress.timer = self.refresh;
             let Some(range) = me.level_attack_range(target.at) else { return Status::Failed };
             let (underway, moved) =
@@ -49,5 +49,9 @@ impl Action for Chase {
             }
         }
         Status::Running
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Path
     }
 }

@@ -6,7 +6,7 @@
 use glam::{Vec2, Vec3};
 use throng_protocol::{Area, Cell, Ground};
 
-use super::{Action, Status};
+use super::{Action, Needs, Status};
 use crate::actor::Actor;
 use crate::actor::Walk;
 use crate::authoring::Params;
@@ -96,11 +96,15 @@ impl Action for TakeCover {
             }
         }
     }
+
+    fn needs(&self) -> Needs {
+        Needs::Surroundings
+    }
 }
 
 impl TakeCover {
-    /// The nearest valid marker, with the cell that shelters it. One from which it could not attack
-    /// comes last.
+    /// The nearest valid marker, with the cell that shelters it. Those that it cannot go straight to,
+    /// or could not attack from, come last.
     fn best(&self, me: &Actor, threat: Vec3) -> Option<(Cell, Cell)> {
         let map = me.map();
         let radius = self.radius.min(MAX_CELLS * map.cell_size());
@@ -115,7 +119,12 @@ impl TakeCover {
                 let excess = (place.distance(threat.truncate()) - me.traits.attack_range).max(0.0);
                 let cost = walk + 4.0 * excess;
                 if walk <= radius && cost < least && self.is_valid(me, (marker, shelter), threat) {
-                    (best, least) = (Some((marker, shelter)), cost);
+                    let faults =
+                        u8::from(!me.is_clear(place)) + 2 * u8::from(is_blind(me, place, threat));
+                    let cost = cost + radius * f32::from(faults);
+                    if cost < least {
+                        (best, least) = (Some((marker, shelter)), cost);
+                    }
                 }
             }
         }
@@ -136,6 +145,15 @@ impl TakeCover {
                 .all(|holder| holder == me.id())
             && me.can_reach(place)
     }
+}
+
+/// Whether it would see nothing of the threat from a place, nor from a step to either side.
+fn is_blind(me: &Actor, place: Vec2, threat: Vec3) -> bool {
+    let side = (threat.truncate() - place).normalize_or_zero().perp();
+    let mut spots = [0.0, 1.0, -1.0, 2.0, -2.0].into_iter().map(|metres| place + side * metres);
+    !spots.any(|spot| {
+        me.is_safe(spot) && me.map().ray(spot.extend(me.traits.sight.eye_height), threat).is_none()
+    })
 }
 
 /// How a walk to an exact spot is going. Neighbours can jostle it off that spot for ever, so after a

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::{Action, Status};
+use super::{Action, Needs, Status};
 use crate::actor::Actor;
 use crate::authoring::Params;
 use crate::authoring::kind::Distance;
@@ -52,6 +52,10 @@ impl Action for Dodge {
             0 => Status::Failed,
             _ => Status::done_if(me.timer_ends()),
         }
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Surroundings
     }
 }
 

@@ -12,8 +12,8 @@ use crate::enemy::Drive;
 
 /// It heeds this many neighbours.
 const NEIGHBOURS: u32 = 12;
-/// It steers once in this many ticks, and holds its course between.
-const STEER_EVERY: u32 = 3;
+/// It steers once in this many seconds, and holds its course between.
+const STEER_S: f32 = 0.1;
 /// The turns that it tries when the way ahead is shut, least first.
 const SWERVES_DEG: [f32; 5] = [25.0, 50.0, 80.0, 120.0, 170.0];
 
@@ -59,9 +59,9 @@ impl Action for Flock {
     }
 
     fn tick(&self, me: &mut Actor) -> Status {
-        if me.is_due(STEER_EVERY) || me.steering.drive == Drive::Stand {
+        if me.is_due(STEER_S) || me.steering.drive == Drive::Stand {
             let course = me.velocity().truncate().try_normalize().unwrap_or(me.body.facing);
-            let seconds = me.seconds(me.elapsed().max(crate::time::Ticks(STEER_EVERY))).min(0.3);
+            let seconds = me.seconds(me.elapsed()).clamp(STEER_S, 0.3);
             let urge = self.urge(me) + me.dice().in_disc() * self.wander;
             let wanted = (course + urge * 2.0 * seconds + heat(me)).normalize_or(course);
             let course = self.avoid(me, wanted);

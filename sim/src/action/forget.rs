@@ -1,6 +1,6 @@
 //! `forget`: drops its target, its suspicion and its grudges. Done at once.
 
-use super::{Action, Status};
+use super::{Action, Needs, Status};
 use crate::actor::Actor;
 use crate::authoring::Params;
 
@@ -14,5 +14,9 @@ impl Action for Forget {
     fn tick(&self, me: &mut Actor) -> Status {
         me.forget();
         Status::Done
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::NoTime
     }
 }

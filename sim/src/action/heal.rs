@@ -1,12 +1,12 @@
 //! `heal`: goes to the most hurt ally within sight range, and heals it. Done when none is hurt.
 
-use super::swing::Swing;
+use super::swing::{Aim, Swing};
 use super::{Action, Status};
 use crate::actor::Actor;
 use crate::actor::Target;
 use crate::authoring::Params;
 use crate::authoring::kind::AMOUNT;
-use crate::sense::{Sighting, look};
+use crate::sense::can_touch;
 use crate::stage::Effect;
 
 /// Seconds between two choices of patient.
@@ -20,7 +20,7 @@ pub(super) struct Heal {
 impl Action for Heal {
     fn read(params: &mut Params) -> Heal {
         Heal {
-            swing: Swing::read(params, 8.0, 90.0, "0.6s", "2s"),
+            swing: Swing::read(params, Aim::Tracking, 8.0, 90.0, "0.6s", "2s"),
             amount: params.or("amount", AMOUNT, 25, "The health that it gives."),
         }
     }
@@ -34,12 +34,12 @@ impl Action for Heal {
         let patient = me.mind.progress.other.and_then(|id| me.scene.creature(id));
         let Some(patient) = patient.filter(|patient| patient.alive) else { return Status::Failed };
 
-        let in_sight =
-            look(me.map(), me.body, me.traits, self.swing.range, None, &patient) == Sighting::Clear;
+        let in_sight = can_touch(me.map(), me.body, me.traits, self.swing.range, None, &patient);
         if in_sight || self.swing.is_winding_up(me) {
             return self.swing.tick(
                 me,
                 Target { id: patient.id, at: patient.at, in_sight },
+                true,
                 |me, target| {
                     me.cause(Effect::Heal {
                         target: target.id,

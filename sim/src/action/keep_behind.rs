@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::lasting::Lasting;
-use super::{Action, Status};
+use super::{Action, Needs, Status};
 use crate::actor::Actor;
 use crate::actor::Walk;
 use crate::authoring::Params;
@@ -57,6 +57,10 @@ impl Action for KeepBehind {
             }
         }
         self.lasting.status(me)
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Surroundings
     }
 }
 

@@ -12,6 +12,7 @@ mod forget;
 mod go_home;
 mod heal;
 mod keep_behind;
+mod last_known;
 mod lasting;
 mod orbit;
 mod ordered;
@@ -50,6 +51,29 @@ pub trait Action: Send + Sync + 'static {
 
     /// Stops, for whatever reason.
     fn exit(&self, _me: &mut Actor) {}
+
+    /// What it must have so as not to end in the tick in which it starts. `throng check` finds
+    /// the loops that this can cause.
+    fn needs(&self) -> Needs {
+        Needs::Nothing
+    }
+}
+
+/// What an action must have in order to run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Needs {
+    /// It always runs for a while.
+    Nothing,
+    /// It is always done at once.
+    NoTime,
+    /// It goes after the target: it is done within attack range, and fails unless that is
+    /// `reachable`. An enemy with such an action keeps up with its target while it attacks.
+    Path,
+    /// It fails unless the target is within this distance.
+    TargetWithin(f32),
+    /// It fails for want of something that no fact tells, such as room, cover or an ally.
+    Surroundings,
 }
 
 /// How an action stands after a tick.

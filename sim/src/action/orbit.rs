@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::lasting::Lasting;
-use super::{Action, Status};
+use super::{Action, Needs, Status};
 use crate::actor::Actor;
 use crate::authoring::Params;
 use crate::authoring::kind::Distance;
@@ -33,22 +33,30 @@ impl Action for Orbit {
         let Some(target) = me.target() else { return Status::Failed };
         let outward = me.away_from(target.at.truncate());
         let stray = self.radius - me.body.at.distance(target.at.truncate());
+        // The circle moves with the target.
+        let (drift, most) = (me.target_velocity().truncate(), me.speed().max(me.traits.run_speed));
         let course = |sense: u8, correction: f32| -> Option<(u8, Vec2)> {
             let along = if sense == 0 { outward.perp() } else { -outward.perp() };
             let direction = (along + outward * (stray * correction).clamp(-1.0, 1.0)).normalize();
-            me.is_clear(me.body.at + direction * LOOK_AHEAD).then_some((sense, direction))
+            let velocity = (direction * me.speed() + drift).clamp_length_max(most);
+            let ahead = me.body.at + velocity.normalize_or(direction) * LOOK_AHEAD;
+            me.is_clear(ahead).then_some((sense, velocity))
         };
         // With its back to a wall it cannot widen the circle, but it can still go round.
         let sense = me.mind.progress.step;
         let attempts = [(sense, 1.0), (sense, 0.0), (1 - sense, 1.0), (1 - sense, 0.0)];
-        let Some((sense, direction)) =
+        let Some((sense, velocity)) =
             attempts.into_iter().find_map(|(sense, gain)| course(sense, gain))
         else {
             return Status::Failed;
         };
         me.mind.progress.step = sense;
-        me.move_at(direction.extend(0.0) * me.speed());
+        me.move_at(velocity.extend(0.0));
         me.face(target.at);
         self.lasting.status(me)
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Surroundings
     }
 }

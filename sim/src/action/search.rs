@@ -19,7 +19,7 @@ const RETRY_S: f32 = 0.5;
 pub(super) struct Search {
     radius: f32,
     lasting: (Ticks, Ticks),
-    travel_timeout: Ticks,
+    travel_timeout: Option<Ticks>,
 }
 
 impl Action for Search {
@@ -32,11 +32,10 @@ impl Action for Search {
                 "8s",
                 "How long it sweeps, once it is there.",
             ),
-            travel_timeout: params.or(
+            travel_timeout: params.maybe(
                 "travel_timeout",
                 Duration,
-                "15s",
-                "How long it tries to get there.",
+                "How long it tries to get there. By default, for as long as it makes headway.",
             ),
         }
     }
@@ -80,11 +79,12 @@ impl Action for Search {
 
 impl Search {
     fn travel(&self, me: &mut Actor, spot: Vec3) {
-        me.set_out(spot, Priority::Search, self.radius, me.traits.run_speed);
+        let within = self.radius.max(me.traits.attack_range);
+        me.set_out(spot, Priority::Search, within, me.traits.run_speed);
         let timer = me.draw(self.lasting);
         let progress = &mut me.mind.progress;
         (progress.step, progress.point) = (TRAVELLING, spot);
-        (progress.timer, progress.pause) = (timer, self.travel_timeout);
+        (progress.timer, progress.pause) = (timer, self.travel_timeout.unwrap_or(Ticks(u32::MAX)));
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use throng_protocol::internal::direction_of;
 
-use super::{Action, Status};
+use super::{Action, Needs, Status};
 use crate::actor::Actor;
 use crate::authoring::Params;
 use crate::authoring::kind::{Distance, Number};
@@ -31,10 +31,16 @@ impl Action for Seek {
     }
 
     fn tick(&self, me: &mut Actor) -> Status {
-        match self.steer(me, me.speed()) {
+        // Any faster, and it could not stop, and would swing round its target.
+        let braking = (2.0 * self.max_force * me.distance()).sqrt();
+        match self.steer(me, me.speed().min(me.target_velocity().length() + braking)) {
             Status::Running => Status::done_if(me.distance() <= me.traits.attack_range),
             ended => ended,
         }
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Path
     }
 }
 
@@ -111,5 +117,9 @@ impl Action for Arrive {
         let braking = (self.seek.max_force * left).sqrt();
         self.seek
             .steer(me, (me.speed() * (left / self.slow_over.max(NEGLIGIBLE)).min(1.0)).min(braking))
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Path
     }
 }

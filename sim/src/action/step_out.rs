@@ -3,7 +3,7 @@
 use throng_protocol::Area;
 
 use super::cover::{aim_of_threat, walk_to_the_spot};
-use super::{Action, Status};
+use super::{Action, Needs, Status};
 use crate::actor::Actor;
 use crate::actor::Walk;
 use crate::authoring::Params;
@@ -59,5 +59,9 @@ impl Action for StepOut {
         me.face(spot);
         let bearing = (spot.truncate() - me.body.at).normalize_or(me.body.facing);
         Status::done_if(me.memory.in_sight() || bearing.dot(me.body.facing) >= FACING)
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Surroundings
     }
 }

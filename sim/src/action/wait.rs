@@ -1,14 +1,16 @@
 //! `wait`: stands.
 
+use super::last_known::VisitLastKnown;
 use super::lasting::Lasting;
 use super::{Action, Status};
-use crate::actor::Actor;
+use crate::actor::{Actor, Walk};
 use crate::authoring::Params;
 use crate::authoring::kind::Flag;
 
 pub(super) struct Wait {
     lasting: Lasting,
     watch: bool,
+    visit: VisitLastKnown,
 }
 
 impl Action for Wait {
@@ -21,6 +23,7 @@ impl Action for Wait {
                 false,
                 "Turn toward the target, or the spot that it suspects.",
             ),
+            visit: VisitLastKnown::read(params),
         }
     }
 
@@ -29,6 +32,9 @@ impl Action for Wait {
     }
 
     fn tick(&self, me: &mut Actor) -> Status {
+        if self.visit.tick(me) == Some(Walk::Underway) {
+            return Status::Running;
+        }
         if self.watch
             && let Some(spot) = me.memory.suspicion().or(me.threat())
         {

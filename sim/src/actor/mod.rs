@@ -1,6 +1,7 @@
 //! One enemy as it thinks: it may read the whole scene, write itself, and queue effects.
 
 mod company;
+mod reach;
 mod walk;
 
 use glam::{Vec2, Vec3};
@@ -8,6 +9,7 @@ use rayon::prelude::*;
 use throng_protocol::command::DamageKind;
 use throng_protocol::{EntityId, NameId, Tick};
 
+pub use reach::Unreachable;
 pub use walk::Walk;
 
 use crate::enemy::{BLOCK, Body, Character, Columns, Cone, Enemy, Memory, Mind, Pace, Progress};
@@ -44,12 +46,13 @@ pub struct Actor<'a> {
 pub(crate) struct Role {
     pub speed: f32,
     pub once: bool,
+    pub evades: bool,
     /// What the action's cooldown is kept under: its slot, or else its state.
     pub cooldown_key: NameId,
 }
 
 impl Role {
-    pub const NONE: Role = Role { speed: 0.0, once: false, cooldown_key: NameId(0) };
+    pub const NONE: Role = Role { speed: 0.0, once: false, evades: false, cooldown_key: NameId(0) };
 }
 
 /// An enemy's target, as the enemy remembers it.
@@ -198,12 +201,6 @@ impl<'a> Actor<'a> {
         self.deeds.push(Deed { who: self.body.id, row: self.row, effect });
     }
 
-    /// To the target's last known position; infinite with no memory.
-    #[inline]
-    pub(crate) fn distance(&self) -> f32 {
-        self.target().map_or(f32::INFINITY, |target| target.at.distance(self.position()))
-    }
-
     #[inline]
     pub(crate) fn in_fire(&self) -> bool {
         self.map().is_burning(self.map().cell_at(self.body.at))
@@ -224,11 +221,11 @@ impl<'a> Actor<'a> {
         (self.body.at - point).try_normalize().unwrap_or_else(|| self.dice().direction())
     }
 
-    /// True in one of every `period` ticks, and in different ticks for different enemies.
+    /// True once in so many seconds, and in different ticks for different enemies.
     #[inline]
-    pub(crate) fn is_due(&self, period: u32) -> bool {
+    pub(crate) fn is_due(&self, seconds: f32) -> bool {
         let phase = (self.tick().0 as u32).wrapping_add(self.id().get() as u32);
-        phase % period < self.elapsed().0
+        phase % self.scene.stage.rate.period(seconds) < self.elapsed().0
     }
 }
 

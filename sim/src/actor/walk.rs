@@ -40,7 +40,7 @@ impl Actor<'_> {
         if !steering.follows_route() || self.route.has_failed() {
             Walk::Failed
         } else if steering.arrived
-            || (steering.stalled_s > 0.4 && self.is_due(8) && self.is_as_near_as_can_be())
+            || (steering.stalled_s > 0.4 && self.is_due(0.25) && self.is_as_near_as_can_be())
         {
             Walk::Arrived
         } else if steering.stalled_s > STUCK_S {
@@ -140,7 +140,7 @@ impl Actor<'_> {
     /// they are a mob that reaches to its quarry.
     #[inline]
     pub(crate) fn doubt_the_queue(&mut self) {
-        if self.steering.stalled_s > QUEUE_S && self.is_due(64) {
+        if self.steering.stalled_s > QUEUE_S && self.is_due(2.0) {
             let mobbed = self.route.goal().is_some_and(|goal| self.is_mobbed(goal));
             if let Drive::Route { queues, .. } = &mut self.steering.drive {
                 *queues = mobbed;
@@ -161,45 +161,17 @@ impl Actor<'_> {
         (self.steering.arrived, self.steering.look) = (false, Vec3::ZERO);
     }
 
+    /// Whether the cell at a place holds a ward or a fire that it fears.
     #[inline]
-    pub(crate) fn can_get_within(&self, range: f32, place: Vec2) -> bool {
-        let stage = self.scene.stage;
-        stage.nav.reachable(&stage.map, self.steering.profile, self.body.at, place, range)
-    }
-
-    /// Whether a path leads to within attack range of the target.
-    #[inline]
-    pub(crate) fn target_is_reachable(&self) -> bool {
-        self.target().is_some_and(|target| {
-            let range = self.level_attack_range(target.at);
-            range.is_some_and(|range| self.can_get_within(range, target.at.truncate()))
-        })
-    }
-
-    /// How near on the map it must get to a point to attack it; `None` if that is too high or low.
-    #[inline]
-    pub(crate) fn level_attack_range(&self, point: Vec3) -> Option<f32> {
-        let range = self.traits.attack_range;
-        let gap = if self.traits.swims() {
-            (point.z + self.traits.radius).max(0.0)
-        } else {
-            point.z.abs()
-        };
-        if gap == 0.0 {
-            return Some(range);
-        }
-        (gap <= range).then(|| (range * range - gap * gap).sqrt())
+    pub(crate) fn shuns(&self, place: Vec2) -> bool {
+        let mark = self.map().mark(self.map().cell_at(place));
+        mark.is_warded() || (mark.is_burning() && self.traits.fire_fear > 0.0)
     }
 
     /// Whether it could stand at a place, and would not mind.
     pub(crate) fn is_safe(&self, place: Vec2) -> bool {
         let (map, traits) = (self.map(), self.traits);
-        let cell = map.cell_at(place);
-        let feared = map.is_burning(cell) && traits.fire_fear > 0.0;
-        map.contains(place)
-            && map.fits(traits.medium, place, traits.radius)
-            && !feared
-            && !map.is_warded(cell)
+        map.contains(place) && map.fits(traits.medium, place, traits.radius) && !self.shuns(place)
     }
 
     /// The first of some places that it could go straight to, or else the first that a path reaches.

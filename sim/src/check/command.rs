@@ -3,12 +3,13 @@
 use throng_protocol::command::*;
 use throng_protocol::{Position, Who};
 
+use super::habitat::CellEdit;
 use super::value::number;
 use super::{Blame, Checked, Checker, Sort, take_room};
 use crate::authoring::kind::{AMOUNT, MAX_DISTANCE, MAX_SECONDS, Unit};
 use crate::authoring::{Complaint, check_name, quoted};
 use crate::config::{MAX_WAYPOINTS, needs_a_place};
-use crate::hazard::{Props, Wards};
+use crate::hazard::{Patch, Prop, Props, Wards};
 use crate::machine::Fact;
 
 /// The greatest height or depth that a cell can hold, in metres.
@@ -67,8 +68,11 @@ impl<'a> Checker<'a> {
                 Err(Complaint::unknown("fire", name, known)).blame("name")
             }
             Command::SetCells(cells) => {
-                self.dug = true;
                 self.area(cells.area).blame("area")?;
+                if let Some(map) = self.map {
+                    let (patch, ground) = (Patch::of_area(map, cells.area), Some(cells.terrain));
+                    self.habitats.edit(map, CellEdit { patch, ground });
+                }
                 number("height", cells.height, 0.1..=MAX_LEVEL)?;
                 number("depth", cells.depth, 0.1..=MAX_LEVEL)
             }
@@ -80,6 +84,11 @@ impl<'a> Checker<'a> {
                 self.position(prop.at).blame("at")?;
                 number("size", prop.size, 0.0..=Props::MAX_SIDE * self.cell_size())?;
                 number("height", prop.height, 0.1..=MAX_LEVEL)?;
+                if let Some(map) = self.map {
+                    let before = self.running.and_then(|running| running.prop(&prop.name));
+                    let patch = Prop::new(prop, before, map.cell_size()).patch(map);
+                    self.habitats.edit(map, CellEdit { patch, ground: None });
+                }
                 self.put(&prop.name, Sort::Prop)
             }
             Command::PutWard(ward) => {
@@ -160,9 +169,8 @@ impl<'a> Checker<'a> {
         let near =
             spawn.at.map(|at| at.xy).or(spawn.area.map(|area| area.centre())).unwrap_or(middle);
         take_room(&mut self.room.enemies, count as usize, "enemies").blame("count")?;
-        if self.spawned.insert(traits.name) {
-            self.habitat(&rules, traits, near).blame("archetype")?;
-        }
+        self.spawned.insert(traits.name);
+        self.habitat(&rules, traits, near).blame("archetype")?;
         match &spawn.name {
             Some(_) if count != 1 => Err("only one alone can have a name").blame("name"),
             Some(name) => self.create(name, Sort::Enemy(traits.name)),

@@ -1,6 +1,8 @@
 //! Judges a whole batch of commands before any of it applies. What passes here cannot fail.
 
 mod command;
+mod cost;
+mod habitat;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,11 +12,13 @@ use std::sync::Arc;
 use throng_protocol::command::Reload;
 use throng_protocol::{Command, EntityId, NameId, Who};
 
+pub(crate) use self::cost::Cost;
+use self::habitat::Habitats;
 use crate::action::Registry;
 use crate::authoring::{Complaint, Reader, check_name, quoted};
 use crate::config::{Draft, Roamers, Setup, SetupEntry};
-use crate::enemy::{ArchetypeId, Body, Enemies, Life};
-use crate::hazard::{Fires, Props, Wards};
+use crate::enemy::{ArchetypeId, Body, Enemies, Life, Traits};
+use crate::hazard::{Fires, Prop, Props, Wards};
 use crate::map::Map;
 use crate::pilot::{MAX_PILOTS, PlayerRules};
 use crate::rules::Rules;
@@ -84,6 +88,12 @@ pub(crate) struct Running<'a> {
     pub registry: &'a Registry,
 }
 
+impl<'a> Running<'a> {
+    fn prop(self, name: &str) -> Option<&'a Prop> {
+        self.stage.props.get(self.stage.directory.id(name)?)
+    }
+}
+
 /// How many more of each thing there is room for.
 struct Room {
     enemies: usize,
@@ -104,8 +114,7 @@ pub(crate) struct Checker<'a> {
     lit: BTreeSet<&'a str>,
     /// The archetypes that the batch has spawned.
     spawned: BTreeSet<NameId>,
-    /// Whether the batch has changed cells, and so may have made room that the map does not show.
-    dug: bool,
+    habitats: Habitats,
     room: Room,
     /// The rules of each `reload`, in order.
     pub reloads: Vec<Arc<Rules>>,
@@ -129,7 +138,7 @@ impl<'a> Checker<'a> {
             removed,
             lit,
             spawned,
-            dug: false,
+            habitats: Habitats::default(),
             room,
             reloads,
         }
@@ -139,7 +148,7 @@ impl<'a> Checker<'a> {
         let Running { stage, enemies, .. } = running;
         let room = Room {
             enemies: Enemies::MAX.saturating_sub(enemies.count()),
-            pilots: MAX_PILOTS - stage.pilots.0.len(),
+            pilots: MAX_PILOTS - stage.pilots.count(),
             fires: Fires::MAX - stage.fires.count(),
             props: Props::MAX - stage.props.count(),
             wards: Wards::MAX - stage.wards.count(),
@@ -191,18 +200,35 @@ impl<'a> Checker<'a> {
         self.check_territories(&self.rules.clone(), reader);
     }
 
-    fn check_territories(&self, rules: &Rules, reader: &Reader) {
+    fn check_territories(&mut self, rules: &Rules, reader: &Reader) {
         let mut room = Enemies::MAX;
+        // Play may since have filled in what a running world's territories were given.
+        let before = self.running.map(|running| running.rules);
+        let stocked =
+            before.iter().flat_map(|before| &before.territories).flat_map(|one| &one.table);
+        let known: BTreeSet<_> = stocked
+            .filter_map(|(archetype, _)| Some(before?.traits[archetype.index()].name))
+            .collect();
         for territory in &rules.territories {
             let (span, area) = (territory.area.span, territory.area.value);
-            let mut stocked =
-                territory.table.iter().map(|(archetype, _)| &rules.traits[archetype.index()]);
-            let fits = || stocked.try_for_each(|traits| self.habitat(rules, traits, area.centre()));
-            let checked = self
-                .area(area)
-                .and_then(|()| take_room(&mut room, territory.cap as usize, "enemies"));
-            reader.accept(span, checked.and_then(|()| { fits }()));
+            let checked = self.area(area).and_then(|()| {
+                take_room(&mut room, territory.cap as usize, "enemies")?;
+                territory.table.iter().try_for_each(|(archetype, _)| {
+                    let traits = &rules.traits[archetype.index()];
+                    match known.contains(&traits.name) && self.keeps_its_body(traits) {
+                        true => Ok(()),
+                        false => self.habitat(rules, traits, area.centre()),
+                    }
+                })
+            });
+            reader.accept(span, checked);
         }
+    }
+
+    /// Whether an archetype of a reload fits wherever it did before.
+    fn keeps_its_body(&self, new: &Traits) -> bool {
+        let old = self.rules.traits.iter().find(|old| old.name == new.name);
+        old.is_some_and(|old| old.medium == new.medium && old.radius >= new.radius)
     }
 
     fn reload(&mut self, reload: &Reload) -> Result<(), Complaint> {
@@ -235,19 +261,17 @@ impl<'a> Checker<'a> {
             .zip(present)
             .filter(|(_, present)| *present)
             .map(|(traits, _)| traits.name);
-        for name in
-            living.chain(self.spawned.iter().copied()).map(|name| self.rules.names.get(name))
-        {
-            let Ok(archetype) = config.rules.archetype(name) else {
+        let names = living.chain(self.spawned.iter().copied());
+        for name in Vec::from_iter(names.map(|name| self.rules.names.get(name).clone())) {
+            let Ok(archetype) = config.rules.archetype(&name) else {
                 let cause =
-                    format!("archetype {} is gone, but some of its enemies are not", quoted(name));
+                    format!("archetype {} is gone, but some of its enemies are not", quoted(&name));
                 return Err(Complaint::new(cause).help("despawn them first"));
             };
-            self.habitat(
-                &config.rules,
-                &config.rules.traits[archetype.index()],
-                running.stage.map.bounds().centre(),
-            )?;
+            let traits = &config.rules.traits[archetype.index()];
+            if !self.keeps_its_body(traits) {
+                self.habitat(&config.rules, traits, running.stage.map.bounds().centre())?;
+            }
         }
         self.rules = Arc::new(config.rules);
         self.reloads.push(self.rules.clone());

@@ -6,11 +6,9 @@ use glam::Vec2;
 use throng_protocol::{Area, Position};
 
 use super::{Blame, Checked, Checker};
+use crate::authoring::Complaint;
 use crate::authoring::kind::{MAX_DISTANCE, within};
-use crate::authoring::{Complaint, quoted};
-use crate::enemy::Traits;
 use crate::hazard::{Fires, Patch};
-use crate::rules::Rules;
 
 /// How far from the origin the edge of an area may lie, in metres.
 const MAX_EDGE: f32 = 1e7;
@@ -74,27 +72,5 @@ impl Checker<'_> {
     /// Metres in a cell.
     pub(super) fn cell_size(&self) -> f32 {
         self.map.map_or(MAX_DISTANCE, |map| map.cell_size())
-    }
-
-    /// Whether the map has any place for such a body. The search starts from `near`.
-    pub(super) fn habitat(
-        &self,
-        rules: &Rules,
-        traits: &Traits,
-        near: Vec2,
-    ) -> Result<(), Complaint> {
-        if self.dug
-            || self
-                .map
-                .is_none_or(|map| map.nearest_free(traits.medium, near, traits.radius).is_some())
-        {
-            return Ok(());
-        }
-        let (name, needs) = (
-            quoted(rules.names.get(traits.name)),
-            if traits.swims() { "water" } else { "open ground" },
-        );
-        let mend = format!("it needs {needs} {} m wide", 2.0 * traits.radius);
-        Err(Complaint::new(format!("the map has no place for archetype {name}")).help(mend))
     }
 }

@@ -12,7 +12,7 @@ pub(crate) use player::Attack;
 use crate::enemy::{Columns, Creature, Roster, Temper};
 use crate::machine::Signals;
 use crate::rules::Rules;
-use crate::sense::{Sighting, look, stir};
+use crate::sense::{can_touch, stir};
 use crate::stage::{Blow, Scene, Stage};
 
 /// The whole world, borrowed for writing.
@@ -61,9 +61,14 @@ impl Battle<'_> {
         let Some(target) = scene.creature(blow.target).filter(|target| target.alive) else {
             return;
         };
-        if look(&self.stage.map, body, scene.traits_of(body), blow.reach, Some(blow.cone), &target)
-            != Sighting::Clear
-        {
+        if !can_touch(
+            &self.stage.map,
+            body,
+            scene.traits_of(body),
+            blow.reach,
+            Some(blow.cone),
+            &target,
+        ) {
             return;
         }
         let (culprit, foes) =
@@ -136,7 +141,7 @@ impl Battle<'_> {
         let fright = lost * 100.0 / traits.max_health * traits.temper.fear_per_damage_percent;
         stir(memory, Temper::FEAR, fright);
         if let Some(by) = by {
-            character.extras().ledger.add(by.id, amount, !body.is_alive());
+            character.extras().ledger.add(by.id, lost, !body.is_alive());
             memory.aggrieved = true;
             if kind != Some(DamageKind::Fire) && by.id != victim {
                 memory.suspect(by.at, traits.suspicion);
@@ -169,8 +174,7 @@ impl Battle<'_> {
         let (scene, body) = (self.scene(), self.columns.bodies[row]);
         let in_reach = |patient: Creature| {
             patient.alive
-                && look(&scene.stage.map, &body, scene.traits_of(&body), range, None, &patient)
-                    == Sighting::Clear
+                && can_touch(&scene.stage.map, &body, scene.traits_of(&body), range, None, &patient)
         };
         if scene.creature(target).is_some_and(in_reach) {
             let amount = if self.host_decides { amount } else { self.heal(target, amount) };

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use throng_protocol::EntityId;
 use throng_protocol::command::DamageKind;
-use throng_protocol::internal::direction_of;
+use throng_protocol::internal::{direction_of, overhang};
 
 use super::{Battle, Culprit};
 use crate::enemy::{Cone, Creature};
@@ -34,9 +34,14 @@ impl Battle<'_> {
         if judged.is_none() {
             let (cone, facing) =
                 (Cone::new(rules.cone_deg), direction_of(pilot.facing_deg).extend(0.0));
-            scene.for_each_creature(pilot.at.truncate(), rules.range, |creature| {
+            let own = self.stage.player.gait.radius;
+            let range = |radius| rules.range + overhang(rules.range, own + radius);
+            let furthest = range(self.stage.grid.widest.max(own));
+            scene.for_each_creature(pilot.at.truncate(), furthest, |creature| {
                 let offset = creature.at - pilot.at;
-                if offset.length() <= rules.range && cone.holds(facing, offset.with_z(0.0)) {
+                if offset.length() <= range(creature.radius)
+                    && cone.holds(facing, offset.with_z(0.0))
+                {
                     victims.push(creature);
                 }
             });

@@ -108,6 +108,7 @@ fn read_traits(params: &mut Params, name: NameId, run_speed: f32, factions: &Fac
         max_health,
         regen_per_s,
         run_speed,
+        top_speed: run_speed,
         sight: params.table("sight", "How it sees.", |sight| read_sight(sight, height(1.6))),
         memory: params.or(
             "memory",
@@ -157,6 +158,8 @@ fn read_traits(params: &mut Params, name: NameId, run_speed: f32, factions: &Fac
             "How far `allies_near` counts, and how far its death is noticed.",
         ),
         attack_range: 0.0,
+        shortest_range: 0.0,
+        pursues: false,
         max_attackers: params.maybe(
             "max_attackers",
             Whole(1..=256),

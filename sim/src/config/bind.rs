@@ -5,7 +5,7 @@ use std::sync::Arc;
 use throng_protocol::NameId;
 
 use super::archetype::Breed;
-use crate::action::{Configured, Dead, Ordered};
+use crate::action::{Configured, Dead, Needs, Ordered};
 use crate::actor::Role;
 use crate::authoring::{Complaint, Located, Reader, Span, quoted};
 use crate::decide::{Brain, Duty, Facts, Reasons};
@@ -51,9 +51,15 @@ impl Binder<'_> {
         let attacks = duties
             .iter()
             .filter_map(|duty| duty.action.as_ref().filter(|doing| doing.name != "heal")?.range);
-        traits.attack_range = slotted.or(attacks.reduce(f32::min)).unwrap_or(traits.radius + ARM);
+        let shortest = attacks.reduce(f32::min);
+        traits.attack_range = slotted.or(shortest).unwrap_or(traits.radius + ARM);
+        traits.shortest_range = traits.attack_range.min(shortest.unwrap_or(f32::MAX));
+        traits.pursues = duties.iter().any(|duty| duty.needs() == Needs::Path);
+        traits.top_speed =
+            duties.iter().map(|duty| duty.role.speed).fold(traits.run_speed, f32::max);
         traits.leash.watched = machine.reads(Fact::Leashed);
-        (traits, Brain { machine, duties, facts: facts.clone(), reasons: Reasons::new(intern) })
+        let (evades, reasons) = (duties.iter().any(|duty| duty.role.evades), Reasons::new(intern));
+        (traits, Brain { machine, duties, evades, facts: facts.clone(), reasons })
     }
 
     /// Whether a value is missing only because of a mistake that has an error of its own.
@@ -98,7 +104,8 @@ impl Binder<'_> {
         };
         let cooldown_key = intern(cooldown.as_ref().unwrap_or(&state.path.value));
         let hook = |hook: &Option<Configured>| hook.as_ref().map(|hook| hook.action.clone());
-        let role = Role { speed: self.speed(id), once: state.once, cooldown_key };
+        let role =
+            Role { speed: self.speed(id), once: state.once, evades: state.evade, cooldown_key };
         Duty { action, role, on_enter: hook(&state.on_enter), on_exit: hook(&state.on_exit) }
     }
 

@@ -202,6 +202,12 @@ impl Scope<'_> {
             on_exit: hook(params, "exit", "An action that gets one tick as the state is left."),
             speed: read_speed(params),
             once: params.or("once", Flag, false, "End an attack after one blow."),
+            evade: params.or(
+                "evade",
+                Flag,
+                false,
+                "If it is hurt while it stands or strolls, run out of harm's way for a second.",
+            ),
             commit: params.or("commit", Flag, false, "Defer every rule until the action ends."),
             timeout: params.maybe("timeout", Duration, "Fail the action after this long."),
             enter_if: enter_if.map(|text| (text.clone(), self.parse(reader, &text))),
@@ -222,7 +228,7 @@ impl Scope<'_> {
 
         let has_children = self.paths.iter().any(|other| is_inside(other, &path.value));
         let misplaced: &[&str] = if has_children {
-            &["do", "slot", "once", "commit", "timeout", "done", "failed"]
+            &["do", "slot", "once", "evade", "commit", "timeout", "done", "failed"]
         } else {
             &["resume"]
         };

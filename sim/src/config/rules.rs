@@ -140,10 +140,7 @@ fn keep_level_territories(rules: &mut Rules, before: &Rules, params: &Params) {
 }
 
 fn intern(names: &mut Names, text: &str, span: Span, reader: &Reader) -> NameId {
-    let full = || {
-        "a world has at most 65,536 names of archetypes, states and rules, over all its reloads"
-            .into()
-    };
+    let full = || "a world has at most 65,536 names of archetypes, states and rules".into();
     reader.accept(span, names.intern(text).ok_or_else(full)).unwrap_or_default()
 }
 
@@ -199,7 +196,7 @@ fn add_archetype(
         && !chart.name.span.is_built_in()
         && machines.sound.contains(&chart.name.value);
     if let Some(budget) = machines.budget.as_ref().filter(|_| sound) {
-        lint_rules(&chart, &brain.machine, &rules.facts.vocabulary, budget, reader);
+        lint_rules(&chart, &brain, &traits, budget, reader);
     }
     rules.drivers.push(chart);
     rules.traits.push(traits);

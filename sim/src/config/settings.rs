@@ -84,9 +84,12 @@ impl Settings {
 }
 
 fn read_nav(nav: &mut Params) -> NavSettings {
+    /// Seconds between two looks of a walker over its path.
+    const REVIEW_S: f32 = 0.25;
     let planners = OneOf(&[("hierarchical", Planner::Hierarchical), ("exact", Planner::Exact)]);
     let usual = NavSettings::default();
     NavSettings {
+        review_ticks: nav.reader.rate.period(REVIEW_S) as u16,
         planner: nav.or(
             "planner",
             planners,

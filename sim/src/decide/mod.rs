@@ -1,5 +1,6 @@
 //! Runs an enemy's machine: at most one transition, and then one tick of its action.
 
+mod evade;
 mod explain;
 mod facts;
 mod transition;
@@ -13,7 +14,7 @@ pub(crate) use explain::{explain, judge, rehearse};
 pub(crate) use facts::{DeclaredFact, Facts};
 pub(crate) use transition::{leave_all, stop_action};
 
-use crate::action::{Action, Configured, Status};
+use crate::action::{Action, Configured, Needs, Status};
 use crate::actor::{Actor, Role};
 use crate::enemy::{Run, Summons};
 use crate::machine::{Choice, Machine, Signals, StateId};
@@ -24,17 +25,39 @@ use facts::Witness;
 const FIRST_BACK_OFF_S: f32 = 0.25;
 const MAX_DOUBLINGS: u8 = 3;
 
-/// Few enemies go further than this in a tick, in metres.
-const MAX_STRIDE: f32 = 1.0;
-
 /// One archetype's machine, with what each state does.
 #[derive(Clone)]
 pub(crate) struct Brain {
     pub machine: Machine,
     /// One for each state.
     pub duties: Vec<Duty>,
+    /// Whether any of them has `evade`.
+    pub evades: bool,
     pub facts: Arc<Facts>,
     pub reasons: Reasons,
+}
+
+impl Brain {
+    /// Every name that it holds.
+    pub fn names(&self) -> impl Iterator<Item = NameId> {
+        let Reasons {
+            spawned,
+            died,
+            done,
+            failed,
+            timeout,
+            ordered,
+            arrived,
+            path_failed,
+            forced,
+            reloaded,
+        } = self.reasons;
+        ([spawned, died, done, failed, timeout, ordered, arrived, path_failed, forced, reloaded]
+            .into_iter())
+        .chain(self.machine.states.iter().map(|state| state.path))
+        .chain(self.machine.rules().iter().flat_map(|rule| [rule.why, rule.cooldown_key]))
+        .chain(self.duties.iter().map(|duty| duty.role.cooldown_key))
+    }
 }
 
 #[derive(Clone)]
@@ -44,6 +67,12 @@ pub(crate) struct Duty {
     pub role: Role,
     pub on_enter: Option<Arc<dyn Action>>,
     pub on_exit: Option<Arc<dyn Action>>,
+}
+
+impl Duty {
+    pub fn needs(&self) -> Needs {
+        self.action.as_ref().map_or(Needs::Nothing, |doing| doing.action.needs())
+    }
 }
 
 /// The reasons of the transitions that no rule makes.
@@ -87,13 +116,21 @@ pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
         reconsider(me, brain);
     }
     act(me, brain);
-    let reach = me.traits.radius + me.memory.target_radius + MAX_STRIDE;
+    if me.mind.evading {
+        evade::steer(me, brain.duties[me.mind.state.index()].role.evades);
+    }
+    // Its neighbours push it by less than its radius.
+    let stride = me.traits.top_speed * me.scene.stage.rate.tick_s + me.traits.radius;
+    let reach = me.traits.radius + me.memory.target_radius + stride;
     me.steering.near_target = me.memory.in_sight()
         && me.memory.last_known.truncate().distance_squared(me.body.at) < reach * reach;
 }
 
 #[inline(never)]
 fn reconsider<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
+    if brain.evades && me.memory.signals.meets(Signals::HURT) && me.body.is_alive() {
+        evade::begin(me);
+    }
     let choice = match prepare(me, brain) {
         None => choose(me, brain),
         Some(Hindrance::Dead | Hindrance::Commanded) => overrule(me, brain),

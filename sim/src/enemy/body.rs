@@ -20,6 +20,8 @@ pub(crate) struct Body {
     pub climb: f32,
     /// What it really achieved in the last tick, without the push of its neighbours.
     pub speed: f32,
+    /// That speed, with the way that it went. One that strafes does not go the way that it faces.
+    pub velocity: Vec2,
     pub health: f32,
     /// Its place in the roster.
     #[serde(skip)]
@@ -40,6 +42,24 @@ pub(crate) enum Life {
 }
 
 impl Body {
+    /// At rest, facing +x, and as yet with no health.
+    pub fn new(id: EntityId, at: Vec3, archetype: ArchetypeId, faction: Faction) -> Body {
+        Body {
+            id,
+            at: at.truncate(),
+            z: at.z,
+            facing: Vec2::X,
+            climb: 0.0,
+            speed: 0.0,
+            velocity: Vec2::ZERO,
+            health: 0.0,
+            slot: 0,
+            archetype,
+            faction,
+            life: Life::Free,
+        }
+    }
+
     #[inline]
     pub fn position(&self) -> Vec3 {
         self.at.extend(self.z)
@@ -64,6 +84,8 @@ impl Body {
         Creature {
             id: self.id,
             at: self.position(),
+            velocity: self.velocity.extend(self.climb * self.speed),
+            footing_z: self.z,
             aim_z: self.z + traits.aim_height,
             radius: traits.radius,
             faction: self.faction,
@@ -77,6 +99,9 @@ impl Body {
 pub(crate) struct Creature {
     pub id: EntityId,
     pub at: Vec3,
+    pub velocity: Vec3,
+    /// The height at which it stands or swims, or from which it has jumped.
+    pub footing_z: f32,
     /// The height at which rays and shots aim.
     pub aim_z: f32,
     pub radius: f32,

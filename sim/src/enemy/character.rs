@@ -34,6 +34,7 @@ pub(crate) struct Origin {
 
 /// What most enemies never need.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Extras {
     pub ledger: Ledger,
     /// Where `move_to` sent it.
@@ -52,9 +53,26 @@ pub(crate) struct Extras {
     pub incoming_for: Ticks,
     /// How long its target has been out of reach.
     pub thwarted_for: Ticks,
+    /// Where its last wound came from, and how much longer that makes it evade.
+    pub evading_from: Option<Vec2>,
+    pub evading_for: Ticks,
+}
+
+impl Extras {
+    /// Every name that it holds.
+    pub fn names(&self) -> impl Iterator<Item = NameId> {
+        let states = self.history.iter().flat_map(|&(parent, child)| [parent, child]);
+        self.facts.iter().map(|(key, _)| *key).chain(states)
+    }
 }
 
 impl Character {
+    /// It draws its nature from the dice.
+    pub fn new(mut dice: Dice, home: Vec3, origin: Arc<Origin>) -> Character {
+        let nature = [dice.share(), dice.share()];
+        Character { dice, home, waypoint: 0, nature, origin, extras: None }
+    }
+
     pub fn extras(&mut self) -> &mut Extras {
         self.extras.get_or_insert_default()
     }

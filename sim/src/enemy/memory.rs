@@ -12,7 +12,7 @@ use crate::time::Ticks;
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Memory {
     pub target: Option<EntityId>,
-    /// Where the target was last in sight, with the height to aim at and its radius.
+    /// Where the target stood when it was last in sight, with the height to aim at and its radius.
     pub last_known: Vec3,
     pub aim_z: f32,
     pub target_radius: f32,
@@ -72,7 +72,7 @@ impl Memory {
     pub fn behold(&mut self, creature: &Creature) {
         (self.target, self.sees, self.awareness) = (Some(creature.id), true, 1.0);
         (self.last_known, self.aim_z, self.target_radius) =
-            (creature.at, creature.aim_z, creature.radius);
+            (creature.at.with_z(creature.footing_z), creature.aim_z, creature.radius);
         (self.unseen_for, self.suspicious_for) = (Ticks::ZERO, Ticks::ZERO);
     }
 

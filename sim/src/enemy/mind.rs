@@ -24,9 +24,13 @@ pub(crate) struct Mind {
     pub luck: u16,
     pub stunned_for: Ticks,
     pub summons: Option<Summons>,
-    /// Only those that are running.
-    cooldowns: SmallVec<[(NameId, Ticks); 2]>,
+    pub cooldowns: Cooldowns,
+    /// Whether it was lately hurt in a state that has `evade`. The rest is among its extras.
+    pub evading: bool,
 }
+
+/// Only those that are running.
+pub(crate) type Cooldowns = SmallVec<[(NameId, Ticks); 2]>;
 
 /// How far the leaf's action has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +66,8 @@ pub struct Progress {
     pub point: Vec3,
     /// A creature.
     pub other: Option<EntityId>,
+    /// A velocity.
+    pub velocity: Vec3,
 }
 
 impl Mind {
@@ -77,6 +83,7 @@ impl Mind {
             stunned_for: Ticks::ZERO,
             summons: None,
             cooldowns: SmallVec::new(),
+            evading: false,
         }
     }
 
@@ -87,6 +94,13 @@ impl Mind {
         if !self.cooldowns.is_empty() {
             self.cooldowns.retain(|(_, left)| !left.count_down(elapsed));
         }
+    }
+
+    /// Every name that it holds.
+    pub fn names(&self) -> impl Iterator<Item = NameId> {
+        let lost = if let Run::Unborn(lost) = self.run { lost } else { None };
+        let forced = if let Some(Summons::Force(path)) = self.summons { Some(path) } else { None };
+        self.cooldowns.iter().map(|(key, _)| *key).chain(lost).chain(forced)
     }
 
     #[inline]

@@ -15,7 +15,7 @@ pub(crate) use character::{Character, Extras, Origin};
 pub(crate) use ledger::Ledger;
 pub(crate) use memory::Memory;
 pub use mind::Progress;
-pub(crate) use mind::{Mind, Run, Summons};
+pub(crate) use mind::{Cooldowns, Mind, Run, Summons};
 pub(crate) use pace::{Pace, Zone};
 pub(crate) use steering::{Drive, Steering};
 pub(crate) use table::{BLOCK, Columns, Enemies, Enemy, Roster, Rows, pick, warm};

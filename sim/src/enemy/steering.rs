@@ -1,6 +1,6 @@
 //! What an action asks of motion, and what motion answers.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::nav::ProfileId;
@@ -8,6 +8,8 @@ use crate::nav::ProfileId;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Steering {
     pub drive: Drive,
+    /// A velocity that takes the place of its drive, unless it is zero.
+    pub evasion: Vec2,
     /// A direction to face, when it is not following a route. Zero for none.
     pub look: Vec3,
     pub profile: ProfileId,
@@ -41,6 +43,7 @@ impl Steering {
     pub fn new(profile: ProfileId) -> Steering {
         Steering {
             drive: Drive::Stand,
+            evasion: Vec2::ZERO,
             look: Vec3::ZERO,
             profile,
             stalled_s: 0.0,
@@ -54,7 +57,10 @@ impl Steering {
     /// Whether it asks for nothing at all.
     #[inline]
     pub fn is_at_rest(&self) -> bool {
-        matches!(self.drive, Drive::Stand) && self.look == Vec3::ZERO && !self.near_target
+        matches!(self.drive, Drive::Stand)
+            && self.evasion == Vec2::ZERO
+            && self.look == Vec3::ZERO
+            && !self.near_target
     }
 
     #[inline]

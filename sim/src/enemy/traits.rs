@@ -3,8 +3,9 @@
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use throng_protocol::NameId;
+use throng_protocol::internal::overhang;
 
-use super::Body;
+use super::{Body, Creature};
 use crate::faction::Faction;
 use crate::map::Medium;
 use crate::nav::Profile;
@@ -35,6 +36,8 @@ pub(crate) struct Traits {
     pub max_health: f32,
     pub regen_per_s: f32,
     pub run_speed: f32,
+    /// Of all its states.
+    pub top_speed: f32,
     pub sight: Sight,
     pub memory: Ticks,
     pub suspicion: Ticks,
@@ -45,6 +48,10 @@ pub(crate) struct Traits {
     pub ally_radius: f32,
     /// How near `reachable` and `chase` must get.
     pub attack_range: f32,
+    /// Of all its attacks.
+    pub shortest_range: f32,
+    /// Whether its machine ever goes after a target, so that its attacks keep up with one too.
+    pub pursues: bool,
     pub max_attackers: Option<u32>,
     pub corpse: Ticks,
 }
@@ -135,6 +142,26 @@ impl Traits {
     #[inline]
     pub fn eye(&self, body: &Body) -> Vec3 {
         body.at.extend(body.z + self.sight.eye_height)
+    }
+
+    /// The offset to a point as its ranges judge it: from anywhere between its feet and its chest.
+    #[inline]
+    pub fn gap(&self, body: &Body, point: Vec3) -> Vec3 {
+        let offset = point - body.position();
+        offset.with_z(offset.z - offset.z.max(0.0).min(self.aim_height))
+    }
+
+    /// What every range gains against a body of this radius, so that it can strike what it touches.
+    #[inline]
+    pub fn overhang(&self, radius: f32) -> f32 {
+        overhang(self.shortest_range, self.radius + radius)
+    }
+
+    /// Whether a creature is within a range.
+    #[inline]
+    pub fn reaches(&self, body: &Body, creature: &Creature, range: f32) -> bool {
+        let overhang = overhang(self.shortest_range.min(range), self.radius + creature.radius);
+        self.gap(body, creature.at).length() <= range + overhang
     }
 
     /// The offset to a point as its cones judge it: a walker's reach from floor to sky.

@@ -4,20 +4,23 @@
 //! spreads also lights embers: single cells of fuel, which light their neighbours and are used up.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Range;
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use throng_protocol::{Area, Cell, Ground, Tick};
 
 use super::patch::Patches;
-use super::{Patch, Props};
+use super::{Canvas, Patch, Props, StaleCells};
 use crate::map::Map;
 use crate::random::Dice;
 use crate::time::{Rate, Ticks};
 use crate::wander::Wander;
 
-/// Fire spreads no further while this many cells of fuel burn.
-const MAX_EMBERS: usize = 1 << 16;
+/// In one beat, a source lights about this many of the cells under it at most.
+const MAX_LIT_UNDER: f32 = 16_384.0;
+/// Fires spread by strips of this many columns, which take turns in the ticks of a beat.
+const STRIP: i32 = 64;
 /// How many names of fires that are out are kept, so that dousing one late is no error.
 const SPENT_NAMES: usize = 4096;
 /// Seconds between one spreading and the next.
@@ -92,7 +95,7 @@ impl Fires {
     }
 
     /// Lights a fire, or moves the one of the same name.
-    pub fn put(&mut self, map: &mut Map, fire: Fire) {
+    pub fn put(&mut self, map: &Map, stale: &mut StaleCells, fire: Fire) {
         let key =
             fire.name.as_ref().and_then(|name| self.keys.get(name).copied()).unwrap_or_else(|| {
                 self.next_key += 1;
@@ -104,28 +107,27 @@ impl Fires {
             self.sources.get(key).is_some_and(|(old, fire)| old == patch && fire.heat == heat);
         let before = self.sources.put(key, patch, fire);
         if !unchanged {
-            before.into_iter().for_each(|patch| self.paint(map, patch));
-            stoke(map, patch, heat);
+            before.into_iter().chain([patch]).for_each(|patch| stale.add(patch));
         }
     }
 
     /// Puts out a source and its embers, which leave their fuel unburnt.
-    pub fn douse(&mut self, map: &mut Map, name: &str) {
+    pub fn douse(&mut self, stale: &mut StaleCells, name: &str) {
         let Some(&key) = self.keys.get(name) else { return };
-        self.put_out(map, key);
-        let doused: Vec<_> = self.embers.extract_if(.., |_, ember| ember.source == key).collect();
-        doused.into_iter().for_each(|(cell, _)| self.paint(map, Patch::of_cell(cell)));
+        self.put_out(stale, key);
+        let doused = self.embers.extract_if(.., |_, ember| ember.source == key);
+        doused.for_each(|(cell, _)| stale.add(Patch::of_cell(cell)));
     }
 
     /// Forgets what has burnt or is burning in some cells, because they now hold something else.
-    pub fn renew(&mut self, map: &mut Map, patch: Patch) {
+    pub fn renew(&mut self, stale: &mut StaleCells, patch: Patch) {
         if self.embers.is_empty() && self.scorched.is_empty() {
             return;
         }
         for cell in patch.cells() {
             self.scorched.remove(&cell);
             if self.embers.remove(&cell).is_some() {
-                self.paint(map, Patch::of_cell(cell));
+                stale.add(Patch::of_cell(cell));
             }
         }
     }
@@ -156,25 +158,31 @@ impl Fires {
         sources.chain(self.embers.keys().copied().map(Patch::of_cell))
     }
 
+    /// `dice` are this tick's own.
     pub fn step(
         &mut self,
-        map: &mut Map,
+        (map, stale): (&mut Map, &mut StaleCells),
         props: &Props,
         rules: &FireRules,
         rate: Rate,
         tick: Tick,
-        seed: u64,
+        mut dice: Dice,
     ) {
-        self.move_sources(map, rate);
+        self.move_sources(map, stale, rate);
         let beat = rate.ticks(BEAT_S);
-        if tick.0.is_multiple_of(beat.0.into()) {
-            let chance = rules.spread_speed * rate.seconds(beat) / map.cell_size() / 2.0;
-            self.spread(map, props, rules, chance, Dice::new(seed, !tick.0));
-            self.burn_out(map, rules, beat);
+        let chance = rules.spread_speed * rate.seconds(beat) / map.cell_size() / 2.0;
+        let first = (tick.0 % u64::from(beat.0)) as i32 * STRIP;
+        for left in (first..map.width() as i32).step_by(beat.0 as usize * STRIP as usize) {
+            let strip = left..left + STRIP;
+            for (cell, ember) in self.spread(map, props, rules, &strip, chance, &mut dice) {
+                self.embers.insert(cell, ember);
+                stale.add(Patch::of_cell(cell));
+            }
+            self.burn_out(map, stale, rules, &strip, beat);
         }
     }
 
-    fn move_sources(&mut self, map: &mut Map, rate: Rate) {
+    fn move_sources(&mut self, map: &Map, stale: &mut StaleCells, rate: Rate) {
         let mut changed = std::mem::take(&mut self.changed);
         for (key, patch, fire) in self.sources.iter_mut() {
             if fire.left == Some(Ticks::ZERO) {
@@ -191,18 +199,18 @@ impl Fires {
         }
         for (key, patch) in changed.drain(..) {
             let Some(patch) = patch else {
-                self.put_out(map, key);
+                self.put_out(stale, key);
                 continue;
             };
             let before = self.sources.shift(key, patch);
-            before.into_iter().chain([patch]).for_each(|patch| self.paint(map, patch));
+            before.into_iter().chain([patch]).for_each(|patch| stale.add(patch));
         }
         self.changed = changed;
     }
 
-    fn put_out(&mut self, map: &mut Map, key: u64) {
+    fn put_out(&mut self, stale: &mut StaleCells, key: u64) {
         let name = self.sources.get(key).and_then(|(_, fire)| fire.name.clone());
-        self.sources.remove(key).into_iter().for_each(|patch| self.paint(map, patch));
+        self.sources.remove(key).into_iter().for_each(|patch| stale.add(patch));
         self.spent.extend(name);
         if self.spent.len() > SPENT_NAMES
             && let Some(oldest) = self.spent.pop_front()
@@ -213,38 +221,47 @@ impl Fires {
         }
     }
 
+    /// The embers that the flames in a strip light.
     fn spread(
-        &mut self,
-        map: &mut Map,
+        &self,
+        map: &Map,
         props: &Props,
         rules: &FireRules,
+        strip: &Range<i32>,
         chance: f32,
-        mut dice: Dice,
-    ) {
-        let sources = self.sources.iter().filter(|(_, _, fire)| fire.spreads);
-        let flames = sources.map(|(key, patch, fire)| (patch, key, fire.heat)).chain(
-            self.embers
-                .iter()
-                .map(|(cell, ember)| (Patch::of_cell(*cell), ember.source, ember.heat)),
-        );
+        dice: &mut Dice,
+    ) -> BTreeMap<Cell, Ember> {
+        // Most neighbours of an ember are embers, and a bit is far quicker to find than a key.
+        let (beside, mut rows) = (strip.start - 1..strip.end + 1, Vec::new());
+        for (cell, _) in self.embers.range(cells_in(&beside)) {
+            rows.resize(rows.len().max(cell.y as usize + 1), 0_u128);
+            rows[cell.y as usize] |= 1 << (cell.x - beside.start);
+        }
+        let is_ember = |cell: Cell| {
+            rows.get(cell.y as usize).is_some_and(|row| row >> (cell.x - beside.start) & 1 == 1)
+        };
         let mut lit = BTreeMap::new();
-        for (flame, source, heat) in flames {
-            for cell in flame.cells().chain(flame.neighbours()) {
-                let left = self.fuel(map, props, rules, cell);
-                let room = self.embers.len() + lit.len() < MAX_EMBERS;
-                if !left.is_zero()
-                    && room
-                    && !self.embers.contains_key(&cell)
-                    && (flame.holds(cell) || dice.chance(chance))
-                {
-                    lit.insert(cell, Ember { source, heat, left });
-                }
+        let mut light = |cell: Cell, source, heat, chance| {
+            let left =
+                if is_ember(cell) { Ticks::ZERO } else { self.fuel(map, props, rules, cell) };
+            if !left.is_zero() && dice.chance(chance) {
+                lit.insert(cell, Ember { source, heat, left });
+            }
+        };
+        for (key, patch, fire) in self.sources.iter().filter(|(_, _, fire)| fire.spreads) {
+            let under = MAX_LIT_UNDER / patch.count() as f32;
+            patch.in_columns(strip).cells().for_each(|cell| light(cell, key, fire.heat, under));
+            if patch.in_columns(&beside).count() > 0 {
+                let around = patch.neighbours().filter(|cell| strip.contains(&cell.x));
+                around.for_each(|cell| light(cell, key, fire.heat, chance));
             }
         }
-        for (cell, ember) in lit {
-            self.embers.insert(cell, ember);
-            self.paint(map, Patch::of_cell(cell));
+        for (cell, ember) in self.embers.range(cells_in(strip)) {
+            for (dx, dy) in [(1, 0), (0, 1), (-1, 0), (0, -1)] {
+                light(cell.offset(dx, dy), ember.source, ember.heat, chance);
+            }
         }
+        lit
     }
 
     /// How long what is in a cell would burn.
@@ -257,10 +274,17 @@ impl Fires {
         if burns { ground.max(rules.prop_burns_for) } else { ground }
     }
 
-    fn burn_out(&mut self, map: &mut Map, rules: &FireRules, elapsed: Ticks) {
-        let spent: Vec<_> =
-            self.embers.extract_if(.., |_, ember| ember.left.count_down(elapsed)).collect();
-        for (cell, _) in spent {
+    fn burn_out(
+        &mut self,
+        map: &mut Map,
+        stale: &mut StaleCells,
+        rules: &FireRules,
+        strip: &Range<i32>,
+        elapsed: Ticks,
+    ) {
+        for (cell, _) in
+            self.embers.extract_if(cells_in(strip), |_, ember| ember.left.count_down(elapsed))
+        {
             let tile = map.tile(cell);
             if tile.prop_dm > 0 {
                 self.scorched.insert(cell);
@@ -268,22 +292,27 @@ impl Fires {
             if !rules.ground_burns_for[tile.ground as usize].is_zero() {
                 map.set_ground(cell, Ground::Floor, 0);
             }
-            self.paint(map, Patch::of_cell(cell));
+            stale.add(Patch::of_cell(cell));
         }
     }
 
     /// Gives each cell the cost of the dearest fire on it.
-    fn paint(&self, map: &mut Map, patch: Patch) {
-        for cell in patch.cells() {
-            map.set_fire(cell, self.embers.get(&cell).map_or(0, |ember| ember.heat.cost));
+    pub fn paint(&self, map: &mut Map, canvas: &mut Canvas) {
+        for (&cell, ember) in canvas.patch.columns().flat_map(|column| self.embers.range(column)) {
+            canvas.paint(Patch::of_cell(cell), |_| ember.heat.cost);
         }
-        for (_, covered, fire) in self.sources.over(patch) {
-            stoke(map, covered, fire.heat);
+        for (_, covered, fire) in self.sources.over(canvas.patch) {
+            canvas.paint(covered, |_| fire.heat.cost);
+        }
+        for (cell, cost) in canvas.drain() {
+            if map.fire_cost(cell) != cost {
+                map.set_fire(cell, cost);
+            }
         }
     }
 }
 
-/// Raises each cell to the cost of one more fire on it.
-fn stoke(map: &mut Map, patch: Patch, heat: Heat) {
-    patch.cells().for_each(|cell| map.set_fire(cell, map.fire_cost(cell).max(heat.cost)));
+/// All the cells of some columns, as a range in the order of cells.
+fn cells_in(columns: &Range<i32>) -> Range<Cell> {
+    Cell::new(columns.start, i32::MIN)..Cell::new(columns.end, i32::MIN)
 }

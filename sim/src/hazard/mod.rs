@@ -4,10 +4,12 @@ mod fire;
 mod patch;
 mod projectile;
 mod prop;
+mod stale;
 mod ward;
 
 pub(crate) use fire::{Fire, FireRules, Fires, Heat};
 pub(crate) use patch::Patch;
 pub(crate) use projectile::Projectile;
 pub(crate) use prop::{Prop, Props, decimetres};
+pub(crate) use stale::{Canvas, StaleCells};
 pub(crate) use ward::{Ward, Wards};

@@ -1,12 +1,14 @@
 //! Things that cover rectangles of cells and may overlap, in an R-tree.
 
 use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
 
 use glam::Vec2;
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use throng_protocol::internal::CHUNK_SIDE;
 use throng_protocol::{Area, Cell, Terrain};
 
 use crate::map::Map;
@@ -29,8 +31,45 @@ impl Patch {
         let (before, after) = (map.centre(low).cmplt(area.min), map.centre(high).cmpgt(area.max));
         let min = low.offset(before.x.into(), before.y.into());
         let max = high.offset(-i32::from(after.x), -i32::from(after.y));
-        let last = Cell::new(map.width() as i32 - 1, map.height() as i32 - 1);
-        Patch { min, max }.meet(Patch { min: Cell::new(0, 0), max: last })
+        Patch { min, max }.meet(Patch::of_map(map))
+    }
+
+    pub fn of_map(map: &Map) -> Patch {
+        Patch {
+            min: Cell::new(0, 0),
+            max: Cell::new(map.width() as i32 - 1, map.height() as i32 - 1),
+        }
+    }
+
+    /// Its part in some columns.
+    pub fn in_columns(self, columns: &Range<i32>) -> Patch {
+        let (min, max) =
+            (Cell::new(columns.start, self.min.y), Cell::new(columns.end - 1, self.max.y));
+        self.meet(Patch { min, max })
+    }
+
+    /// Each of its columns, as a range in the order of cells.
+    pub fn columns(self) -> impl Iterator<Item = RangeInclusive<Cell>> {
+        (self.min.x..=self.max.x).map(move |x| Cell::new(x, self.min.y)..=Cell::new(x, self.max.y))
+    }
+
+    /// Each chunk that it touches, with its part in that chunk.
+    pub fn by_chunk(self) -> impl Iterator<Item = (Cell, Patch)> {
+        const SIDE: i32 = CHUNK_SIDE as i32;
+        let [min, max] = [self.min, self.max].map(|cell| Cell::new(cell.x / SIDE, cell.y / SIDE));
+        let parts = Patch { min, max }.cells().map(move |chunk| {
+            let min = Cell::new(chunk.x * SIDE, chunk.y * SIDE);
+            (chunk, self.meet(Patch { min, max: min.offset(SIDE - 1, SIDE - 1) }))
+        });
+        parts.filter(|(_, part)| part.count() > 0)
+    }
+
+    /// The least that holds both.
+    pub fn join(self, other: Patch) -> Patch {
+        Patch {
+            min: Cell::new(self.min.x.min(other.min.x), self.min.y.min(other.min.y)),
+            max: Cell::new(self.max.x.max(other.max.x), self.max.y.max(other.max.y)),
+        }
     }
 
     pub fn meet(self, other: Patch) -> Patch {
@@ -38,10 +77,6 @@ impl Patch {
             min: Cell::new(self.min.x.max(other.min.x), self.min.y.max(other.min.y)),
             max: Cell::new(self.max.x.min(other.max.x), self.max.y.min(other.max.y)),
         }
-    }
-
-    pub fn holds(self, cell: Cell) -> bool {
-        (self.min.x..=self.max.x).contains(&cell.x) && (self.min.y..=self.max.y).contains(&cell.y)
     }
 
     pub fn count(self) -> u64 {

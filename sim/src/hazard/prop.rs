@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use throng_protocol::command::PutProp;
 use throng_protocol::{Area, Cell, EntityId};
 
-use super::Patch;
 use super::patch::Patches;
+use super::{Patch, StaleCells};
 use crate::map::Map;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,7 +49,13 @@ impl Prop {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Props(Patches<EntityId, Prop>);
+#[serde(transparent)]
+pub(crate) struct Props {
+    all: Patches<EntityId, Prop>,
+    /// Painted before their batch ends, so never stored.
+    #[serde(skip)]
+    stale: StaleCells,
+}
 
 impl Props {
     pub const MAX: usize = 65_536;
@@ -57,47 +63,48 @@ impl Props {
     pub const MAX_SIDE: f32 = 64.0;
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.all.len()
     }
 
     pub fn get(&self, id: EntityId) -> Option<&Prop> {
-        self.0.get(id).map(|(_, prop)| prop)
+        self.all.get(id).map(|(_, prop)| prop)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, Patch, &Prop)> {
-        self.0.iter()
+        self.all.iter()
     }
 
     /// Adds or moves a prop. Returns the cells that it has left, if it moved.
-    pub fn put(&mut self, map: &mut Map, id: EntityId, prop: Prop) -> Option<Patch> {
+    pub fn put(&mut self, map: &Map, id: EntityId, prop: Prop) -> Option<Patch> {
         let patch = prop.patch(map);
-        let left = self.0.put(id, patch, prop).filter(|&before| before != patch);
-        left.into_iter().chain([patch]).for_each(|patch| self.paint(map, patch));
+        let left = self.all.put(id, patch, prop).filter(|&before| before != patch);
+        left.into_iter().chain([patch]).for_each(|patch| self.stale.add(patch));
         left
     }
 
     /// Returns the cells that it has left.
-    pub fn remove(&mut self, map: &mut Map, id: EntityId) -> Option<Patch> {
-        self.0.remove(id).inspect(|&patch| self.paint(map, patch))
+    pub fn remove(&mut self, id: EntityId) -> Option<Patch> {
+        self.all.remove(id).inspect(|&patch| self.stale.add(patch))
     }
 
     pub fn is_flammable(&self, cell: Cell) -> bool {
-        self.0.over(Patch::of_cell(cell)).any(|(_, _, prop)| prop.flammable)
+        self.all.over(Patch::of_cell(cell)).any(|(_, _, prop)| prop.flammable)
     }
 
     /// Whether a cell burns, or any part of a prop that stands in it.
     pub fn burns_at(&self, map: &Map, cell: Cell) -> bool {
-        let mut props = self.0.over(Patch::of_cell(cell)).filter_map(|(id, ..)| self.0.get(id));
+        let mut props = self.all.over(Patch::of_cell(cell)).filter_map(|(id, ..)| self.all.get(id));
         map.tile(cell).burning
             || props.any(|(patch, _)| patch.cells().any(|part| map.tile(part).burning))
     }
 
-    fn paint(&self, map: &mut Map, patch: Patch) {
-        patch.cells().for_each(|cell| map.set_prop(cell, 0));
-        for (_, covered, prop) in self.0.over(patch) {
-            covered
-                .cells()
-                .for_each(|cell| map.set_prop(cell, map.tile(cell).prop_dm.max(prop.height_dm)));
+    /// Shows on the map what has been put and removed.
+    pub fn paint(&mut self, map: &mut Map) {
+        while let Some(mut canvas) = self.stale.pop() {
+            for (_, covered, prop) in self.all.over(canvas.patch) {
+                canvas.paint(covered, |_| prop.height_dm.into());
+            }
+            canvas.drain().for_each(|(cell, height_dm)| map.set_prop(cell, height_dm as u8));
         }
     }
 }

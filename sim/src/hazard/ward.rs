@@ -4,8 +4,8 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use throng_protocol::{Area, EntityId};
 
-use super::Patch;
 use super::patch::Patches;
+use super::{Canvas, Patch, StaleCells};
 use crate::map::Map;
 use crate::time::Ticks;
 
@@ -43,14 +43,14 @@ impl Wards {
         self.0.iter().map(|(id, _, ward)| (id, ward))
     }
 
-    pub fn put(&mut self, map: &mut Map, id: EntityId, ward: Ward) {
+    pub fn put(&mut self, map: &Map, stale: &mut StaleCells, id: EntityId, ward: Ward) {
         let patch = Patch::of_area(map, Area::around(ward.centre.truncate(), ward.fringe(map)));
         let before = self.0.put(id, patch, ward);
-        before.into_iter().chain([patch]).for_each(|patch| self.paint(map, patch));
+        before.into_iter().chain([patch]).for_each(|patch| stale.add(patch));
     }
 
-    pub fn remove(&mut self, map: &mut Map, id: EntityId) {
-        self.0.remove(id).into_iter().for_each(|patch| self.paint(map, patch));
+    pub fn remove(&mut self, stale: &mut StaleCells, id: EntityId) {
+        self.0.remove(id).into_iter().for_each(|patch| stale.add(patch));
     }
 
     /// Passes one tick, and gives those whose time is up.
@@ -68,13 +68,14 @@ impl Wards {
             .map(|(id, ..)| id)
     }
 
-    fn paint(&self, map: &mut Map, patch: Patch) {
-        patch.cells().for_each(|cell| map.set_warded(cell, false));
-        for (_, covered, ward) in self.0.over(patch) {
-            for cell in covered.cells() {
-                if map.centre(cell).distance(ward.centre.truncate()) <= ward.fringe(map) {
-                    map.set_warded(cell, true);
-                }
+    pub fn paint(&self, map: &mut Map, canvas: &mut Canvas) {
+        for (_, covered, ward) in self.0.over(canvas.patch) {
+            let (centre, fringe) = (ward.centre.truncate(), ward.fringe(map));
+            canvas.paint(covered, |cell| (map.centre(cell).distance(centre) <= fringe).into());
+        }
+        for (cell, warded) in canvas.drain() {
+            if map.is_warded(cell) != (warded > 0) {
+                map.set_warded(cell, warded > 0);
             }
         }
     }

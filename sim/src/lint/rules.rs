@@ -1,16 +1,45 @@
 //! Rules that never fire, and rules that undo one another.
 
+use throng_protocol::NameId;
+
 use super::warn;
 use super::what_if::{Budget, Samples, WhatIf};
+use crate::action::Needs;
 use crate::authoring::kind::Unit;
-use crate::authoring::{Complaint, Reader, quoted};
+use crate::authoring::{Complaint, Reader, Span, quoted};
+use crate::decide::Brain;
+use crate::enemy::Traits;
 use crate::machine::{Chart, Fact, Judge, Machine, Quirk, Rule, StateId, Vocabulary};
 
 /// The most rules in a loop that is looked for.
 const MAX_LOOP: usize = 8;
 
+/// One way out of a leaf.
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Rule(&'a Rule),
+    /// The action of a leaf ends as it starts, and this key of the leaf is followed.
+    End {
+        leaf: StateId,
+        key: &'static str,
+        to: StateId,
+        span: Span,
+    },
+}
+
+impl Step<'_> {
+    fn span(self) -> Span {
+        match self {
+            Step::Rule(rule) => rule.span,
+            Step::End { span, .. } => span,
+        }
+    }
+}
+
 struct Linter<'a, A> {
     chart: &'a Chart<A>,
+    brain: &'a Brain,
+    attack_range: f32,
     machine: &'a Machine,
     vocabulary: &'a Vocabulary,
     samples: Samples,
@@ -18,16 +47,24 @@ struct Linter<'a, A> {
     reader: &'a Reader,
 }
 
-/// `machine` is `chart` with one archetype's numbers.
+/// `brain` is `chart` with the numbers of the archetype that has these `traits`.
 pub(crate) fn lint_rules<A>(
     chart: &Chart<A>,
-    machine: &Machine,
-    vocabulary: &Vocabulary,
+    brain: &Brain,
+    &Traits { attack_range, .. }: &Traits,
     budget: &Budget,
     reader: &Reader,
 ) {
-    let samples = Samples::new(machine, vocabulary);
-    let linter = Linter { chart, machine, vocabulary, samples, budget, reader };
+    let (machine, vocabulary) = (&brain.machine, &brain.facts.vocabulary);
+    let ranges = brain.duties.iter().filter_map(|duty| match duty.needs() {
+        Needs::Path => Some(attack_range),
+        Needs::TargetWithin(range) => Some(range),
+        _ => None,
+    });
+    let needed = ranges.map(|range| (Fact::Distance, range)).chain([(Fact::Reachable, 1.0)]);
+    let samples = Samples::new(machine.thresholds().chain(needed), vocabulary);
+    let linter =
+        Linter { chart, brain, attack_range, machine, vocabulary, samples, budget, reader };
     machine.rules().iter().for_each(|rule| linter.check_that_it_counts(rule));
     linter.leaves().for_each(|leaf| linter.check_for_flapping(leaf));
 }
@@ -79,61 +116,91 @@ impl<'a, A> Linter<'a, A> {
     fn check_for_flapping(&self, leaf: StateId) {
         let mut judge = WhatIf::new(&self.samples);
         judge.fresh = true;
-        let at_once = judge.search(self.budget, |judge| {
-            let (first, next) = self.step(leaf, judge)?;
-            Some((self.way_back(first, next, leaf, judge)?, None))
-        });
+        let at_once = judge.search(self.budget, |judge| Some((self.way_round(leaf, judge)?, None)));
         let on_the_edge = || {
             let found = judge.search(self.budget, |judge| {
-                let (first, next) = self.step(leaf, judge)?;
+                let (first, next) = self.fire(leaf, judge)?;
                 let (back, fact) = self.way_back_for_a_hair(first, next, leaf, judge)?;
-                Some((vec![first, back], Some(fact)))
+                Some((vec![Step::Rule(first), Step::Rule(back)], Some(fact)))
             });
             found.ok()?
         };
-        let Some((mut rules, fact)) = at_once.ok().flatten().or_else(on_the_edge) else { return };
+        let Some((mut steps, fact)) = at_once.ok().flatten().or_else(on_the_edge) else { return };
 
         // Every state of the loop finds it, and all must tell it alike for it to be told once.
-        let start = (0..rules.len()).min_by_key(|&place| rules[place].span).unwrap_or(0);
-        rules.rotate_left(start);
-        let named: Vec<_> = rules.iter().map(|rule| self.in_words(rule)).collect();
+        let start = (0..steps.len()).min_by_key(|&place| steps[place].span()).unwrap_or(0);
+        steps.rotate_left(start);
+        let named: Vec<_> = steps.iter().map(|&step| self.step_in_words(step)).collect();
         let complaint =
             Complaint::new(format!("the rules {} have no hysteresis", named.join(" and ")));
-        let mend = match fact {
-            Some(fact) => format!(
+        let ending = steps.iter().find_map(|&step| match step {
+            Step::End { leaf, .. } => self.brain.duties[leaf.index()].action.as_ref(),
+            Step::Rule(_) => None,
+        });
+        let mend = match (fact, ending) {
+            (Some(fact), _) => format!(
                 "both turn on the same `{}`, so an enemy right on it flaps: leave a gap between them",
                 self.vocabulary.describe(fact).0
             ),
-            None => "they can be true at once, so an enemy flaps every tick: tighten a guard, or add a `cooldown`".into(),
+            (_, Some(doing)) => format!(
+                "`{}` can end as it starts, so an enemy flaps every tick: enter it only when it can \
+                 run, or wait on the way back",
+                doing.name
+            ),
+            _ => "they can be true at once, so an enemy flaps every tick: tighten a guard, or add a `cooldown`".into(),
         };
-        warn(self.reader, self.chart, rules[0].span, complaint.help(mend));
+        warn(self.reader, self.chart, steps[0].span(), complaint.help(mend));
+    }
+
+    fn is_excused(&self, leaf: StateId) -> bool {
+        let mut lineage = self.machine.state(leaf).lineage.iter();
+        lineage.any(|&id| self.chart.state(id).allowed.contains(&Quirk::Flapping))
     }
 
     /// The rule that fires at once in a leaf, and the leaf that it leads to.
-    fn step(&self, leaf: StateId, judge: &mut WhatIf) -> Option<(&'a Rule, StateId)> {
-        let state = self.machine.state(leaf);
-        let excused =
-            state.lineage.iter().any(|&id| self.chart.state(id).allowed.contains(&Quirk::Flapping));
-        let (rule, choice) =
-            self.machine.choose(leaf, judge).filter(|_| !state.commit && !excused)?;
-        Some((rule, choice.leaf))
+    fn fire(&self, leaf: StateId, judge: &mut WhatIf) -> Option<(&'a Rule, StateId)> {
+        let (rule, choice) = self.machine.choose(leaf, judge).filter(|_| !self.is_excused(leaf))?;
+        // A commitment ends with its action.
+        let deferred = self.machine.state(leaf).commit && self.fails_at_once(leaf, judge).is_none();
+        (!deferred).then_some((rule, choice.leaf))
     }
 
-    /// The rules that lead round to `home` while no fact changes.
-    fn way_back(
-        &self,
-        first: &'a Rule,
-        mut at: StateId,
-        home: StateId,
-        judge: &mut WhatIf,
-    ) -> Option<Vec<&'a Rule>> {
-        let mut rules = vec![first];
-        while at != home {
-            let (rule, next) = self.step(at, judge).filter(|_| rules.len() < MAX_LOOP)?;
-            rules.push(rule);
+    /// `Some` if a leaf's action ends in its first tick, with whether it fails.
+    fn fails_at_once(&self, leaf: StateId, judge: &mut WhatIf) -> Option<bool> {
+        match self.brain.duties[leaf.index()].needs() {
+            Needs::Nothing => None,
+            Needs::NoTime => Some(false),
+            Needs::Path if judge.fact(Fact::Distance, 0) <= self.attack_range => Some(false),
+            Needs::Path => (judge.fact(Fact::Reachable, 0) == 0.0).then_some(true),
+            Needs::TargetWithin(range) => (judge.fact(Fact::Distance, 0) > range).then_some(true),
+            Needs::Surroundings => Some(true),
+        }
+    }
+
+    /// How a leaf is left in the tick after it was entered, and for which leaf.
+    fn step(&self, leaf: StateId, judge: &mut WhatIf) -> Option<(Step<'a>, StateId)> {
+        if let Some((rule, next)) = self.fire(leaf, judge) {
+            return Some((Step::Rule(rule), next));
+        }
+        let state = self.chart.state(leaf);
+        let (key, exit) =
+            match self.fails_at_once(leaf, judge).filter(|_| !self.is_excused(leaf))? {
+                true => ("failed", state.failed.as_ref().or(state.done.as_ref())?),
+                false => ("done", state.done.as_ref()?),
+            };
+        let next = self.machine.admit(leaf, exit.value, NameId::default(), judge)?.leaf;
+        Some((Step::End { leaf, key, to: exit.value, span: exit.span }, next))
+    }
+
+    /// The steps that lead round from a leaf to itself while no fact changes.
+    fn way_round(&self, home: StateId, judge: &mut WhatIf) -> Option<Vec<Step<'a>>> {
+        let (mut steps, mut at) = (Vec::new(), home);
+        while steps.is_empty() || at != home {
+            let (step, next) = self.step(at, judge).filter(|_| steps.len() < MAX_LOOP)?;
+            steps.push(step);
             at = next;
         }
-        Some(rules)
+        Some(steps)
     }
 
     /// The rule that leads straight back once a number that both rules read has barely changed.
@@ -151,11 +218,21 @@ impl<'a, A> Linter<'a, A> {
         let facts = first.guard.thresholds().map(|(fact, _)| fact).filter(drifts);
         let found = facts.flat_map(|fact| [(fact, -1.0), (fact, 1.0)]).find_map(|(fact, way)| {
             judge.nudge = Some((fact, way));
-            let (back, _) = self.step(at, judge).filter(|(_, next)| *next == home)?;
+            let (back, _) = self.fire(at, judge).filter(|(_, next)| *next == home)?;
             back.guard.thresholds().any(|(read, _)| read == fact).then_some((back, fact))
         });
         judge.nudge = None;
         found
+    }
+
+    fn step_in_words(&self, step: Step) -> String {
+        let path = |id| &self.chart.state(id).path.value;
+        match step {
+            Step::Rule(rule) => self.in_words(rule),
+            Step::End { leaf, key, to, .. } => {
+                quoted(&format!("{} {key} → {}", path(leaf), path(to)))
+            }
+        }
     }
 
     fn in_words(&self, rule: &Rule) -> String {

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use throng_protocol::NameId;
 
 use crate::authoring::kind::Unit;
-use crate::machine::{Fact, Judge, Machine, Rule, Signals, Verdict, Vocabulary};
+use crate::machine::{Fact, Judge, Rule, Signals, Verdict, Vocabulary};
 
 /// How many more situations one world's lints may play. Past that, they stay silent.
 pub(crate) struct Budget(Cell<u32>);
@@ -27,13 +27,13 @@ pub(super) fn hair(value: f32) -> f32 {
     value.abs().max(1.0) * 1e-5
 }
 
-/// For each fact that a machine names, a value on each threshold and one just to either side.
+/// For each fact that a machine or its actions read, a value on each threshold and one just to either side.
 pub(super) struct Samples(Vec<(Fact, Vec<f32>)>);
 
 impl Samples {
-    pub fn new(machine: &Machine, vocabulary: &Vocabulary) -> Samples {
+    pub fn new(thresholds: impl Iterator<Item = (Fact, f32)>, vocabulary: &Vocabulary) -> Samples {
         let mut samples: Vec<(Fact, Vec<f32>)> = Vec::new();
-        for (fact, threshold) in machine.thresholds() {
+        for (fact, threshold) in thresholds {
             let (least, most, step) = match (fact, vocabulary.describe(fact).1) {
                 (_, Unit::Boolean) => (0.0, 1.0, 1.0),
                 (_, Unit::Percent) => (0.0, 100.0, hair(threshold)),
@@ -109,14 +109,18 @@ impl<'a> WhatIf<'a> {
         Err(())
     }
 
-    /// Some facts bind others: what it sees or can reach it remembers, and sight ends suspicion.
+    /// Some facts bind others: what it sees, can reach or is near it remembers, and sight ends
+    /// suspicion.
     fn is_possible(&self) -> bool {
         let is = |fact, truth: bool| {
             let asked = self.trail.iter().find(|asked| asked.0 == fact);
             asked.is_some_and(|asked| (self.samples.of(fact)[asked.2] != 0.0) == truth)
         };
-        let forgotten =
-            is(Fact::Remembers, false) && (is(Fact::Sees, true) || is(Fact::Reachable, true));
+        let distances = self.samples.of(Fact::Distance).len();
+        let near =
+            self.trail.iter().any(|asked| asked.0 == Fact::Distance && asked.2 + 1 < distances);
+        let forgotten = is(Fact::Remembers, false)
+            && (is(Fact::Sees, true) || is(Fact::Reachable, true) || near);
         !(forgotten || (is(Fact::Sees, true) && is(Fact::Suspicious, true)))
     }
 }

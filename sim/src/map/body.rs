@@ -1,8 +1,8 @@
 //! Discs among walls: moving them, and finding room for them.
 
 use glam::Vec2;
-use throng_protocol::Cell;
 use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE, slide};
+use throng_protocol::{Area, Cell};
 
 use super::{Map, Medium, cells_between};
 
@@ -82,6 +82,23 @@ impl Map {
             }
         }
         best.map(|(_, place)| place)
+    }
+
+    /// What is covered by each chunk that touches an area on the map and has any open cell.
+    pub(crate) fn open_chunks(&self, area: Area, medium: Medium) -> impl Iterator<Item = Area> {
+        let side = CHUNK_SIDE as i32;
+        let [low, high] = [area.min, area.max].map(|corner| self.cell_at(corner));
+        let chunks = cells_between(
+            Cell::new(low.x / side, low.y / side),
+            Cell::new(high.x / side, high.y / side),
+        );
+        chunks.filter_map(move |chunk| {
+            let first = Cell::new(chunk.x * side, chunk.y * side);
+            let open = self.open_in_chunk[self.index(first)? / CHUNK_CELLS][medium as usize];
+            let corners =
+                [first, first.offset(side, side)].map(|cell| self.in_metres(cell.corner()));
+            (open > 0).then(|| Area::new(corners[0], corners[1]))
+        })
     }
 
     /// `best`, or a place in `cell` that fits and is nearer to `at`, with its distance.

@@ -88,7 +88,7 @@ impl Block<'_> {
         body.life = if steering.under_orders { Life::Ordered } else { Life::Free };
         let moves = body.is_alive() && !(steering.is_at_rest() && press.push == glam::Vec2::ZERO);
         if !moves {
-            (body.speed, steering.stalled_s) = (0.0, 0.0);
+            (body.speed, body.velocity, steering.stalled_s) = (0.0, glam::Vec2::ZERO, 0.0);
             around.lod.track(body.at, steering.under_orders, pace);
         }
         moves

@@ -50,9 +50,8 @@ struct Wish {
     look: Vec2,
     /// Whether it has had time to turn any way at all.
     snaps: bool,
-    /// Metres to walk toward that, but no more than `limit` times the way there.
+    /// Metres to walk toward that, but never past it.
     walk: f32,
-    limit: f32,
     /// Or else a step to take, whichever way it faces.
     strafe: Vec2,
     /// Metres up.
@@ -113,6 +112,7 @@ impl Batch {
         let going = 1.0_f32.copysign(headway - HEADWAY * wanted);
         steering.stalled_s = within(steering.stalled_s - going * seconds, MAX_STALL_S);
         body.speed = (walked + within(going * headway, headway)) * seconds.recip();
+        body.velocity = direction * body.speed;
         end
     }
 }
@@ -127,7 +127,13 @@ impl Mover<'_> {
     fn wish(&mut self, stage: &Stage) -> Wish {
         let squeeze = within(self.steering.stalled_s - PATIENCE_S, 1.0);
         let wish = Wish { snaps: self.pace.dozing, squeeze, ..Wish::default() };
-        match self.steering.drive {
+        let evasion = self.steering.evasion;
+        let drive = if evasion == Vec2::ZERO {
+            self.steering.drive
+        } else {
+            Drive::Velocity(evasion.extend(0.0))
+        };
+        match drive {
             Drive::Route { speed, within, z, queues } => {
                 let mut wish = self.follow(
                     stage,
@@ -174,7 +180,7 @@ impl Mover<'_> {
                 break;
             }
             if !self.pace.dozing || last || offset.length() >= wish.walk || offset == Vec2::ZERO {
-                return Wish { look: offset, limit: select_unpredictable(last, 1.0, 1e6), ..wish };
+                return Wish { look: offset, ..wish };
             }
             self.body.at =
                 stage.map.slide(self.traits.medium, self.body.at, offset, self.traits.radius);

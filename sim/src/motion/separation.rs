@@ -19,11 +19,15 @@ use crate::vector::widest;
 
 /// Of one strip's neighbours, this many are felt. It only bites in a pile-up, which it keeps linear.
 const MAX_IN_SPAN: usize = 40;
-/// The share of an overlap that each of the two undoes in a tick. Much more, and a packed crowd shakes.
+/// The share of an overlap that each of the two undoes in a usual tick.
 const STIFFNESS: f32 = 0.2;
+/// Pushes are in proportion to the length of a tick, up to this many usual ones. Much more, and a
+/// packed crowd shakes.
+const MAX_TICKS: f32 = 1.5;
+const USUAL_TICKS_PER_S: f32 = 30.0;
 /// Keeps the weight of a neighbour finite as the distance goes to 0.
 const SOFTENING: f32 = 0.05;
-/// The most that a push moves anyone in a tick, in radii.
+/// The most that a push moves anyone in a usual tick, in radii.
 const MAX_PUSH: f32 = 0.5;
 /// Below this many radii a push is dropped: the enemy has come to rest, and costs its clients nothing.
 const LEAST_PUSH: f32 = 1e-3;
@@ -43,7 +47,8 @@ pub(crate) struct Presses(Vec<[AtomicU32; 3]>);
 
 impl Presses {
     /// Measures the press on everyone in the grid.
-    pub fn measure(&mut self, grid: &Grid, rows: usize, tick: Tick) {
+    pub fn measure(&mut self, grid: &Grid, rows: usize, tick: Tick, tick_s: f32) {
+        let ticks = (tick_s * USUAL_TICKS_PER_S).min(MAX_TICKS);
         self.0.resize_with(rows, Default::default);
         let least = if rows > BLOCK { 1 } else { usize::MAX };
         grid.strips().with_max_len(16).with_min_len(least).for_each(|strip| {
@@ -52,7 +57,7 @@ impl Presses {
                 || {
                     for group in strip.chunks(LANES) {
                         let [xs, ys, aheads] =
-                            press_on(group, grid, tick).map(|lanes| lanes.to_array());
+                            press_on(group, grid, tick, ticks).map(|lanes| lanes.to_array());
                         for (lane, spot) in group.iter().enumerate() {
                             let cells = self.0[spot.row as usize].iter().zip([
                                 xs[lane],
@@ -76,7 +81,7 @@ impl Presses {
 
 /// The x and y of each one's push, and its `ahead`.
 #[inline(always)]
-fn press_on(group: &[Spot], grid: &Grid, tick: Tick) -> [Vec4; 3] {
+fn press_on(group: &[Spot], grid: &Grid, tick: Tick, ticks: f32) -> [Vec4; 3] {
     let spots: [&Spot; LANES] = std::array::from_fn(|lane| &group[lane.min(group.len() - 1)]);
     let lanes = |get: fn(&Spot) -> f32| Vec4::from(spots.map(get));
     let (x, y, radius) =
@@ -119,6 +124,6 @@ fn press_on(group: &[Spot], grid: &Grid, tick: Tick) -> [Vec4; 3] {
     }
     let length = Vec2s { x: push_x, y: push_y }.length();
     let scale = (radius * MAX_PUSH / (length + 1e-9)).min(Vec4::ONE);
-    let scale = Vec4::select(length.cmplt(radius * LEAST_PUSH), Vec4::ZERO, scale);
+    let scale = Vec4::select(length.cmplt(radius * LEAST_PUSH), Vec4::ZERO, scale * ticks);
     [push_x * scale, push_y * scale, ahead / 2.0]
 }

@@ -18,7 +18,6 @@ pub(super) struct Strides {
     /// The cosine and sine of the most that it turns.
     turn: Vec2s,
     strafe: Vec2s,
-    limit: Vec4,
     push: Vec2s,
     ahead: Vec4,
     radius: Vec4,
@@ -42,7 +41,7 @@ impl Strides {
         self.turn.set(lane, if wish.snaps { Vec2::new(-2.0, 0.0) } else { traits.turn });
         self.strafe.set(lane, wish.strafe);
         self.push.set(lane, press.push);
-        (self.length[lane], self.limit[lane]) = (wish.walk, wish.limit);
+        self.length[lane] = wish.walk;
         (self.ahead[lane], self.radius[lane], self.squeeze[lane]) =
             (press.ahead, traits.radius, wish.squeeze);
     }
@@ -56,10 +55,13 @@ impl Strides {
         let turned = turned * (1.5 - 0.5 * turned.dot(turned));
         self.facing = select!(self.facing.dot(toward).cmpge(self.turn.x), toward, turned);
 
-        // It walks the way that it faces, and the less that is toward the point the slower, so it
-        // rounds corners but never circles its goal.
-        let walk =
-            (self.length * self.facing.dot(toward).max(Vec4::ZERO)).min(self.limit * distance);
+        // It walks the way that it faces, and the less that is toward the point the slower. Its step
+        // swings the point's bearing by at most half of what it can turn, so it rounds corners but
+        // never circles its goal.
+        let turn = Vec4::select(self.turn.x.cmpgt(Vec4::ZERO), self.turn.y, Vec4::ONE);
+        let astray = (self.facing.x * toward.y - self.facing.y * toward.x).abs();
+        let most = distance * turn / (2.0 * astray).max(turn);
+        let walk = (self.length * self.facing.dot(toward).max(Vec4::ZERO)).min(most);
         let (sideways, strafe) = self.strafe.split();
         let strafes = strafe.cmpgt(Vec4::ZERO);
         (self.direction, self.length) = (select!(strafes, sideways, self.facing), walk + strafe);

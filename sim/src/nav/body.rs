@@ -25,7 +25,7 @@ pub struct Profile {
 
 /// A [`Profile`] that a [`Nav`](super::Nav) knows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct ProfileId(pub(super) u8);
+pub struct ProfileId(pub(super) u16);
 
 /// What is worked out once for each profile.
 #[derive(Clone, Copy, Debug)]

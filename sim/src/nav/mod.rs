@@ -52,13 +52,20 @@ pub struct NavSettings {
     pub planner: Planner,
     /// No request is started once this many nodes have been expanded in a tick.
     pub nodes_per_tick: u32,
+    /// A walker looks over its path once in this many ticks.
+    pub review_ticks: u16,
     /// Also count what each partial repair would have taken in full. It changes no result.
     pub audit_repairs: bool,
 }
 
 impl Default for NavSettings {
     fn default() -> NavSettings {
-        NavSettings { planner: Planner::default(), nodes_per_tick: 40_000, audit_repairs: false }
+        NavSettings {
+            planner: Planner::default(),
+            nodes_per_tick: 40_000,
+            review_ticks: 8,
+            audit_repairs: false,
+        }
     }
 }
 
@@ -73,9 +80,6 @@ pub struct Nav {
 }
 
 impl Nav {
-    /// The most profiles that are told apart.
-    pub const MAX_PROFILES: usize = 64;
-
     /// One that knows no profile yet.
     pub fn new(settings: NavSettings) -> Nav {
         let (atlas, tally) = Default::default();
@@ -87,28 +91,31 @@ impl Nav {
         self.settings = settings;
     }
 
-    /// Makes a profile known, and builds its layer if no other shares it. Past
-    /// [`MAX_PROFILES`](Self::MAX_PROFILES), the most alike of the known ones stands in.
+    /// Makes a profile known, and builds its layer if no other shares it.
     pub fn profile(&mut self, map: &Map, profile: Profile) -> ProfileId {
-        let unlikeness = |build: &Build| {
-            let known = build.profile;
-            let gap = |a: f32, b: f32| (a - b).abs().to_bits();
-            let (radius, fear) =
-                (gap(known.radius, profile.radius), gap(known.fire_fear, profile.fire_fear));
-            (known.medium != profile.medium, radius, fear)
-        };
-        let closest = (0..).zip(&self.builds).min_by_key(|(_, build)| unlikeness(build));
-        let full = self.builds.len() == Nav::MAX_PROFILES;
-        if let Some((id, _)) = closest.filter(|(_, build)| full || build.profile == profile) {
-            return ProfileId(id);
+        if let Some(known) = self.builds.iter().position(|build| build.profile == profile) {
+            return ProfileId(known as u16);
         }
-        let mut build = Build::new(map, profile);
+        let (build, atlas) = (Build::new(map, profile), self.atlas.clone());
+        self.add(build, || Arc::new(Layer::new(map, build.kind, atlas)))
+    }
+
+    /// Forgets all but some profiles, and the layers that only the others used. Each that it keeps
+    /// may get another id.
+    pub fn retain(&mut self, wanted: &[Profile]) {
+        let (builds, layers) = (std::mem::take(&mut self.builds), std::mem::take(&mut self.layers));
+        for build in builds.into_iter().filter(|build| wanted.contains(&build.profile)) {
+            self.add(build, || layers[build.layer].clone());
+        }
+    }
+
+    fn add(&mut self, mut build: Build, layer: impl FnOnce() -> Arc<Layer>) -> ProfileId {
         build.layer = self.layers.iter().take_while(|layer| layer.kind != build.kind).count();
         if build.layer == self.layers.len() {
-            self.layers.push(Arc::new(Layer::new(map, build.kind, self.atlas.clone())));
+            self.layers.push(layer());
         }
         self.builds.push(build);
-        ProfileId(self.builds.len() as u8 - 1)
+        ProfileId(self.builds.len() as u16 - 1)
     }
 
     /// Catches up with what [`Map::commit`] returned.
@@ -128,9 +135,22 @@ impl Nav {
         to: Vec2,
         within: f32,
     ) -> bool {
+        self.approach(map, profile, from, to, within).is_some()
+    }
+
+    /// The nearest to `to` that a path from `from` leads, if that is within `within` metres.
+    #[inline]
+    pub fn approach(
+        &self,
+        map: &Map,
+        profile: ProfileId,
+        from: Vec2,
+        to: Vec2,
+        within: f32,
+    ) -> Option<Vec2> {
         let body = self.body(map, profile);
-        let from = body.footing(body.in_nodes(from));
-        from.and_then(|from| body.approach(from, body.in_nodes(to), within)).is_some()
+        let end = body.approach(body.footing(body.in_nodes(from))?, body.in_nodes(to), within)?;
+        Some(body.in_metres(end))
     }
 
     /// Whether a straight walk fits the body, and crosses no ward and no fire that it fears.

@@ -46,7 +46,7 @@ impl PilotIndex {
     /// `reach` is the farthest that any enemy sees.
     pub fn refresh(&mut self, pilots: &Pilots, map: &Map, radius: f32, reach: f32) {
         self.creatures.clear();
-        self.creatures.extend(pilots.0.iter().map(|pilot| pilot.as_creature(map, radius)));
+        self.creatures.extend(pilots.iter().map(|pilot| pilot.as_creature(map, radius)));
         let places = || self.creatures.iter().map(|creature| (creature.id, creature.at.truncate()));
         let holds = reach == self.reach
             && self.anchors.len() == self.creatures.len()

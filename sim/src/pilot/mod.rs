@@ -2,23 +2,29 @@
 
 mod index;
 mod player;
+mod track;
 
-use glam::Vec3;
-use serde::{Deserialize, Serialize};
-use throng_protocol::{EntityId, EventKind};
+use std::collections::BTreeSet;
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize, Serializer};
+use throng_protocol::{Area, EntityId, EventKind};
 
 pub(crate) use index::PilotIndex;
 pub(crate) use player::Controls;
 pub use player::{PlayerRules, Shot, Strike};
+pub(crate) use track::{MAX_SPEED, Track};
 
 use crate::enemy::{Creature, Ledger};
 use crate::faction::Faction;
-use crate::map::Map;
+use crate::map::{Map, cells_between};
 use crate::time::Ticks;
 use crate::wander::Wander;
 
 /// Players and targets together.
 pub(crate) const MAX_PILOTS: usize = 65_536;
+/// An engine's physics may leave one this far inside a wall's cell, in metres.
+const MAX_EMBEDDING: f32 = 0.5;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Pilot {
@@ -28,6 +34,8 @@ pub(crate) struct Pilot {
     pub was_at: Vec3,
     pub facing_deg: f32,
     pub speed: f32,
+    #[serde(default)]
+    pub track: Track,
     pub crouching: bool,
     pub faction: Faction,
     /// `None` for one that cannot die.
@@ -64,6 +72,7 @@ impl Pilot {
             was_at: at,
             facing_deg: 0.0,
             speed: 0.0,
+            track: Track::default(),
             crouching: false,
             faction,
             health: health.map(|max| Health { now: max, max }),
@@ -80,9 +89,10 @@ impl Pilot {
     /// Takes health from one that can die and has not. Gives the event, if this kills it.
     pub fn hurt(&mut self, amount: f32, by: Option<EntityId>) -> Option<EventKind> {
         let health = self.health.as_mut().filter(|health| health.now > 0.0)?;
-        health.now = (health.now - amount).max(0.0);
+        let lost = amount.min(health.now);
+        health.now -= lost;
         let fatal = health.now == 0.0;
-        by.into_iter().for_each(|by| self.ledger.add(by, amount, fatal));
+        by.into_iter().for_each(|by| self.ledger.add(by, lost, fatal));
         fatal.then(|| std::mem::take(&mut self.ledger).death())
     }
 
@@ -96,48 +106,117 @@ impl Pilot {
     }
 
     pub fn as_creature(&self, map: &Map, radius: f32) -> Creature {
-        let aim_height = match (self.swims(map), self.crouching) {
+        let at = self.surfaced(map);
+        let aim_height = match (swims(map, at), self.crouching) {
             (true, _) => 0.0,
             (false, true) => 0.5,
             (false, false) => 1.0,
         };
-        let Pilot { id, at, faction, .. } = *self;
-        Creature { id, at, aim_z: at.z + aim_height, radius, faction, alive: self.is_alive() }
+        Creature {
+            id: self.id,
+            at,
+            velocity: self.track.velocity,
+            footing_z: at.z - self.track.jump_height,
+            aim_z: at.z + aim_height,
+            radius,
+            faction: self.faction,
+            alive: self.is_alive(),
+        }
     }
 
     /// Where its blows and shots start.
     pub fn muzzle(&self, map: &Map) -> Vec3 {
-        let submerged = self.swims(map) && self.at.z < 0.0;
-        self.at
-            + Vec3::Z
-                * if submerged {
-                    0.0
-                } else if self.crouching {
-                    0.6
-                } else {
-                    1.2
-                }
+        let at = self.surfaced(map);
+        let height = match (swims(map, at) && at.z < 0.0, self.crouching) {
+            (true, _) => 0.0,
+            (false, true) => 0.6,
+            (false, false) => 1.2,
+        };
+        at + Vec3::Z * height
     }
 
-    fn swims(&self, map: &Map) -> bool {
-        map.tile(map.cell_at(self.at.truncate())).is_swimmable()
+    /// Where it counts as being. The host's level is finer than the map, so one that is inside
+    /// something solid is taken to be beside it or on top of it, whichever is nearer.
+    fn surfaced(&self, map: &Map) -> Vec3 {
+        let (xy, z) = (self.at.truncate(), self.at.z);
+        let top = map.tile(map.cell_at(xy)).top();
+        if top <= z {
+            return self.at;
+        }
+        let near = Area::around(xy, MAX_EMBEDDING);
+        let cells = cells_between(map.cell_at(near.min), map.cell_at(near.max));
+        let beside = cells.filter(|&cell| map.tile(cell).top() <= z).map(|cell| {
+            let inside = Vec2::splat(0.48 * map.cell_size());
+            xy.clamp(map.centre(cell) - inside, map.centre(cell) + inside).extend(z)
+        });
+        let distance = |place: &Vec3| place.distance(self.at);
+        let beside =
+            beside.filter(|place| distance(place) <= MAX_EMBEDDING + 0.02 * map.cell_size());
+        let places = beside.chain(top.is_finite().then_some(xy.extend(top)));
+        places.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(self.at)
     }
 }
 
+fn swims(map: &Map, at: Vec3) -> bool {
+    map.tile(map.cell_at(at.truncate())).is_swimmable()
+}
+
 /// All of them, in id order.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Pilots(pub Vec<Pilot>);
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Pilots {
+    all: Vec<Pilot>,
+    /// Those that have left. They keep their places until a sweep, so that a mass leaving is linear.
+    #[serde(skip)]
+    left: BTreeSet<EntityId>,
+}
+
+impl Serialize for Pilots {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        Vec::from_iter(self.iter()).serialize(out)
+    }
+}
 
 impl Pilots {
-    pub fn place(&self, id: EntityId) -> Option<usize> {
-        self.0.binary_search_by_key(&id, |pilot| pilot.id).ok()
+    pub fn count(&self) -> usize {
+        self.all.len() - self.left.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Pilot> {
+        self.all.iter().filter(|pilot| !self.left.contains(&pilot.id))
+    }
+
+    /// Drops those that have left, and gives the rest.
+    pub fn sweep(&mut self) -> &mut [Pilot] {
+        if !self.left.is_empty() {
+            let left = std::mem::take(&mut self.left);
+            self.all.retain(|pilot| !left.contains(&pilot.id));
+        }
+        &mut self.all
+    }
+
+    /// Its id must be the greatest yet.
+    pub fn add(&mut self, pilot: Pilot) {
+        self.all.push(pilot);
+    }
+
+    /// Gives where it was.
+    pub fn remove(&mut self, id: EntityId) -> Option<Vec3> {
+        self.get(id).map(|pilot| pilot.at).inspect(|_| _ = self.left.insert(id))
     }
 
     pub fn get(&self, id: EntityId) -> Option<&Pilot> {
-        self.place(id).map(|place| &self.0[place])
+        self.place(id).map(|place| &self.all[place])
     }
 
     pub fn get_mut(&mut self, id: EntityId) -> Option<&mut Pilot> {
-        self.place(id).map(|place| &mut self.0[place])
+        self.place(id).map(|place| &mut self.all[place])
+    }
+
+    fn place(&self, id: EntityId) -> Option<usize> {
+        self.all
+            .binary_search_by_key(&id, |pilot| pilot.id)
+            .ok()
+            .filter(|_| !self.left.contains(&id))
     }
 }

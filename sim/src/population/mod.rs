@@ -5,15 +5,13 @@ mod territory;
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 use throng_protocol::{EntityId, Position};
 
 pub(crate) use scatter::Scatter;
 pub(crate) use territory::Territories;
 
-use crate::enemy::{
-    ArchetypeId, Body, Character, Enemy, Life, Memory, Mind, Origin, Pace, Steering,
-};
+use crate::enemy::{ArchetypeId, Body, Character, Enemy, Memory, Mind, Origin, Pace, Steering};
 use crate::faction::Faction;
 use crate::map::Map;
 use crate::motion::depths;
@@ -52,19 +50,10 @@ impl Litter {
             0.0
         };
         let body = Body {
-            id,
-            at,
-            z,
             facing: self.facing.unwrap_or_else(|| dice.direction()),
-            climb: 0.0,
-            speed: 0.0,
             health: traits.max_health,
-            slot: 0,
-            archetype: self.archetype,
-            faction: self.faction,
-            life: Life::Free,
+            ..Body::new(id, at.extend(z), self.archetype, self.faction)
         };
-        let (home, nature): (Vec3, _) = (body.position(), [dice.share(), dice.share()]);
         Enemy {
             body,
             pace: Pace::NEW,
@@ -72,14 +61,7 @@ impl Litter {
             mind: Mind::new(machine.descend(machine.initial, |_| None)),
             steering: Steering::new(self.profile),
             route: Route::default(),
-            character: Character {
-                dice,
-                home,
-                waypoint: 0,
-                nature,
-                origin: self.origin.clone(),
-                extras: None,
-            },
+            character: Character::new(dice, body.position(), self.origin.clone()),
         }
     }
 }

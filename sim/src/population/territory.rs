@@ -1,6 +1,6 @@
 //! Keeps count of who lives in each territory, and of when each empty place is filled.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 use throng_protocol::{EntityId, NameId, Tick};
@@ -43,6 +43,17 @@ impl Territories {
     pub fn next_mourned(&mut self, territory: &Territory, now: Tick) -> Option<EntityId> {
         let lost = &mut self.holdings.get_mut(&territory.name)?.lost;
         lost.pop_front_if(|(since, _)| *since + territory.respawn.0 <= now).map(|(_, id)| id)
+    }
+
+    /// Every name that it holds.
+    pub fn names(&self) -> impl Iterator<Item = NameId> {
+        self.holdings.keys().copied()
+    }
+
+    /// Forgets each that has no living member, and is not among these.
+    pub fn retain(&mut self, known: &[Territory]) {
+        let known: BTreeSet<_> = known.iter().map(|territory| territory.name).collect();
+        self.holdings.retain(|name, holding| holding.living > 0 || known.contains(name));
     }
 
     pub fn vacancies(&self, territory: &Territory) -> u32 {

@@ -7,7 +7,7 @@ mod target;
 
 pub(crate) use mood::{stir, temper};
 pub use sight::Sighting;
-pub(crate) use sight::look;
+pub(crate) use sight::{can_touch, look};
 pub(crate) use stimulus::deliver;
 
 use crate::actor::Actor;

@@ -24,7 +24,6 @@ pub enum Sighting {
     Clear,
 }
 
-/// Serves attacks too, which have their own range and cone.
 #[inline(always)]
 pub(crate) fn look(
     map: &Map,
@@ -41,6 +40,20 @@ pub(crate) fn look(
         return Sighting::OutOfCone;
     }
     map.ray(traits.eye(body), at.aim()).map_or(Sighting::Clear, |by| Sighting::Hidden { by })
+}
+
+/// Whether a blow or a healing of this range and cone would get to a creature.
+#[inline]
+pub(crate) fn can_touch(
+    map: &Map,
+    body: &Body,
+    traits: &Traits,
+    range: f32,
+    cone: Option<Cone>,
+    at: &Creature,
+) -> bool {
+    traits.reaches(body, at, range)
+        && look(map, body, traits, f32::INFINITY, cone, at) == Sighting::Clear
 }
 
 /// Awareness gained in a second of looking at a creature.

@@ -11,14 +11,16 @@ use crate::actor::Actor;
 use crate::enemy::{Cone, Creature};
 use crate::faction::FactionSet;
 
-/// One that sees its target looks for a better one once in this many ticks, and when it is hurt.
-const RECONSIDER_EVERY: u32 = 8;
-/// Hostile enemies are dearer to find than players, and are looked for once in this many ticks.
-const SCAN_EVERY: u32 = 4;
+/// One that sees its target looks for a better one once in this many seconds, and when it is hurt.
+const RECONSIDER_S: f32 = 0.25;
+/// Hostile enemies are dearer to find than players, and are looked for once in this many seconds.
+const SCAN_S: f32 = 0.125;
 /// Of the hostile enemies in its cone, it casts rays at this many of the nearest.
 const SHORTLIST: usize = 4;
 /// It gives up the scan once it has found this many in its cone.
 const ENOUGH_FOES: u32 = 32;
+/// If those nearest are all hidden, it tries this many of the rest, and the next as many next time.
+const SWEEP: usize = 64;
 /// The awareness at which it grows suspicious.
 const HALF_AWARE: f32 = 0.5;
 
@@ -37,7 +39,7 @@ pub(super) fn watch(me: &mut Actor) {
             me.memory.stirred && !me.character.extra(|extras| extras.taunted_for).is_zero();
         let foes = me.scene.factions.foes(me.body.faction);
         let tracked = me.memory.sees && track(me, foes, taunted);
-        let restless = !tracked || me.is_due(RECONSIDER_EVERY) || !me.memory.signals.is_empty();
+        let restless = !tracked || me.is_due(RECONSIDER_S) || !me.memory.signals.is_empty();
         if restless && !(taunted && me.memory.sees) {
             match best_in_sight(me, foes) {
                 Some(creature) => notice(me, &creature),
@@ -99,17 +101,19 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
         threat(me, grudge(me, id), me.memory.last_known) + me.traits.threat.margin
     });
     let mut best = None;
-    let mut weigh = |creature: &Creature| {
+    let mut weigh = |creature: &Creature| -> bool {
         if !(creature.alive && foes.contains(creature.faction) && Some(creature.id) != held) {
-            return;
+            return false;
         }
         // In a fight it knows where blows come from, even from behind.
         let grudge = grudge(me, creature.id);
         let cone = (!(held.is_some() && sight.tracks && grudge > 0.0)).then_some(sight.cone);
         let threat = threat(me, grudge, creature.at);
-        if threat > bar && can_see(me, cone, creature) {
+        let better = threat > bar && can_see(me, cone, creature);
+        if better {
             (bar, best) = (threat, Some(*creature));
         }
+        better
     };
     let (at, range) = (me.body.at, sight.range * sight.range);
     for pilot in stage.pilot_index.near(at) {
@@ -119,17 +123,22 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
     }
     if stage.muster.feuding
         && stage.muster.near[stage.tiling.tile(me.body.at)].meets(foes)
-        && (me.is_due(SCAN_EVERY) || sight.gradual.is_some() || !me.memory.signals.is_empty())
+        && (me.is_due(SCAN_S) || sight.gradual.is_some() || !me.memory.signals.is_empty())
     {
-        shortlist(me, foes).iter().for_each(|&(_, row)| weigh(&me.scene.enemy(row)));
+        let mut weigh = |row: usize| weigh(&me.scene.enemy(row));
+        let nearest = shortlist(me, foes);
+        let found = nearest.iter().filter(|&&(_, row)| weigh(row)).count() > 0;
+        if !found && !me.memory.in_sight() && nearest.len() == SHORTLIST {
+            sweep(me, foes).into_iter().for_each(|row| _ = weigh(row));
+        }
     }
     best
 }
 
-/// The rows of the hostile enemies most worth a ray.
-fn shortlist(me: &Actor, foes: FactionSet) -> SmallVec<[(f32, usize); SHORTLIST + 1]> {
+/// Visits the row and the threat of each hostile enemy that only a ray could rule out.
+#[inline]
+fn search_foes(me: &Actor, foes: FactionSet, mut visit: impl FnMut(usize, f32) -> ControlFlow<()>) {
     let (sight, heading) = (&me.traits.sight, me.heading());
-    let (mut list, mut found) = (SmallVec::<[(f32, usize); SHORTLIST + 1]>::new(), 0);
     me.scene.stage.grid.search(me.body.at, sight.range, |spot| {
         if foes.contains(spot.faction) {
             let (row, other) = (spot.row as usize, &me.scene.bodies[spot.row as usize]);
@@ -137,15 +146,36 @@ fn shortlist(me: &Actor, foes: FactionSet) -> SmallVec<[(f32, usize); SHORTLIST 
             if grudge > 0.0
                 || sight.cone.holds(heading, me.traits.bearing(me.body, other.position()))
             {
-                let threat = threat(me, grudge, other.position());
-                list.insert(list.partition_point(|&(greater, _)| greater >= threat), (threat, row));
-                list.truncate(SHORTLIST);
-                found += 1;
+                return visit(row, threat(me, grudge, other.position()));
             }
         }
+        ControlFlow::Continue(())
+    });
+}
+
+/// The rows of the hostile enemies most worth a ray.
+fn shortlist(me: &Actor, foes: FactionSet) -> SmallVec<[(f32, usize); SHORTLIST + 1]> {
+    let (mut list, mut found) = (SmallVec::<[(f32, usize); SHORTLIST + 1]>::new(), 0);
+    search_foes(me, foes, |row, threat| {
+        list.insert(list.partition_point(|&(greater, _)| greater >= threat), (threat, row));
+        list.truncate(SHORTLIST);
+        found += 1;
         if found == ENOUGH_FOES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     list
+}
+
+/// The rows of the hostile enemies whose turn it is for a ray.
+#[cold]
+fn sweep(me: &Actor, foes: FactionSet) -> Vec<usize> {
+    let mut rows = Vec::new();
+    search_foes(me, foes, |row, _| {
+        rows.push(row);
+        ControlFlow::Continue(())
+    });
+    let scan = me.tick().0 / u64::from(me.scene.stage.rate.period(SCAN_S));
+    let turn = scan % rows.len().div_ceil(SWEEP).max(1) as u64;
+    rows.chunks(SWEEP).nth(turn as usize).unwrap_or_default().into()
 }
 
 #[inline]

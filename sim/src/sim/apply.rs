@@ -8,7 +8,7 @@ use throng_protocol::internal::slide;
 use throng_protocol::{EntityId, EventKind, Ground, Tile, Who};
 
 use super::{Sim, State};
-use crate::check::{Checker, Running};
+use crate::check::{Checker, Cost, Running};
 use crate::combat::Culprit;
 use crate::enemy::{Columns, Summons};
 use crate::hazard::{Patch, Projectile, Prop, Ward, decimetres};
@@ -54,12 +54,28 @@ impl std::error::Error for Refusal {}
 impl Sim {
     /// Applies all of a batch, in order, or none of it. The commands belong to the next tick.
     pub fn apply(&mut self, batch: &[Command]) -> Result<Vec<Outcome>, Refusal> {
+        // Before the first tick there is none to hold up.
+        self.apply_at_cost(batch, (self.tick().0 > 0).then(Cost::default))
+    }
+
+    /// Applies a batch from a journal, however much it does. Its release had limits of its own.
+    #[doc(hidden)]
+    pub fn apply_stored(&mut self, batch: &[Command]) -> Result<Vec<Outcome>, Refusal> {
+        self.apply_at_cost(batch, None)
+    }
+
+    fn apply_at_cost(
+        &mut self,
+        batch: &[Command],
+        mut cost: Option<Cost>,
+    ) -> Result<Vec<Outcome>, Refusal> {
         let _span = tracing::debug_span!("commands", count = batch.len()).entered();
         let State { stage, enemies, .. } = &self.state;
         let running = Running { stage, enemies, rules: &self.rules, registry: &self.registry };
         let mut checker = Checker::for_running(running, self.rules.clone());
         for (index, command) in batch.iter().enumerate() {
-            checker.check(command).map_err(|fault| Refusal {
+            let counted = |()| cost.as_mut().map_or(Ok(()), |cost| cost.add(command, running));
+            checker.check(command).and_then(counted).map_err(|fault| Refusal {
                 index,
                 command: command.word(),
                 field: fault.field,
@@ -69,7 +85,9 @@ impl Sim {
         let mut reloads = checker.reloads.into_iter();
         let outcome =
             |command| Outcome { ids: self.obey(command, &mut reloads).unwrap_or_default() };
-        Ok(batch.iter().map(outcome).collect())
+        let outcomes = batch.iter().map(outcome).collect();
+        self.state.stage.props.paint(&mut self.state.stage.map);
+        Ok(outcomes)
     }
 
     /// The id of whatever has this id or name.
@@ -104,11 +122,10 @@ impl Sim {
             }
             Command::Shoot(shoot) => return self.shoot(shoot).map(|id| vec![id]),
             Command::PutFire(fire) => {
-                let fire = self.fire(fire);
-                self.state.stage.fires.put(&mut self.state.stage.map, fire);
+                self.light(self.fire(fire));
             }
             Command::Douse(douse) => {
-                self.state.stage.fires.douse(&mut self.state.stage.map, &douse.name)
+                self.state.stage.fires.douse(&mut self.state.stage.stale_cells, &douse.name)
             }
             Command::SetCells(cells) => self.set_cells(cells),
             Command::MoveTo(MoveTo { who, at, .. }) => self.edit(Some(who), |columns, row| {
@@ -120,7 +137,8 @@ impl Sim {
                 let (id, stage) = (self.named(name), &mut self.state.stage);
                 let left = r#for.map(|seconds| rate.ticks(seconds.0));
                 stage.wards.put(
-                    &mut stage.map,
+                    &stage.map,
+                    &mut stage.stale_cells,
                     id,
                     Ward { centre: at.or_at_height(0.0), radius: *radius, left },
                 );
@@ -221,7 +239,7 @@ impl Sim {
         let level_dm = level.map_or(Tile::new(cells.terrain).level_dm, decimetres);
         let patch = Patch::of_area(&stage.map, cells.area);
         patch.cells().for_each(|cell| stage.map.set_ground(cell, cells.terrain, level_dm));
-        stage.fires.renew(&mut stage.map, patch);
+        stage.fires.renew(&mut stage.stale_cells, patch);
         // Water that grows shallow closes no cell, but its swimmers must rise.
         self.state.walled_in |= cells.terrain == Ground::Water;
     }
@@ -229,8 +247,8 @@ impl Sim {
     fn put_prop(&mut self, prop: &PutProp) -> EntityId {
         let (id, stage) = (self.named(&prop.name), &mut self.state.stage);
         let prop = Prop::new(prop, stage.props.get(id), stage.map.cell_size());
-        if let Some(left) = stage.props.put(&mut stage.map, id, prop) {
-            stage.fires.renew(&mut stage.map, left);
+        if let Some(left) = stage.props.put(&stage.map, id, prop) {
+            stage.fires.renew(&mut stage.stale_cells, left);
         }
         id
     }
@@ -238,6 +256,7 @@ impl Sim {
     fn push(&mut self, push: &Push) -> Option<()> {
         let (id, by) = (self.id_of(&push.who)?, push.by.or_at_height(0.0));
         let State { stage, enemies, .. } = &mut self.state;
+        stage.props.paint(&mut stage.map);
         let map = &stage.map;
         if let Some(pilot) = stage.pilots.get_mut(id) {
             let open = |cell| map.tile(cell).is_walkable() || map.tile(cell).is_swimmable();

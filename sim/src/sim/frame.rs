@@ -22,7 +22,7 @@ impl Sim {
             stage.map.terrain().clone(),
         );
         frame.enemies = enemies.count();
-        frame.pilots.extend(stage.pilots.0.iter().map(|pilot| {
+        frame.pilots.extend(stage.pilots.iter().map(|pilot| {
             let mut seat = Pilot::new(pilot.id, pilot.at);
             (seat.last_input, seat.alive) = (pilot.last_input(), pilot.is_alive());
             seat
@@ -33,7 +33,7 @@ impl Sim {
                 .other_entities()
                 .filter(|entity| watched.contains(watched.zone(entity.at.truncate())));
             let rows = self.rows_in(&watched);
-            frame.entities.reserve(rows.len() + stage.pilots.0.len() + stage.projectiles.len());
+            frame.entities.reserve(rows.len() + stage.pilots.count() + stage.projectiles.len());
             self.show_enemies(&rows, &mut frame.entities);
             frame.entities.extend(others);
         }
@@ -113,7 +113,7 @@ impl Sim {
 
     fn other_entities(&self) -> impl Iterator<Item = Entity> {
         let (stage, looks) = (&self.state.stage, self.rules.looks);
-        let pilots = stage.pilots.0.iter().map(move |pilot| {
+        let pilots = stage.pilots.iter().map(move |pilot| {
             let kind = if pilot.is_player() { EntityKind::Player } else { EntityKind::Target };
             let mut entity = Entity::new(pilot.id, kind, pilot.at);
             entity.state = match (pilot.is_alive(), pilot.crouching) {

@@ -95,7 +95,7 @@ impl Sim {
     fn creatures(&self) -> impl Iterator<Item = EntityId> {
         let State { stage, enemies, .. } = &self.state;
         let enemies: Vec<_> = enemies.column::<Body>().iter().map(|body| body.id).collect();
-        stage.pilots.0.iter().map(|pilot| pilot.id).chain(enemies)
+        stage.pilots.iter().map(|pilot| pilot.id).chain(enemies)
     }
 
     fn dump(&self, who: EntityId) -> Value {

@@ -6,28 +6,31 @@ use super::{Sim, State};
 use crate::crowd::Lod;
 use crate::enemy::{BLOCK, Body};
 use crate::motion::depths;
+use crate::random::Dice;
 use crate::sense::deliver;
+
+/// Enough for 65,536 cells in a tick. A change to more shows over several ticks.
+const PAINT_BUDGET: u64 = 66 << 15;
 
 impl Sim {
     pub(super) fn spread_hazards(&mut self) {
         let stage = &mut self.state.stage;
-        stage.fires.step(
-            &mut stage.map,
-            &stage.props,
-            &self.settings.fire,
-            stage.rate,
-            stage.tick,
-            self.settings.seed,
+        let (cells, dice) = (
+            (&mut stage.map, &mut stage.stale_cells),
+            Dice::new(self.settings.seed, !stage.tick.0),
         );
+        stage.fires.step(cells, &stage.props, &self.settings.fire, stage.rate, stage.tick, dice);
         for ward in stage.wards.age() {
             self.despawn(ward);
         }
+        self.state.stage.paint_hazards(PAINT_BUDGET);
         self.settle_map();
     }
 
     /// Brings the terrain and navigation up to date with the cells that have changed.
     pub(super) fn settle_map(&mut self) {
         let stage = &mut self.state.stage;
+        stage.props.paint(&mut stage.map);
         let changes = stage.map.commit();
         stage.nav.update(&stage.map, &changes);
         self.state.walled_in |= changes.closed_any();
@@ -46,7 +49,10 @@ impl Sim {
 
         let present =
             self.rules.traits.iter().zip(profiles).filter(|(_, profile)| profile.is_some());
-        let sight = present.map(|(traits, _)| traits.sight.range).fold(0.0, f32::max);
+        let (sight, speed) = present.fold((0.0, 0.0), |(sight, speed), (traits, _)| {
+            (traits.sight.range.max(sight), traits.top_speed.max(speed))
+        });
+        stage.longest_stride = speed * stage.rate.tick_s;
         let reach = Lod::reach(sight, self.settings.net.view_radius);
         stage.pilot_index.refresh(&stage.pilots, &stage.map, stage.player.gait.radius, sight);
         stage.muster.feuding = self.rules.factions.feud(*factions, *factions);
@@ -78,7 +84,7 @@ impl Sim {
         let State { stage, lod, .. } = &mut self.state;
         let awake = &mut lod.awake;
         awake.clear();
-        stage.pilots.0.iter().for_each(|pilot| awake.mark(pilot.at.truncate(), reach));
+        stage.pilots.iter().for_each(|pilot| awake.mark(pilot.at.truncate(), reach));
         let stimuli = stage.stimuli.iter().map(|stimulus| stimulus.extent());
         let shots = stage
             .projectiles

@@ -22,7 +22,7 @@ use throng_protocol::command::Reload;
 use throng_protocol::{EntityId, Event, Tick};
 
 pub use apply::{Outcome, Refusal};
-pub use checkpoint::{BadImage, Checkpoint, RULES_VERSION, Spare};
+pub use checkpoint::{BadImage, Checkpoint, IMAGE_FORMAT, RULES_VERSION, Spare};
 pub use hash::Difference;
 pub use query::{EnemyState, Inspection, PathStats, Recollection, SightCone};
 pub use report::TickReport;
@@ -115,6 +115,7 @@ impl Sim {
         };
         world.setup.iter().for_each(|entry| sim.set_up(&entry.setup));
         sim.restock();
+        sim.state.stage.paint_hazards(u64::MAX);
         sim.settle_map();
         sim.state.order.tidy(&mut sim.state.enemies, sim.state.stage.tiling);
         sim

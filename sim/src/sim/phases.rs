@@ -38,7 +38,7 @@ impl Sim {
 
     pub(super) fn separate(&mut self) {
         let State { stage, enemies, .. } = &self.state;
-        self.scratch.presses.measure(&stage.grid, enemies.rows(), stage.tick);
+        self.scratch.presses.measure(&stage.grid, enemies.rows(), stage.tick, stage.rate.tick_s);
     }
 
     pub(super) fn advance(&mut self) {

@@ -8,25 +8,23 @@ use throng_protocol::{EntityId, EventKind, Input};
 use super::{Sim, State};
 use crate::combat::Attack;
 use crate::map::{Map, Medium};
-use crate::pilot::{Controls, Driver, Health, Pilot, PlayerRules};
+use crate::pilot::{Controls, Driver, Health, MAX_SPEED, Pilot, PlayerRules};
 use crate::population::Scatter;
 use crate::random::Dice;
 use crate::time::Ticks;
-
-/// A target that the host has moved faster than this, in metres a second, was teleported.
-const MAX_SPEED: f32 = 100.0;
 
 impl Sim {
     pub(super) fn add_pilot(&mut self, name: Option<&str>, at: Vec3, driver: Driver) -> EntityId {
         let stage = &mut self.state.stage;
         let id = stage.directory.issue(name);
         let health = matches!(driver, Driver::Player(_)).then_some(stage.player.health);
-        stage.pilots.0.push(Pilot::new(id, at, stage.player.faction, health, driver));
+        stage.pilots.add(Pilot::new(id, at, stage.player.faction, health, driver));
         id
     }
 
     pub(super) fn join(&mut self, join: &Join) -> EntityId {
         let State { stage, dice, .. } = &mut self.state;
+        stage.props.paint(&mut stage.map);
         let at = join.at.map_or_else(
             || spawn_place(&stage.map, &stage.player, dice),
             |at| at.or_at_height(0.0),
@@ -72,7 +70,7 @@ impl Sim {
         let State { stage, dice, events, walled_in, .. } = &mut self.state;
         let mut pilots = std::mem::take(&mut stage.pilots);
         let (map, rules) = (&stage.map, &stage.player);
-        for pilot in &mut pilots.0 {
+        for pilot in pilots.sweep() {
             let (alive, own) = (pilot.is_alive(), !matches!(pilot.driver, Driver::Host));
             if own && *walled_in {
                 pilot.at = free_place(map, pilot.at, rules.gait.radius);
@@ -96,6 +94,7 @@ impl Sim {
                 }
                 _ => {}
             }
+            pilot.track.update(pilot.was_at, pilot.at, stage.rate);
             let speed = std::mem::replace(&mut pilot.was_at, pilot.at).distance(pilot.at)
                 / stage.rate.tick_s;
             pilot.speed = if speed <= MAX_SPEED { speed } else { 0.0 };
@@ -144,9 +143,9 @@ fn ready_attacks(
 
 fn spawn_place(map: &Map, rules: &PlayerRules, dice: &mut Dice) -> Vec3 {
     let area = rules.spawn_areas.get(dice.below(rules.spawn_areas.len() as u32) as usize);
-    Scatter::new(map, area.map(|area| area.value), Medium::Land, rules.gait.radius)
-        .draw(map, dice)
-        .extend(0.0)
+    let mut scatter =
+        Scatter::new(map, area.map(|area| area.value), Medium::Land, rules.gait.radius);
+    scatter.draw(map, dice).unwrap_or(scatter.middle()).extend(0.0)
 }
 
 /// `at`, unless that is in a wall or a prop.

@@ -9,7 +9,7 @@ use throng_protocol::{Area, Cell, EntityId, Name, Position, Tick, Who};
 
 use super::frame::pitch_deg;
 use super::{Sim, State};
-use crate::actor::Actor;
+use crate::actor::{Actor, Unreachable};
 use crate::decide::{Brain, RuleReading, explain, judge};
 use crate::enemy::{Body, Life, Mind, Temper};
 use crate::machine::Guard;
@@ -106,6 +106,8 @@ pub struct Recollection {
     pub sees: bool,
     /// How a look at it goes now; `None` if it has left the world.
     pub sighting: Option<Sighting>,
+    /// Why the fact `reachable` is false, if it is.
+    pub unreachable: Option<Unreachable>,
 }
 
 /// How the planner has kept up.
@@ -185,6 +187,7 @@ impl Sim {
             sighting: scene
                 .creature(who)
                 .map(|target| look(&stage.map, body, traits, traits.sight.range, cone, &target)),
+            unreachable: me.why_unreachable(),
         });
         Inspection {
             outside: self.describe(body, me.mind),

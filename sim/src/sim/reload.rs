@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use super::Sim;
+use throng_protocol::NameId;
+
+use super::{Sim, State};
 use crate::decide::{Brain, leave_all, stop_action};
-use crate::enemy::{ArchetypeId, Body, Life, Mind, Run};
+use crate::enemy::{ArchetypeId, Body, Character, Life, Mind, Run, Steering};
 use crate::faction::FactionSet;
 use crate::machine::StateId;
+use crate::nav::ProfileId;
 use crate::rules::Rules;
 use crate::time::Ticks;
 
@@ -51,16 +54,23 @@ impl Sim {
 
         let in_use = std::mem::replace(&mut self.state.profiles, vec![None; new.traits.len()]);
         self.rules = new.clone();
-        for heir in
-            heirs.iter().zip(in_use).filter_map(|(heir, profile)| profile.and(heir.as_ref()))
-        {
-            self.profile(heir.archetype);
-        }
+        let in_use =
+            heirs.iter().zip(in_use).filter_map(|(heir, profile)| profile.and(heir.as_ref()));
+        let in_use = Vec::from_iter(in_use.map(|heir| heir.archetype));
+        // The new come first, so that a layer which they share with the old is not built again.
+        in_use.iter().for_each(|&archetype| _ = self.profile(archetype));
+        let wanted = in_use.iter().map(|archetype| new.traits[archetype.index()].profile());
+        self.state.stage.nav.retain(&Vec::from_iter(wanted));
+        self.state.profiles.fill(None);
+        in_use.iter().for_each(|&archetype| _ = self.profile(archetype));
+
         let (mut columns, _) = self.state.enemies.columns();
         for row in 0..columns.bodies.len() {
             let (body, mind) = (&mut columns.bodies[row], &mut columns.minds[row]);
             let Some((archetype, fate)) = fate(body, mind) else {
                 (body.archetype, mind.state) = (ArchetypeId(0), StateId::DEAD);
+                columns.steerings[row] = Steering::new(ProfileId::default());
+                columns.routes[row].stop();
                 continue;
             };
             let (traits, machine) =
@@ -86,11 +96,38 @@ impl Sim {
             self.state.factions.add(FactionSet::of(body.faction));
             self.state.walled_in |= traits.profile() != before.profile();
             let steering = &mut columns.steerings[row];
-            steering.profile = self.state.profiles[archetype.index()].unwrap_or(steering.profile);
+            steering.profile = self.state.profiles[archetype.index()].unwrap_or_default();
+            columns.routes[row].renumber(steering.profile);
             if !matches!(fate, Fate::Stays(_)) {
                 columns.paces[row].roused = 1;
             }
         }
+        drop(columns);
+        self.state.territories.retain(&new.territories);
+        drop(new);
+        self.forget_unused_names();
+    }
+
+    /// Else each edit of a rule would leave its old text behind for ever.
+    fn forget_unused_names(&mut self) {
+        let (State { stage, enemies, territories, .. }, rules) = (&self.state, &self.rules);
+        let mut used = vec![false; rules.names.all().len()];
+        let mut mark = |name: NameId| {
+            used.get_mut(usize::from(name.0)).into_iter().for_each(|used| *used = true)
+        };
+        rules
+            .used_names()
+            .chain(stage.facts.keys().copied())
+            .chain(territories.names())
+            .for_each(&mut mark);
+        enemies.column::<Mind>().iter().flat_map(Mind::names).for_each(&mut mark);
+        let characters = enemies.column::<Character>();
+        characters
+            .iter()
+            .flat_map(|one| &one.extras)
+            .flat_map(|extras| extras.names())
+            .for_each(&mut mark);
+        Arc::make_mut(&mut self.rules).names.retain(|name| used[usize::from(name.0)]);
     }
 }
 
@@ -102,7 +139,7 @@ struct Heir {
 }
 
 impl Heir {
-    fn new(old: &Rules, new: &Rules, name: throng_protocol::NameId) -> Option<Heir> {
+    fn new(old: &Rules, new: &Rules, name: NameId) -> Option<Heir> {
         let name = old.names.get(name);
         let (before, after) = (old.archetype(name).ok()?.index(), new.archetype(name).ok()?);
         let same_body = old.traits[before].profile() == new.traits[after.index()].profile();

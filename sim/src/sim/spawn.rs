@@ -27,6 +27,8 @@ use crate::wander::Wander;
 /// Of a fire that does not say.
 const FIRE_COST: f32 = 10.0;
 const FIRE_DAMAGE_PER_S: f32 = 10.0;
+/// Territories spawn at most this many in a tick, after the first.
+const MAX_RESTOCKED: usize = 4096;
 
 impl Sim {
     pub(super) fn set_up(&mut self, setup: &Setup) {
@@ -42,7 +44,7 @@ impl Sim {
                         wander: (roamers.speed > 0.0).then_some(wander),
                         ..self.fire(like)
                     };
-                    self.state.stage.fires.put(&mut self.state.stage.map, fire);
+                    self.light(fire);
                 }
             }
             Setup::Targets { like, roamers } => {
@@ -63,7 +65,10 @@ impl Sim {
         let State { stage, dice, .. } = &mut self.state;
         let mut scatter = Scatter::new(&stage.map, roamers.area, Medium::Land, radius);
         let one = |_| {
-            (scatter.draw(&stage.map, dice), Wander::new(roamers.speed, Dice::new(dice.bits(), 0)))
+            (
+                scatter.draw(&stage.map, dice).unwrap_or(scatter.middle()),
+                Wander::new(roamers.speed, Dice::new(dice.bits(), 0)),
+            )
         };
         (0..roamers.count).map(one).collect()
     }
@@ -78,6 +83,11 @@ impl Sim {
             spreads: command.spreads.unwrap_or(false),
             wander: None,
         }
+    }
+
+    pub(super) fn light(&mut self, fire: Fire) {
+        let stage = &mut self.state.stage;
+        stage.fires.put(&stage.map, &mut stage.stale_cells, fire);
     }
 
     pub(super) fn spawn(&mut self, spawn: &Spawn) -> Option<Vec<EntityId>> {
@@ -98,7 +108,10 @@ impl Sim {
         self.state.enemies.reserve(count);
         let one = |_| {
             let place = point.unwrap_or_else(|| {
-                scatter.draw(&self.state.stage.map, &mut self.state.dice).into()
+                scatter
+                    .draw(&self.state.stage.map, &mut self.state.dice)
+                    .unwrap_or(scatter.middle())
+                    .into()
             });
             self.add_enemy(&litter, spawn.name.as_deref(), place)
         };
@@ -153,23 +166,27 @@ impl Sim {
     /// Fills the places in each territory whose delay is over.
     pub(super) fn restock(&mut self) {
         let (rules, now) = (self.rules.clone(), self.tick());
+        let mut allowance = if now.0 == 0 { usize::MAX } else { MAX_RESTOCKED };
         for territory in &rules.territories {
             while let Some(corpse) = self.state.territories.next_mourned(territory, now) {
                 self.despawn(corpse);
             }
-            let room = Enemies::MAX.saturating_sub(self.enemy_count());
+            let room = Enemies::MAX.saturating_sub(self.enemy_count()).min(allowance);
             let vacancies = (self.state.territories.vacancies(territory) as usize).min(room);
             let mut scatters = std::collections::BTreeMap::new();
             for _ in 0..vacancies {
                 let Some((entry, archetype)) = territory.draw(&mut self.state.dice) else { break };
-                let (litter, traits) =
-                    (self.litter(archetype, None, Vec::new()), &rules.traits[archetype.index()]);
-                let map = &self.state.stage.map;
+                self.settle_map();
+                let (map, traits) = (&self.state.stage.map, &rules.traits[archetype.index()]);
                 let scatter =
                     || Scatter::new(map, Some(territory.area.value), traits.medium, traits.radius);
                 let place =
                     scatters.entry(entry).or_insert_with(scatter).draw(map, &mut self.state.dice);
+                // Play may have left the map with no room for it, as when a pond is drained.
+                let Some(place) = place else { continue };
+                let litter = self.litter(archetype, None, Vec::new());
                 let id = self.add_enemy(&litter, None, place.into());
+                allowance -= 1;
                 self.state.territories.admit(territory, id);
             }
         }
@@ -183,17 +200,17 @@ impl Sim {
             self.state.territories.lose(id, self.tick());
             self.state.enemies.remove(row);
             self.state.enemies.column::<Body>()[row].at
-        } else if let Some(place) = stage.pilots.place(id) {
-            stage.pilots.0.remove(place).at.truncate()
+        } else if let Some(at) = stage.pilots.remove(id) {
+            at.truncate()
         } else if let Some(&prop) = stage.props.get(id) {
             stage
                 .props
-                .remove(&mut stage.map, id)
+                .remove(id)
                 .into_iter()
-                .for_each(|left| stage.fires.renew(&mut stage.map, left));
+                .for_each(|left| stage.fires.renew(&mut stage.stale_cells, left));
             prop.at
         } else if let Some(&ward) = stage.wards.get(id) {
-            stage.wards.remove(&mut stage.map, id);
+            stage.wards.remove(&mut stage.stale_cells, id);
             ward.centre.truncate()
         } else {
             return;

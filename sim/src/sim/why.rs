@@ -11,7 +11,8 @@ use crate::decide::{Hindrance, rehearse};
 use crate::enemy::Creature;
 use crate::sense::{Sighting, look};
 
-/// Besides its target, an explanation tells of this many of the nearest foes.
+/// Besides its target, an explanation tells of this many of the nearest foes, and of the nearest
+/// that it could see.
 const MAX_LOOKS: usize = 4;
 
 /// All that went into one enemy's decision in one tick, and what came of it.
@@ -79,7 +80,7 @@ impl Sim {
 
     fn looks(&self, me: &Actor) -> Vec<Look> {
         let (scene, target) = (me.scene, me.memory.target);
-        let pilots = scene.stage.pilots.0.iter().filter_map(|pilot| scene.creature(pilot.id));
+        let pilots = scene.stage.pilots.iter().filter_map(|pilot| scene.creature(pilot.id));
         let creatures = pilots.chain((0..scene.bodies.len()).map(|row| scene.enemy(row)));
         let foes = scene.factions.foes(me.body.faction);
         let mut foes: Vec<_> = creatures
@@ -89,23 +90,25 @@ impl Sim {
         foes.sort_by(|a, b| distance(a).total_cmp(&distance(b)).then(a.id.cmp(&b.id)));
 
         let target = target.and_then(|id| scene.creature(id));
-        let one = |other: Creature| {
+        let one = |other: &Creature| {
             let (sight, map) = (&me.traits.sight, &scene.stage.map);
             let tracked = sight.tracks && me.memory.sees && me.memory.target == Some(other.id);
             let cone = (!tracked).then_some(sight.cone);
-            let sighting = look(map, me.body, me.traits, sight.range, cone, &other);
+            let sighting = look(map, me.body, me.traits, sight.range, cone, other);
             let bearing = me.traits.bearing(me.body, other.at).normalize_or(me.heading());
             let by = if let Sighting::Hidden { by } = sighting { Some(by) } else { None };
             Look {
                 who: other.id,
                 name: scene.stage.directory.name(other.id).cloned(),
-                distance: distance(&other),
+                distance: distance(other),
                 off_centre_deg: me.heading().angle_between(bearing).to_degrees(),
                 sighting,
                 obstacle: by.map(|by| map.tile(by)),
                 obstacle_at: by.map(|by| map.in_metres(by.corner())),
             }
         };
-        target.into_iter().chain(foes.into_iter().take(MAX_LOOKS)).map(one).collect()
+        let (nearest, rest) = foes.split_at(foes.len().min(MAX_LOOKS));
+        let visible = rest.iter().map(one).find(|look| look.sighting == Sighting::Clear);
+        target.iter().chain(nearest).map(one).chain(visible).collect()
     }
 }

@@ -22,7 +22,12 @@ impl Default for Directory {
 
 impl<'de> Deserialize<'de> for Directory {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Directory, D::Error> {
-        let (next, names): (_, BTreeMap<_, Arc<str>>) = Deserialize::deserialize(deserializer)?;
+        #[derive(Deserialize)]
+        struct Stored {
+            next: EntityId,
+            names: BTreeMap<EntityId, Arc<str>>,
+        }
+        let Stored { next, names } = Stored::deserialize(deserializer)?;
         let ids = names.iter().map(|(id, name)| (name.clone(), *id)).collect();
         Ok(Directory { next, names, ids })
     }

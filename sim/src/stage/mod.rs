@@ -20,7 +20,7 @@ use crate::crowd::{Grid, Muster, Tiling};
 use crate::digest::Digest;
 use crate::enemy::{Body, Creature, Roster, Traits};
 use crate::faction::Factions;
-use crate::hazard::{Fires, Projectile, Props, Wards};
+use crate::hazard::{Fires, Projectile, Props, StaleCells, Wards};
 use crate::map::Map;
 use crate::nav::Nav;
 use crate::pilot::{PilotIndex, Pilots, PlayerRules};
@@ -38,6 +38,8 @@ pub(crate) struct Stage {
     pub fires: Fires,
     pub props: Props,
     pub wards: Wards,
+    /// Where the map does not yet show its fires and wards as they are.
+    pub stale_cells: StaleCells,
     /// In id order.
     pub projectiles: Vec<(EntityId, Projectile)>,
     /// Those that reach enemies at the start of the next tick.
@@ -51,6 +53,8 @@ pub(crate) struct Stage {
     // Built afresh from the above in each tick.
     pub tiling: Tiling,
     pub grid: Grid,
+    /// The furthest that an enemy walks in a tick.
+    pub longest_stride: f32,
     pub muster: Muster,
     pub pilot_index: PilotIndex,
     pub work: Arc<work::Work>,
@@ -70,6 +74,7 @@ impl Stage {
             fires: Fires::default(),
             props: Props::default(),
             wards: Wards::default(),
+            stale_cells: StaleCells::default(),
             projectiles: Vec::new(),
             stimuli: Vec::new(),
             claims: Claims::default(),
@@ -77,6 +82,7 @@ impl Stage {
             facts: BTreeMap::new(),
             tiling,
             grid: Grid::new(tiling),
+            longest_stride: 0.0,
             muster: Muster::new(tiling),
             pilot_index: PilotIndex::new(tiling),
             work: Arc::default(),
@@ -94,6 +100,7 @@ impl Stage {
             fires: self.fires.clone(),
             props: self.props.clone(),
             wards: self.wards.clone(),
+            stale_cells: self.stale_cells.clone(),
             projectiles: self.projectiles.clone(),
             stimuli: self.stimuli.clone(),
             claims: self.claims.clone(),
@@ -104,6 +111,19 @@ impl Stage {
             pilot_index: PilotIndex::new(self.tiling),
             work: Arc::default(),
             ..*self
+        }
+    }
+
+    /// Shows fires and wards on the map, until that has taken this much work.
+    pub fn paint_hazards(&mut self, mut budget: u64) {
+        /// To change a cell is about this many times the work of one stroke.
+        const CELL: u64 = 32;
+        while budget > 0
+            && let Some(mut canvas) = self.stale_cells.pop()
+        {
+            self.fires.paint(&mut self.map, &mut canvas);
+            self.wards.paint(&mut self.map, &mut canvas);
+            budget = budget.saturating_sub(canvas.strokes + CELL * canvas.patch.count());
         }
     }
 
@@ -124,6 +144,7 @@ impl Stage {
             fires,
             props,
             wards,
+            stale_cells,
             projectiles,
             stimuli,
             claims,
@@ -133,11 +154,12 @@ impl Stage {
             player: _,
             tiling: _,
             grid: _,
+            longest_stride: _,
             muster: _,
             pilot_index: _,
             work: _,
         } = self;
-        digest.put(&(tick, directory, pilots, fires, props, wards));
+        digest.put(&(tick, directory, pilots, fires, props, wards, stale_cells));
         digest.put(&(projectiles, stimuli, claims, recalls, facts));
         map.hash_into(digest);
         nav.hash_into(digest);
@@ -176,14 +198,14 @@ impl<'a> Scene<'a> {
     /// Visits the living creatures whose centres are within `radius`, and perhaps a few more, in
     /// no order.
     pub fn for_each_creature(&self, centre: Vec2, radius: f32, mut visit: impl FnMut(Creature)) {
-        // The grid is from the start of the tick, and enemies have moved since.
-        const STRIDE: f32 = 1.0;
+        // The grid is from the start of the tick, and enemies have walked and been pushed since.
+        let stride = self.stage.longest_stride + self.stage.grid.widest;
         let mut living = |creature: Creature| {
             if creature.alive {
                 visit(creature);
             }
         };
-        self.stage.grid.for_each(centre, radius + STRIDE, |row, _| living(self.enemy(row)));
+        self.stage.grid.for_each(centre, radius + stride, |row, _| living(self.enemy(row)));
         let pilots = self.stage.pilot_index.within(centre, radius);
         pilots.filter_map(|pilot| self.creature(pilot.id)).for_each(living);
     }

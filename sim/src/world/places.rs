@@ -50,12 +50,13 @@ fn furnished(world: &World) -> Cow<'_, Map> {
     for entry in world.setup.iter() {
         if let Setup::Command(Command::PutProp(put)) = &entry.setup {
             let prop = Prop::new(put, None, map.cell_size());
-            props.put(map.to_mut(), id, prop);
+            props.put(&map, id, prop);
             id = id.next();
         }
     }
-    if let Cow::Owned(map) = &mut map {
-        map.commit();
+    if props.count() > 0 {
+        props.paint(map.to_mut());
+        map.to_mut().commit();
     }
     map
 }

@@ -111,3 +111,22 @@ fn the_example_and_the_scenarios_world_have_no_warning() {
         assert_eq!(in_brief(&world.unwrap().warnings()), [""; 0]);
     }
 }
+
+#[test]
+fn a_loop_through_an_action_that_ends_as_it_starts_is_found() {
+    let with = |a: &str, b: &str| warnings(a, "", &format!("state.a.do = 'wait'\n{b}"));
+    let chase = "state.b.do = 'chase'\nstate.b.failed = 'a'";
+    assert_one(with(THERE, chase), "`sees → b` and `b failed → a`");
+    assert_eq!(with("{ if = 'sees and reachable', to = 'b' }", chase), [""; 0]);
+    assert_eq!(with("{ if = 'sees and time_in_state > 1s', to = 'b' }", chase), [""; 0]);
+    assert_eq!(with(THERE, &format!("{chase}\nstate.b.allow = 'flapping'")), [""; 0]);
+
+    let strike = "state.b.slot = 'attack'\nstate.b.done = 'a'\nstate.b.commit = true";
+    assert_one(with(THERE, strike), "`b failed → a`");
+    assert_eq!(with("{ if = 'distance <= attack.range', to = 'b' }", strike), [""; 0]);
+    assert_one(with(THERE, "state.b.do = 'call_for_help'\nstate.b.done = 'a'"), "`b done → a`");
+
+    let both =
+        "state.a.do = 'orbit'\nstate.a.failed = 'b'\nstate.b.do = 'dodge'\nstate.b.done = 'a'";
+    assert_one(warnings("", "", both), "`a failed → b` and `b failed → a`");
+}

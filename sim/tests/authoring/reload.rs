@@ -1,6 +1,6 @@
 use serde_json::json;
 use throng_sim::protocol::command::Reload;
-use throng_sim::{EnemyState, Sim};
+use throng_sim::{Checkpoint, EnemyState, Sim, World};
 
 use crate::{FIELD, files, in_field, run, send};
 
@@ -112,4 +112,53 @@ fn edits_that_need_a_restart_are_named() {
     let (before, after) = (in_field(BEFORE).unwrap(), BEFORE.replace("[2, 2]", "[3, 3]"));
     let after = in_field(&format!("{after}seed = 1\narchetype.y.extends = 'boss'")).unwrap();
     assert_eq!(after.needs_restart(&before), ["seed", "spawn"]);
+}
+
+#[test]
+fn a_hundred_edits_leave_nothing_behind_and_break_no_path() {
+    let text = |edit: u32| {
+        format!(
+            "map.rows = ['.....#...WWWW', '.........WWWW', '.....#...WWWW', '.....#...WWWW']
+            archetype.x = {{ extends = 'guard', machine = 'm', fire_fear = {} }}
+            archetype.ogre = {{ extends = 'guard', radius = 0.9 }}
+            machine.m = {{ extends = 'guard', go = [{{ if = 'health < 1.{edit}%', to = 'flee' }}] }}
+            spawn = [{{ archetype = 'x', at = [1, 1] }}, {{ archetype = 'zombie', name = 'G', at = [1, 3] }}]",
+            f64::from(edit) / 100.0
+        )
+    };
+    let world = World::from_toml(&text(1)).unwrap();
+    let (mut sim, mut sizes) = (Sim::new(&world), Vec::new());
+    send(&mut sim, json!({ "cmd": "move_to", "who": "G", "at": [8, 3] }));
+    for edit in 2..100 {
+        sim.apply(&[World::from_toml(&text(edit)).unwrap().reload_command()]).unwrap();
+        sim.step();
+        let names = sim.frame(&[]).names;
+        sizes.push(names.all().iter().filter(|name| !name.is_empty()).count());
+    }
+    assert!(sizes.iter().all(|&size| size == sizes[0]), "{sizes:?}");
+    let (stored, exact) = Checkpoint::from_image(&world, &sim.checkpoint().to_image()).unwrap();
+    assert!(exact && Sim::restore(&stored).hash() == sim.hash());
+
+    let mut sim = Sim::restore(&stored);
+    for (name, at, to) in [("fish", [9.5, 0.5], [12, 3]), ("ogre", [2.0, 2.0], [8, 1])] {
+        send(&mut sim, json!({ "cmd": "spawn", "archetype": name, "name": name, "at": at }));
+        send(&mut sim, json!({ "cmd": "move_to", "who": name, "at": to }));
+    }
+    let events = (0..200).flat_map(|_| sim.step().events.clone()).map(|event| json!(event));
+    let ends =
+        events.filter(|event| event["event"] == "arrived" || event["event"] == "path_failed");
+    let ends = Vec::from_iter(ends.map(|event| format!("{} {}", event["name"], event["event"])));
+    assert_eq!(ends, [r#""ogre" "path_failed""#, r#""fish" "arrived""#, r#""G" "arrived""#]);
+}
+
+#[test]
+fn an_edit_is_not_refused_for_a_pond_that_play_has_drained() {
+    let text = "map.rows = ['..WW..']
+        spawn = [{ archetype = 'fish', at = [3, 0.5] }]
+        territory.pond = { area = [0, 0, 6, 1], cap = 1, table = { fish = 100 } }";
+    let mut sim = Sim::new(&World::from_toml(text).unwrap());
+    send(&mut sim, json!({ "cmd": "set_cells", "area": [0, 0, 6, 1], "terrain": "floor" }));
+    let edited = |more| World::from_toml(&format!("{text}\n{more}")).unwrap().reload_command();
+    sim.apply(&[edited("# A comment.")]).unwrap();
+    assert!(sim.apply(&[edited("archetype.fish = { extends = 'fish', radius = 0.4 }")]).is_err());
 }

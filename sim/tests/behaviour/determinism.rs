@@ -26,7 +26,7 @@ pub fn busy_world(extra: &str) -> World {
         r#"
         {extra}
         map.generate = {{ kind = "city", width = 160, seed = 1 }}
-        nav.nodes_per_tick = 300
+        nav.nodes_per_tick = 200
         faction.rebels.hostile = ["monsters"]
         spawn = [{}, {{ archetype = "guard", count = 100, faction = "rebels", area = [0, 0, 50, 50] }}]
         fire = [{{ size = 3, count = 10, speed = 2 }}, {{ size = 6, count = 6, spreads = true }}]

@@ -63,6 +63,7 @@ fn it_flees_heals_and_calms_down_and_at_zero_it_stays_dead() {
     scene.run_until_state(20.0, "calm/idle");
     assert!(scene.enemy("G").health >= 50.0);
 
+    let dealt = 80.0 + scene.enemy("G").health;
     scene.send(json!({ "cmd": "damage", "who": "G", "amount": 500, "from": "P" }));
     scene.send(json!({ "cmd": "heal", "who": "G", "amount": 500 }));
     scene.order("G", [1.5, 1.5]);
@@ -71,7 +72,7 @@ fn it_flees_heals_and_calms_down_and_at_zero_it_stays_dead() {
     });
     let (deaths, killer) = (scene.all("death"), json!(scene.sim.id_of(&"P".into())));
     assert_eq!((deaths.len(), &deaths[0]["by"]), (1, &killer));
-    assert_eq!(deaths[0]["damage"], json!([{ "who": killer, "amount": 580.0 }]));
+    assert_eq!(deaths[0]["damage"], json!([{ "who": killer, "amount": dealt }]));
     scene.run_until(2.0, |scene| scene.sim.enemy_count() == 0);
 }
 

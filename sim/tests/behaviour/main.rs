@@ -3,10 +3,15 @@
 mod commands;
 mod crowds;
 mod determinism;
+mod duel;
+mod fights;
 mod guard;
+mod hazards;
 mod level_of_detail;
 mod machines;
 mod paths;
+mod random_fights;
 mod scene;
 mod senses;
 mod snapshots;
+mod stored_formats;

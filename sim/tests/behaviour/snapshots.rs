@@ -16,9 +16,9 @@ fn resume(world: &World, image: &[u8]) -> (Sim, bool) {
     (Sim::restore(&checkpoint), exact)
 }
 
-/// The first byte of an image is its rules version.
+/// The second byte of an image is its rules version.
 fn from_other_rules(mut image: Vec<u8>) -> Vec<u8> {
-    image[0] = 0;
+    image[1] = 0;
     image
 }
 

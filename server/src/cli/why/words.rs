@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use throng_protocol::{EntityId, Event, EventKind, Ground, Tile, Vec2};
 use throng_sim::internal::{Explanation, Hindrance, Look};
-use throng_sim::{FactReading, Inspection, RuleReading, Sighting, Unit, Verdict};
+use throng_sim::{FactReading, Inspection, RuleReading, Sighting, Unit, Unreachable, Verdict};
 
 use super::{Answer, Decision};
 
@@ -75,11 +75,26 @@ fn write_knowledge(f: &mut Formatter<'_>, explanation: &Explanation) -> fmt::Res
             if target.sees { ", which still counts as `sees`" } else { "" },
         )?;
     }
+    if let Some(cause) = before.target.and_then(|target| target.unreachable) {
+        writeln!(f, "  could not reach its target: {}", out_of_reach(cause, before.radius))?;
+    }
     before
         .suspects
         .iter()
         .try_for_each(|&spot| writeln!(f, "  suspected something at {}", place(spot)))?;
     signals.iter().try_for_each(|signal| writeln!(f, "  got the signal `{signal}`"))
+}
+
+fn out_of_reach(cause: Unreachable, radius: f32) -> String {
+    let path = format!("no path for a body {:.1} m wide leads", 2.0 * radius);
+    match cause {
+        Unreachable::Height { z } if z < 0.0 => format!("it is too deep, at z = {z:.1}"),
+        Unreachable::Height { z } => format!("it is too high, at z = {z:.1}"),
+        Unreachable::NoPath { nearest: Some(nearest), needed } => {
+            format!("{path} nearer than {nearest:.1} m, and it must get within {needed:.1} m")
+        }
+        _ => format!("{path} anywhere near"),
+    }
 }
 
 fn sighting(look: &Look, me: &Inspection) -> String {

@@ -11,7 +11,7 @@ use super::replay::record;
 use super::{Scratch, files_in};
 use crate::program::throng;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// A little of all that a snapshot can hold.
 pub const WORLD: &str = r#"
 signals = ["alarm"]

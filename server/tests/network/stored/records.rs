@@ -47,12 +47,11 @@ pub fn find(bytes: &[u8], text: &[u8]) -> Option<usize> {
 }
 
 /// The file as a release with other rules would have stored it. In a keyframe the rules version
-/// stands just before the count of names, and the first two of those.
+/// stands just before the head of a map whose first key is `legend`.
 pub fn under_other_rules(file: &[u8]) -> Vec<u8> {
     rewrite(file, |kind, _, body| {
         if kind == KEYFRAME {
-            let names = find(body, b"\0\x08standing").unwrap();
-            let version = names - if body[names - 2] >= 0x80 { 3 } else { 2 };
+            let version = find(body, b"\xa6legend").unwrap() - 4;
             body[version] = 0;
         }
     })

@@ -3,7 +3,7 @@
 use glam::Vec2;
 use throng_protocol::Tick;
 
-use super::{Need, REVIEW_TICKS, Route, Stage};
+use super::{Need, Route, Stage};
 use crate::map::Map;
 use crate::nav::Nav;
 use crate::nav::body::Body;
@@ -47,26 +47,27 @@ impl Route {
         }
         let body = nav.body(map, self.profile);
         let last = self.stage == Stage::LastLeg;
+        let period = nav.settings.review_ticks;
         if self.need.is_some()
-            || self.is_due(tick)
+            || self.is_due(tick, period)
             || (!last && self.is_within(body, body.in_nodes(at), NEAR_CORNER))
         {
-            return self.follow_closely(body, at, tick);
+            return self.follow_closely(body, at, tick, period);
         }
         Heading::Toward { point: body.in_metres(self.leg.end), last }
     }
 
     #[inline(never)]
-    fn follow_closely(&mut self, body: Body, at: Vec2, tick: Tick) -> Heading {
+    fn follow_closely(&mut self, body: Body, at: Vec2, tick: Tick, period: u16) -> Heading {
         let Some(here) = body.footing(body.in_nodes(at)) else {
             self.fail();
             return Heading::Failed;
         };
-        let due = self.is_due(tick);
+        let due = self.is_due(tick, period);
         if due {
             // By whole periods, which keeps its phase.
             let elapsed = (tick.0 as u16).wrapping_sub(self.reviewed);
-            self.reviewed = (tick.0 as u16).wrapping_sub(elapsed % REVIEW_TICKS);
+            self.reviewed = (tick.0 as u16).wrapping_sub(elapsed % period);
         }
         if due && self.stage == Stage::LastLeg && self.is_within(body, here, NEAR_CORNER) {
             // A wall may have gone up right beside the end.
@@ -77,7 +78,7 @@ impl Route {
 
         if due && self.has_path() && self.need.is_none_or(|need| need == Need::Shortcut) {
             let need = self
-                .review(body, here, tick)
+                .review(body, here, tick, period)
                 .filter(|&need| need != Need::Shortcut || self.need.is_none());
             let lost =
                 need.is_none_or(|need| need == Need::Shortcut) && !self.keep_in_sight(body, here);
@@ -98,8 +99,8 @@ impl Route {
     }
 
     #[inline]
-    fn is_due(&self, tick: Tick) -> bool {
-        (tick.0 as u16).wrapping_sub(self.reviewed) >= REVIEW_TICKS
+    fn is_due(&self, tick: Tick, period: u16) -> bool {
+        (tick.0 as u16).wrapping_sub(self.reviewed) >= period
     }
 
     #[inline]

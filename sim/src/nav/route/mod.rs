@@ -19,9 +19,6 @@ use super::layer::Version;
 use super::search::{Detours, Leg};
 use crate::map::Map;
 
-/// A walker looks over its path once in this many ticks.
-const REVIEW_TICKS: u16 = 8;
-
 /// Who is served first when the planner cannot serve everybody.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Priority {
@@ -143,7 +140,7 @@ impl Route {
         let phase = trip
             .shared
             .map_or(u64::from(at.x.to_bits() % 251 + at.y.to_bits() % 241), EntityId::get);
-        let since_review = tick.0.wrapping_add(phase) % u64::from(REVIEW_TICKS) + 1;
+        let since_review = tick.0.wrapping_add(phase) % u64::from(nav.settings.review_ticks) + 1;
         self.reviewed = tick.0.wrapping_sub(since_review) as u16;
 
         let end = if body.sees(here, goal) {
@@ -162,6 +159,11 @@ impl Route {
             // A chaser's next call comes before the review, and does as much.
             self.reviewed = tick.0 as u16;
         }
+    }
+
+    /// Goes on with the id that its profile has after [`Nav::retain`].
+    pub(crate) fn renumber(&mut self, profile: ProfileId) {
+        self.profile = profile;
     }
 
     /// Ends the trip.

@@ -15,8 +15,8 @@ use crate::nav::{Asker, Nav};
 pub(super) const HORIZON: f32 = 48.0;
 /// A corner is tried again when a cost falls within this many nodes of it.
 const CORNER_REACH: f32 = 14.0;
-/// The least time between one path's searches for a shortcut.
-const SHORTCUT_TICKS: u32 = 24;
+/// A path is searched for a shortcut at most once in this many reviews.
+const SHORTCUT_REVIEWS: u32 = 3;
 /// A chaser plans again once its goal has moved this many nodes, plus a share of what is left.
 const DRIFT: f32 = 3.0;
 const DRIFT_SHARE: f32 = 0.25;
@@ -39,7 +39,13 @@ impl Route {
     }
 
     /// What the path needs, in view of the changes since it was last looked over.
-    pub(super) fn review(&mut self, body: Body, here: Vec2, tick: Tick) -> Option<Need> {
+    pub(super) fn review(
+        &mut self,
+        body: Body,
+        here: Vec2,
+        tick: Tick,
+        period: u16,
+    ) -> Option<Need> {
         let history = &body.layer.history;
         let swept = self.path.as_ref().map_or(self.leg.checked, |path| path.swept);
         if swept != history.now && !self.check_legs(body, here) {
@@ -51,7 +57,9 @@ impl Route {
             return Some(Need::Path);
         }
         let planned = path.planned;
-        if planned == history.now || (tick.0 as u32).wrapping_sub(self.asked) < SHORTCUT_TICKS {
+        if planned == history.now
+            || (tick.0 as u32).wrapping_sub(self.asked) < SHORTCUT_REVIEWS * u32::from(period)
+        {
             return None;
         }
 

@@ -1,142 +1,177 @@
 //! A checkpoint as bytes: a lasting part, which every later release reads, and then a working part,
 //! which a release with other rules drops and rebuilds.
 //!
-//! Both are postcard, so the fields of every type in the lasting part, and their order, are a
-//! stored format.
+//! The lasting part is MessagePack, with every field and variant under its name. So a type in it
+//! may gain a variant, or a field that has `#[serde(default)]`, with no new format. A field that is
+//! renamed needs `#[serde(rename)]`. The working part is postcard, and may change with the rules.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::Vec3;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use throng_protocol::EntityId;
 use throng_protocol::command::Reload;
-use throng_protocol::wire::{read_events, write_events};
+use throng_protocol::{EntityId, Event, EventKind, NameId, Names, Tick};
 
+use super::columns::EnemyColumns;
 use super::legend::Legend;
-use super::{Checkpoint, State};
-use crate::authoring::Problems;
-use crate::enemy::{Character, Extras, Origin, Pace, Rows, Steering};
+use super::{BadImage, Checkpoint, State, format_1};
+use crate::enemy::{Pace, Progress, Steering};
+use crate::faction::FactionSet;
+use crate::hazard::{Fires, Projectile, Props, StaleCells, Wards};
 use crate::map::SavedMap;
 use crate::nav::{Nav, Route, SavedNav};
+use crate::pilot::Pilots;
+use crate::population::Territories;
 use crate::random::Dice;
 use crate::rules::Rules;
-use crate::stage::Stage;
+use crate::stage::{Directory, Stage, Stimulus};
 use crate::world::World;
+
+/// The first byte of the images that this release writes.
+pub const IMAGE_FORMAT: u32 = 2;
 
 /// Rises with every release in which the same world and commands give another hash, or in which
 /// the working part changes its form.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
-/// Why some bytes are not a checkpoint of a world.
-#[derive(Debug, thiserror::Error)]
-pub enum BadImage {
-    /// They do not decode.
-    #[error("it cannot be decoded: {0}")]
-    Garbled(#[from] postcard::Error),
-    /// They decode to a state that no world can be in.
-    #[error("its {0} do not fit its world")]
-    Unsound(&'static str),
-    /// Its rules do not load, perhaps for want of a program's own actions.
-    #[error("its rules do not load:\n{0}")]
-    Rules(#[from] Problems),
-    /// An archetype is gone.
-    #[error("it has enemies of the archetype {0:?}, which this release lacks")]
-    LostArchetype(String),
-}
-
-/// A [`Character`] that names its origin by its pack, so that each origin is stored once.
 #[derive(Serialize, Deserialize)]
-struct Portrait<E>(Dice, Vec3, u32, [f32; 2], EntityId, Option<E>);
-
-struct Writer(Vec<u8>);
-
-impl Writer {
-    fn put(&mut self, value: &impl Serialize) {
-        let bytes = postcard::to_extend(value, std::mem::take(&mut self.0));
-        self.0 = bytes.expect("state is plain data of known length");
-    }
-}
-
-struct Reader<'a>(&'a [u8]);
-
-impl Reader<'_> {
-    fn take<T: DeserializeOwned>(&mut self) -> Result<T, BadImage> {
-        let value;
-        (value, self.0) = postcard::take_from_bytes(self.0)?;
-        Ok(value)
-    }
+struct Lasting<'a> {
+    legend: Legend,
+    /// The world file and all the files of the last reload.
+    reloaded: Option<(String, BTreeMap<String, String>)>,
+    tick: Tick,
+    directory: Cow<'a, Directory>,
+    pilots: Cow<'a, Pilots>,
+    facts: Cow<'a, BTreeMap<NameId, f32>>,
+    recalls: Cow<'a, BTreeMap<EntityId, Tick>>,
+    fires: Cow<'a, Fires>,
+    props: Cow<'a, Props>,
+    wards: Cow<'a, Wards>,
+    #[serde(default)]
+    stale_cells: Cow<'a, StaleCells>,
+    projectiles: Cow<'a, [(EntityId, Projectile)]>,
+    stimuli: Cow<'a, [Stimulus]>,
+    territories: Cow<'a, Territories>,
+    dice: Dice,
+    factions: FactionSet,
+    events: Cow<'a, [Event]>,
+    enemies: EnemyColumns,
+    map: SavedMap,
 }
 
 #[doc(hidden)]
 impl Checkpoint {
     pub fn to_image(&self) -> Vec<u8> {
-        let (State { stage, .. }, rows, mut out) = (&self.state, &self.rows, Writer(Vec::new()));
-        let reloaded = self.state.reloaded.as_ref().map(|reload| (&reload.world, &reload.files));
-        out.put(&(RULES_VERSION, Legend::of(&self.rules), reloaded));
-
-        let mut events = Vec::new();
-        write_events(&mut events, &self.state.events);
-        out.put(&(stage.tick, &stage.directory, &stage.pilots, &stage.facts, &stage.recalls));
-        out.put(&(&stage.fires, &stage.props, &stage.wards, &stage.projectiles, &stage.stimuli));
-        out.put(&(&self.state.territories, self.state.dice, self.state.factions, events));
-        out.put(&(&rows.bodies, &rows.memories, &rows.minds, portray(&rows.characters)));
-        out.put(&stage.map.save());
-
-        out.put(&(stage.nav.save(), &self.state.profiles, &self.state.order));
-        out.put(&(self.state.walled_in, &stage.claims, &rows.paces, &rows.steerings, &rows.routes));
-        out.0
+        const PLAIN: &str = "state is plain data of known length";
+        let (state @ State { stage, .. }, rows) = (&self.state, &self.rows);
+        let mut image = postcard::to_stdvec(&(IMAGE_FORMAT, RULES_VERSION)).expect(PLAIN);
+        rmp_serde::encode::write_named(&mut image, &self.lasting()).expect(PLAIN);
+        let progress = Vec::from_iter(rows.minds.iter().map(|mind| &mind.progress));
+        let working = (
+            (stage.nav.save(), &state.profiles, &state.order, state.walled_in, &stage.claims),
+            (&rows.paces, &rows.steerings, &rows.routes, progress),
+        );
+        postcard::to_extend(&working, image).expect(PLAIN)
     }
 
     /// Also says whether it goes on exactly as the original did, which it does under the same rules.
     pub fn from_image(world: &World, image: &[u8]) -> Result<(Checkpoint, bool), BadImage> {
-        let mut input = Reader(image);
-        let (version, legend, reloaded): (u32, Legend, Option<(String, BTreeMap<_, _>)>) =
-            input.take()?;
-        let reloaded = reloaded.map(|(world, files)| Arc::new(Reload::new(world, files)));
-        let rules = legend.rules(world, reloaded.as_deref())?;
-        let exact = version == RULES_VERSION && legend == Legend::of(&rules);
-
-        let mut checkpoint = Checkpoint {
-            settings: Arc::new(world.settings.clone()),
-            registry: world.registry.clone(),
-            state: State { reloaded, ..State::empty(world, &rules) },
-            rows: Rows::default(),
-            rules,
-        };
-        let map = checkpoint.read_lasting(&mut input)?;
-        match exact {
-            true => checkpoint.read_working(&mut input, map)?,
-            false => checkpoint.rebuild_working(&legend, map)?,
+        let (format, rest) = postcard::take_from_bytes(image)?;
+        match format {
+            1 => Checkpoint::read(world, &format_1::migrate(rest)?, false),
+            IMAGE_FORMAT => {
+                let (version, rest): (u32, _) = postcard::take_from_bytes(rest)?;
+                Checkpoint::read(world, rest, version == RULES_VERSION)
+            }
+            _ => Err(BadImage::Format(format)),
         }
-        checkpoint.check().map_err(BadImage::Unsound)?;
-        Ok((checkpoint, exact))
     }
 }
 
 impl Checkpoint {
-    fn read_lasting(&mut self, input: &mut Reader) -> Result<SavedMap, BadImage> {
-        let Checkpoint { state, rows, rules, .. } = self;
-        let stage = &mut state.stage;
-        let (events, portraits): (Vec<u8>, _);
-        (stage.tick, stage.directory, stage.pilots, stage.facts, stage.recalls) = input.take()?;
-        (stage.fires, stage.props, stage.wards, stage.projectiles, stage.stimuli) = input.take()?;
-        (state.territories, state.dice, state.factions, events) = input.take()?;
-        (rows.bodies, rows.memories, rows.minds, portraits) = input.take()?;
-
-        let events = read_events(&events, stage.tick, &rules.names);
-        state.events = events.or(Err(BadImage::Unsound("events")))?;
-        rows.characters = embody(portraits).ok_or(BadImage::Unsound("packs"))?;
-        input.take()
+    fn lasting(&self) -> Lasting<'_> {
+        let state @ State { stage, reloaded, .. } = &self.state;
+        Lasting {
+            legend: Legend::of(&self.rules),
+            reloaded: reloaded.as_ref().map(|reload| (reload.world.clone(), reload.files.clone())),
+            tick: stage.tick,
+            directory: Cow::Borrowed(&stage.directory),
+            pilots: Cow::Borrowed(&stage.pilots),
+            facts: Cow::Borrowed(&stage.facts),
+            recalls: Cow::Borrowed(&stage.recalls),
+            fires: Cow::Borrowed(&stage.fires),
+            props: Cow::Borrowed(&stage.props),
+            wards: Cow::Borrowed(&stage.wards),
+            stale_cells: Cow::Borrowed(&stage.stale_cells),
+            projectiles: Cow::Borrowed(&stage.projectiles),
+            stimuli: Cow::Borrowed(&stage.stimuli),
+            territories: Cow::Borrowed(&state.territories),
+            dice: state.dice,
+            factions: state.factions,
+            events: Cow::Borrowed(&state.events),
+            enemies: EnemyColumns::of(&self.rows),
+            map: stage.map.save(),
+        }
     }
 
-    fn read_working(&mut self, input: &mut Reader, map: SavedMap) -> Result<(), BadImage> {
+    fn read(
+        world: &World,
+        mut bytes: &[u8],
+        same_rules: bool,
+    ) -> Result<(Checkpoint, bool), BadImage> {
+        let lasting: Lasting = rmp_serde::from_read(&mut bytes)?;
+        let reloaded = lasting.reloaded.map(|(world, files)| Arc::new(Reload::new(world, files)));
+        let rules = lasting.legend.rules(world, reloaded.as_deref())?;
+        let exact = same_rules && lasting.legend == Legend::of(&rules);
+
+        let empty = State::empty(world, &rules);
+        let stage = Stage {
+            tick: lasting.tick,
+            directory: lasting.directory.into_owned(),
+            pilots: lasting.pilots.into_owned(),
+            facts: lasting.facts.into_owned(),
+            recalls: lasting.recalls.into_owned(),
+            fires: lasting.fires.into_owned(),
+            props: lasting.props.into_owned(),
+            wards: lasting.wards.into_owned(),
+            stale_cells: lasting.stale_cells.into_owned(),
+            projectiles: lasting.projectiles.into_owned(),
+            stimuli: lasting.stimuli.into_owned(),
+            ..empty.stage
+        };
+        let state = State {
+            stage,
+            territories: lasting.territories.into_owned(),
+            dice: lasting.dice,
+            factions: lasting.factions,
+            events: number_names(lasting.events.into_owned(), &rules.names),
+            reloaded,
+            ..empty
+        };
+        let mut checkpoint = Checkpoint {
+            settings: Arc::new(world.settings.clone()),
+            registry: world.registry.clone(),
+            rows: lasting.enemies.into_rows().ok_or(BadImage::Unsound("columns"))?,
+            state,
+            rules,
+        };
+        match exact {
+            true => checkpoint.read_working(bytes, lasting.map)?,
+            false => checkpoint.rebuild_working(&lasting.legend, lasting.map)?,
+        }
+        checkpoint.check().map_err(BadImage::Unsound)?;
+        Ok((checkpoint, exact))
+    }
+
+    fn read_working(&mut self, bytes: &[u8], map: SavedMap) -> Result<(), BadImage> {
         let Checkpoint { state, rows, settings, .. } = self;
-        let nav: SavedNav;
-        (nav, state.profiles, state.order) = input.take()?;
-        (state.walled_in, state.stage.claims, rows.paces, rows.steerings, rows.routes) =
-            input.take()?;
+        let (nav, progress): (SavedNav, Vec<Progress>);
+        (
+            (nav, state.profiles, state.order, state.walled_in, state.stage.claims),
+            (rows.paces, rows.steerings, rows.routes, progress),
+        ) = postcard::from_bytes(bytes)?;
+        rows.minds.iter_mut().zip(progress).for_each(|(mind, progress)| mind.progress = progress);
         let nav = state.stage.map.restore(map, |map| Nav::restore(settings.nav, map, nav));
         state.stage.nav = nav.flatten().ok_or(BadImage::Unsound("cells"))?;
         Ok(())
@@ -162,25 +197,14 @@ impl Checkpoint {
     }
 }
 
-type Origins<O> = BTreeMap<EntityId, O>;
-
-fn portray(characters: &[Character]) -> (Origins<&Origin>, Vec<Portrait<&Extras>>) {
-    let mut origins = Origins::new();
-    let portraits = characters.iter().map(|character| {
-        let Character { dice, home, waypoint, nature, origin, extras } = character;
-        origins.insert(origin.pack, &**origin);
-        Portrait(*dice, *home, *waypoint, *nature, origin.pack, extras.as_deref())
-    });
-    let portraits = portraits.collect();
-    (origins, portraits)
-}
-
-fn embody(
-    (origins, portraits): (Origins<Arc<Origin>>, Vec<Portrait<Box<Extras>>>),
-) -> Option<Vec<Character>> {
-    let character = |Portrait(dice, home, waypoint, nature, pack, extras)| {
-        let origin = origins.get(&pack)?.clone();
-        Some(Character { dice, home, waypoint, nature, origin, extras })
-    };
-    portraits.into_iter().map(character).collect()
+/// Names are stored as text, and get their places in the table again.
+fn number_names(mut events: Vec<Event>, names: &Names) -> Vec<Event> {
+    for event in &mut events {
+        if let EventKind::Transition { from, to, why } = &mut event.kind {
+            for name in from.iter_mut().chain([to, why]) {
+                *name = names.find(name).unwrap_or(name).clone();
+            }
+        }
+    }
+    events
 }

@@ -44,16 +44,17 @@ impl Legend {
         if reloaded.is_none() && *self == Legend::of(&world.rules) {
             return Ok(world.rules.clone());
         }
-        let mut names = Names::default();
-        self.names.iter().for_each(|name| _ = names.intern(name));
         let factions = Factions::named(&self.factions);
-        if names.all().len() != self.names.len() || factions.names() != self.factions {
-            return Err(BadImage::Unsound("names"));
-        }
+        let names = Names::from_texts(&self.names).filter(|_| factions.names() == self.factions);
+        let names = names.ok_or(BadImage::Unsound("names"))?;
         let before = Rules { names, factions, ..(*world.rules).clone() };
         let source = reloaded.cloned().unwrap_or_else(|| world.reload());
         let mut draft = Draft::open(Path::new(&source.world), &source.files)?;
-        let (config, ()) = draft.read(&world.registry, Some(&before), |_, _| {});
+        let (mut config, ()) = draft.read(&world.registry, Some(&before), |_, _| {});
+        // To read them may have added names that they do not use, and that the original had dropped.
+        if config.rules.used_names().all(|name| before.names.get(name).id() == name) {
+            config.rules.names = before.names;
+        }
         match draft.reader.error_count() {
             0 => Ok(Arc::new(config.rules)),
             _ => Err(draft.problems().into()),

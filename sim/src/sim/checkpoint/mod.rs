@@ -1,16 +1,19 @@
 //! A copy of a whole world, which is cheap to take on the tick and is encoded off it.
 
+mod columns;
+mod format_1;
 mod image;
 mod legend;
 mod soundness;
 
 use std::sync::Arc;
 
-pub use image::{BadImage, RULES_VERSION};
+pub use image::{IMAGE_FORMAT, RULES_VERSION};
 use throng_protocol::Tick;
 
 use super::{Scratch, Sim, State, TickReport};
 use crate::action::Registry;
+use crate::authoring::Problems;
 use crate::config::Settings;
 use crate::enemy::{Enemies, Rows};
 use crate::rules::Rules;
@@ -23,6 +26,29 @@ pub struct Checkpoint {
     /// Its table of enemies is empty.
     state: State,
     rows: Rows,
+}
+
+/// Why some bytes are not a checkpoint of a world.
+#[derive(Debug, thiserror::Error)]
+pub enum BadImage {
+    /// They are from a later release.
+    #[error("it has format {0}, and this release reads up to format {IMAGE_FORMAT}")]
+    Format(u32),
+    /// Their lasting part does not decode.
+    #[error("it cannot be decoded: {0}")]
+    Lasting(#[from] rmp_serde::decode::Error),
+    /// Another part does not.
+    #[error("it cannot be decoded: {0}")]
+    Garbled(#[from] postcard::Error),
+    /// They decode to a state that no world can be in.
+    #[error("its {0} do not fit its world")]
+    Unsound(&'static str),
+    /// Its rules do not load, perhaps for want of a program's own actions.
+    #[error("its rules do not load:\n{0}")]
+    Rules(#[from] Problems),
+    /// An archetype is gone.
+    #[error("it has enemies of the archetype {0:?}, which this release lacks")]
+    LostArchetype(String),
 }
 
 /// The memory of a [`Checkpoint`] that has served its turn. Fresh memory costs more than the copy.

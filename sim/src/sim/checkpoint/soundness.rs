@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Checkpoint;
 use crate::enemy::{Enemies, Life};
-use crate::hazard::{Fires, Props, Wards};
+use crate::hazard::{Fires, Patch, Props, Wards};
 use crate::pilot::{Driver, MAX_PILOTS};
 use crate::sim::State;
 
@@ -24,7 +24,9 @@ impl Checkpoint {
         require(stage.fires.count() <= Fires::MAX && stage.fires.fit(&stage.map), "fires")?;
         require(stage.props.count() <= Props::MAX && stage.wards.count() <= Wards::MAX, "props")?;
 
-        let pilots = &stage.pilots.0;
+        require(stage.stale_cells.fit(Patch::of_map(&stage.map)), "cells")?;
+
+        let pilots = Vec::from_iter(stage.pilots.iter());
         let sound = pilots.iter().all(|pilot| {
             stage.map.contains(pilot.at.truncate())
                 && pilot.at.is_finite()
@@ -62,7 +64,10 @@ impl Checkpoint {
             && body.z.is_finite()
             && mind.retries < 8
             && lod.awake.is_known(rows.paces[row].zone)
-            && stage.nav.knows(rows.steerings[row].profile)
-            && rows.routes[row].is_sound(&stage.nav, &stage.map)
+            && body.velocity.is_finite()
+            // One that has left never thinks or moves again.
+            && (body.life == Life::Gone
+                || (stage.nav.knows(rows.steerings[row].profile)
+                    && rows.routes[row].is_sound(&stage.nav, &stage.map)))
     }
 }

@@ -1,0 +1,74 @@
+//! A state's `evade`: one that is hurt while it stands or strolls gets out of harm's way.
+
+use glam::{Vec2, Vec3};
+use throng_protocol::internal::direction_of;
+
+use crate::actor::{Actor, Walk};
+use crate::enemy::Drive;
+
+/// Seconds for which a wound keeps it on the move.
+const EVADE_S: f32 = 1.0;
+/// Seconds between two choices of direction.
+const STEER_S: f32 = 0.25;
+/// How far it looks along each direction, in metres, furthest first.
+const DISTANCES: [f32; 4] = [6.0, 3.0, 1.5, 0.5];
+const DIRECTIONS: u8 = 8;
+
+/// Notes a wound, and where it came from, before the action can forget that.
+pub(super) fn begin(me: &mut Actor) {
+    let (from, lasting) = (me.memory.suspicion().or(me.threat()), me.ticks(EVADE_S));
+    let extras = me.character.extras();
+    (extras.evading_from, extras.evading_for, me.mind.evading) = (from, lasting, true);
+}
+
+/// Overrides its action's drive, if its state allows and the action has it standing or strolling.
+#[cold]
+pub(super) fn steer(me: &mut Actor, allowed: bool) {
+    let elapsed = me.elapsed();
+    me.mind.evading = !me.character.extras().evading_for.count_down(elapsed);
+    let runs = match me.steering.drive {
+        Drive::Stand => false,
+        Drive::Route { speed, .. } => speed >= me.traits.run_speed && me.walk() == Walk::Underway,
+        Drive::Velocity(velocity) => velocity != Vec3::ZERO,
+    };
+    if !(me.mind.evading && allowed && !runs && me.mind.stunned_for.is_zero()) {
+        me.steering.evasion = Vec2::ZERO;
+    } else if me.steering.evasion == Vec2::ZERO || me.is_due(STEER_S) {
+        let course = me.body.velocity.normalize_or_zero();
+        me.steering.evasion = best_direction(me, course) * me.traits.run_speed;
+    }
+}
+
+/// Out of a fire first, then out of the attacker's sight, and else aside and away. With no
+/// attacker, straight on. Zero if it is shut in.
+fn best_direction(me: &mut Actor, course: Vec2) -> Vec2 {
+    let from = me.character.extras().evading_from;
+    let away = from.map_or(me.body.facing, |from| me.away_from(from));
+    let (map, at, traits) = (me.map(), me.body.at, me.traits);
+    let exposed = !me.is_clear(at) || me.in_fire();
+    let is_open = |place: Vec2| match exposed {
+        true => map.slide(traits.medium, at, place - at, traits.radius).distance(place) < 0.1,
+        false => me.is_clear(place),
+    };
+    let is_harmless = |place: Vec2| me.is_safe(place) && !map.is_burning(map.cell_at(place));
+    let is_hidden = |place: Vec2| {
+        let aim: Vec3 = place.extend(me.body.z + traits.aim_height);
+        from.is_some_and(|from| map.ray(from.extend(1.2), aim).is_some())
+    };
+    let merit = |direction: Vec2| {
+        let room = DISTANCES.into_iter().find(|&far| is_open(at + direction * far))?;
+        let places =
+            DISTANCES.into_iter().filter(|&far| far <= room).map(|far| at + direction * far);
+        let shelter =
+            places.map(|place| 4 * u8::from(is_harmless(place)) + u8::from(is_hidden(place)));
+        let aside = if from.is_some() { direction.perp_dot(away).abs() } else { 0.0 };
+        let bearing = direction.dot(away) + 1.5 * aside;
+        Some(f32::from(shelter.sum::<u8>()) + room.min(3.0) + bearing + 2.0 * direction.dot(course))
+    };
+    let turns = (0..DIRECTIONS).map(|turn| f32::from(turn) * 360.0 / f32::from(DIRECTIONS));
+    // The map's own axes are tried too, since a corridor may admit nothing else.
+    let directions = turns.map(|turn| direction_of(turn).rotate(away)).chain(Vec2::AXES);
+    let directions = directions.chain(Vec2::AXES.map(|axis| -axis));
+    let rated = directions.filter_map(|direction| Some((merit(direction)?, direction)));
+    rated.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(Vec2::ZERO, |(_, direction)| direction)
+}
