@@ -30,8 +30,8 @@ fn describe(event: Event, view: &View) -> Option<String> {
     let (enemy, me) = (view.get(event.who)?, view.player()?);
     let (what, away) = (enemy.archetype_name(), enemy.at.distance(me.at));
     match event.kind {
-        EventKind::Transition { to, why, .. } => {
-            Some(format!("{what} {}, {away:.0} m away: {to} ({why})", enemy.id))
+        EventKind::Transition { to, .. } => {
+            Some(format!("{what} {}, {away:.0} m away: {to}", enemy.id))
         }
         EventKind::Hit { target, amount } if target == me.id => {
             Some(format!("{what} {} hits you for {amount}", enemy.id))

@@ -28,7 +28,7 @@ static const char *be_chased(ThrongClient *client) {
     for (int i = 0, count = throng_read_events(client, events, MAX_EVENTS); i < count; i++) {
       const ThrongEvent *event = &events[i];
       if (event->kind == THRONG_EVENT_KIND_TRANSITION && event->to == chase) {
-        printf("%" PRIu64 " gives chase: %s\n", event->who, throng_name(client, event->why));
+        printf("%" PRIu64 " enters %s\n", event->who, throng_name(client, event->to));
         guard.id = event->who;
       }
       struck |= event->kind == THRONG_EVENT_KIND_HIT && event->who == guard.id &&

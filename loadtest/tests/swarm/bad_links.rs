@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use throng_client::{Client, EventKind, Input, Notice, Role, Subscription, Vec2};
+use throng_client::{Client, EventKind, Input, Notice, Role, Subscription, Vec2, Visible};
 use throng_loadtest::swarm::{Conditions, Relay};
 use throng_server::{Options, Server};
 use throng_sim::World;
@@ -104,6 +104,12 @@ async fn a_bad_link_loses_doubles_and_reorders_no_event() {
         let heard = next(&setup.witness, |notice| matches!(notice, Notice::Subscribed(_))).await;
         let Notice::Subscribed(mut heard) = heard else { unreachable!() };
         heard.cursor = None;
+        // The witness is also told the rule.
+        if let (EventKind::Transition { why, .. }, EventKind::Transition { why: untold, .. }) =
+            (&mut heard.kind, &event.kind)
+        {
+            assert!(!std::mem::replace(why, untold.clone()).is_empty() && untold.is_empty());
+        }
         assert_eq!(heard, event);
     }
     // The world now stands still, and the view becomes exact.
@@ -111,11 +117,14 @@ async fn a_bad_link_loses_doubles_and_reorders_no_event() {
     setup.relay.set(CLEAR);
     eventually(setup.witness.reach_tick(last)).await.unwrap();
     let view = |client: &Client| {
-        client
-            .view()
-            .latest()
-            .map(|entity| (entity.id, *entity))
-            .collect::<std::collections::BTreeMap<_, _>>()
+        // Each connection numbers the names for itself.
+        let with_texts = |one: Visible| {
+            let names = [one.archetype_name(), one.state_name()].map(String::from);
+            let mut entity = *one;
+            (entity.archetype, entity.state) = Default::default();
+            (one.id, (entity, names))
+        };
+        client.view().latest().map(with_texts).collect::<std::collections::BTreeMap<_, _>>()
     };
     eventually(async {
         while view(&setup.client) != view(&setup.witness) {

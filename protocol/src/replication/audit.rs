@@ -1,12 +1,9 @@
 //! Checks a client's copy against the sim's output, for load tests.
 //!
-//! The server's [`Witness`] reads frames and events, and never what was encoded or acknowledged.
+//! The server's [`Witness`] reads frames and events as they are disclosed, and never what was encoded or acknowledged.
 //! The client's [`Auditor`] reads only what was decoded.
 
-use std::sync::Arc;
-
 use super::baselines::Shot;
-use super::event_batch::EventBatch;
 use super::history::History;
 use super::sender::Allowance;
 use crate::wire::bytes::{Malformed, Put, Reader, put_section};
@@ -26,7 +23,7 @@ fn mix(hash: u64, word: u64) -> u64 {
 }
 
 #[inline]
-pub(super) fn checksum(identity: &Identity, state: &State) -> u16 {
+fn checksum(identity: &Identity, state: &State) -> u16 {
     let pack = |a: u16, b: u16, c: u16, d: u16| {
         u64::from(a) | u64::from(b) << 16 | u64::from(c) << 32 | u64::from(d) << 48
     };
@@ -40,7 +37,7 @@ pub(super) fn checksum(identity: &Identity, state: &State) -> u16 {
     (words.into_iter().fold(mix(0, identity.id.get()), mix) >> 48) as u16
 }
 
-pub(super) fn event_checksum(event: &Event) -> u32 {
+fn event_checksum(event: &Event) -> u32 {
     let detail = match &event.kind {
         EventKind::Transition { from, to, why } => [from.as_ref(), Some(to), Some(why)]
             .iter()
@@ -86,21 +83,15 @@ impl Witness {
         Witness { events: Tally::default(), phase: phase % CENSUS_TICKS, debt_bytes: 0 }
     }
 
-    pub fn testify(
-        &mut self,
-        shot: Shot,
-        events: &[Arc<EventBatch>],
-        allowance: &Allowance,
-        out: &mut Vec<u8>,
-    ) {
+    /// Counts an event that the client is to hear.
+    pub fn hear(&mut self, event: &Event) {
+        self.events.add(event_checksum(event));
+    }
+
+    pub fn testify(&mut self, shot: Shot, allowance: &Allowance, out: &mut Vec<u8>) {
         let (Shot { scene, roster, .. }, Some(interest)) = (shot, shot.interest) else { return };
         let within =
             |at: glam::Vec2, radius: f32| at.distance_squared(interest.centre) <= radius * radius;
-        for head in events.iter().flat_map(|batch| &batch.heads) {
-            if within(head.at, interest.outer_radius()) && roster.knows(head.who) {
-                self.events.add(head.checksum);
-            }
-        }
         // Checksums must not be what fills a poor link. The ticks that get none count as stale.
         self.debt_bytes = self.debt_bytes.saturating_sub(allowance.audit_bytes);
         if self.debt_bytes > 0 || allowance.datagram_bytes == 0 {
@@ -123,7 +114,7 @@ impl Witness {
                 }
             });
             for member in roster.slots.iter().flatten() {
-                out.put_u16(scene.rows[member.row as usize].checksum);
+                out.put_u16(checksum(&member.identity(scene), &member.state(scene)));
             }
         });
     }

@@ -160,7 +160,7 @@ impl Baselines {
         for (slot, (member, baseline)) in shot.roster.slots.iter().zip(&self.slots).enumerate() {
             let Some(member) = member else { continue };
             due[count] = slot;
-            count += usize::from(shot.scene.rows[member.row as usize].changed > baseline.tick);
+            count += usize::from(member.changed > baseline.tick);
         }
         due.truncate(count);
         if let Some(interest) = shot.interest.filter(|_| thinned) {
@@ -198,8 +198,7 @@ impl Baselines {
 
         let (mut entries, mut next_slot) = (self.spare.pop().unwrap_or_default(), 0);
         while let [slot, rest @ ..] = due {
-            let (baseline, now, start) =
-                (&mut self.slots[*slot], &shot.row(*slot).state, bits.len());
+            let (baseline, now, start) = (&mut self.slots[*slot], &shot.state(*slot), bits.len());
             let age = tick - baseline.tick;
             let gap = (slot - next_slot) as u64;
             match baseline.held {
@@ -235,6 +234,12 @@ pub(super) struct Shot<'a> {
 }
 
 impl Shot<'_> {
+    /// The state of a slot that is in use, as the client is told it.
+    #[inline]
+    fn state(&self, slot: usize) -> State {
+        self.roster.slots[slot].map(|member| member.state(self.scene)).unwrap_or_default()
+    }
+
     /// The row of a slot that is in use.
     #[inline]
     fn row(&self, slot: usize) -> &Row {

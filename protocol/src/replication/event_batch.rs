@@ -1,12 +1,9 @@
-//! The events of one tick, encoded once for all clients.
+//! The events of one tick, indexed once for all clients.
 
 use glam::Vec2;
 
-use super::audit;
-use crate::wire::bytes::Put;
-use crate::wire::event::{KIND_WORDS, kind_code, write_event};
-use crate::wire::{Tag, write_message};
-use crate::{Area, EntityId, Event, Subscription, Tick};
+use crate::wire::event::{KIND_WORDS, kind_code};
+use crate::{Area, Event, Subscription, Tick};
 
 /// The most areas in one subscription.
 const MAX_AREAS: usize = 256;
@@ -16,50 +13,22 @@ pub struct EventBatch {
     /// Which tick.
     pub tick: Tick,
     /// In the order in which they happened.
-    pub(super) heads: Vec<Head>,
+    pub(super) events: Vec<Event>,
     /// The place and index of each, in the order of y.
     by_y: Vec<(Vec2, u32)>,
-    bytes: Vec<u8>,
-}
-
-pub(super) struct Head {
-    pub who: EntityId,
-    pub at: Vec2,
-    pub checksum: u32,
-    kind: u8,
-    start: usize,
 }
 
 impl EventBatch {
-    /// Encodes and indexes `events`.
+    /// Copies and indexes `events`.
     pub fn new(tick: Tick, events: &[Event]) -> EventBatch {
-        let mut bytes = Vec::new();
-        let head = |event: &Event| {
-            let (start, kind) = (bytes.len(), kind_code(&event.kind));
-            write_event(&mut bytes, event);
-            Head {
-                who: event.who,
-                at: event.at,
-                checksum: audit::event_checksum(event),
-                kind,
-                start,
-            }
-        };
-        let heads: Vec<Head> = events.iter().map(head).collect();
-        let mut by_y: Vec<_> = heads.iter().map(|head| head.at).zip(0..).collect();
+        let mut by_y: Vec<_> = events.iter().map(|event| event.at).zip(0..).collect();
         by_y.sort_unstable_by(|a, b| a.0.y.total_cmp(&b.0.y));
-        bytes.shrink_to_fit();
-        EventBatch { tick, heads, by_y, bytes }
+        EventBatch { tick, events: events.into(), by_y }
     }
 
     /// How much memory it holds, roughly.
     pub fn size_bytes(&self) -> usize {
-        self.bytes.len() + self.heads.len() * (size_of::<Head>() + size_of::<(Vec2, u32)>())
-    }
-
-    pub(super) fn encoded(&self, index: usize) -> &[u8] {
-        let end = self.heads.get(index + 1).map_or(self.bytes.len(), |next| next.start);
-        &self.bytes[self.heads[index].start..end]
+        self.events.len() * (size_of::<Event>() + size_of::<(Vec2, u32)>())
     }
 
     /// The indices of the events within `radius` of `centre`, in no order.
@@ -103,27 +72,7 @@ impl EventFilter {
 
     /// Whether an event is among the chosen.
     pub fn admits(&self, event: &Event) -> bool {
-        self.wants(kind_code(&event.kind), event.at)
-    }
-
-    fn wants(&self, kind: u8, at: Vec2) -> bool {
-        let inside = |areas: &Vec<Area>| areas.iter().any(|area| area.contains(at));
-        self.kinds >> kind & 1 == 1 && self.areas.as_ref().is_none_or(inside)
-    }
-
-    /// Appends a message with the chosen events of `batch`, if there are any.
-    pub(super) fn write(&self, out: &mut Vec<u8>, batch: &EventBatch) {
-        let wanted = |head: &Head| self.wants(head.kind, head.at);
-        let mut chosen =
-            (0..batch.heads.len()).filter(|&index| wanted(&batch.heads[index])).peekable();
-        if chosen.peek().is_some() {
-            write_message(out, Tag::Events, |out| {
-                out.put_varint(batch.tick.0);
-                for index in chosen {
-                    out.put_varint(index as u64);
-                    out.extend_from_slice(batch.encoded(index));
-                }
-            });
-        }
+        let inside = |areas: &Vec<Area>| areas.iter().any(|area| area.contains(event.at));
+        self.kinds >> kind_code(&event.kind) & 1 == 1 && self.areas.as_ref().is_none_or(inside)
     }
 }

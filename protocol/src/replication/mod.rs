@@ -6,7 +6,9 @@
 
 mod audit;
 mod baselines;
+mod client_names;
 mod clock;
+mod disclosure;
 mod event_batch;
 mod history;
 mod prediction;

@@ -222,7 +222,10 @@ impl Replica {
                 baseline.copied().unwrap_or_default()
             });
             let state = state.filter(|_| slot < MAX_SLOTS).ok_or_else(unreadable)?;
-            if applies {
+            // A datagram can overtake the name that it uses.
+            if applies && usize::from(state.state) >= self.names.all().len() {
+                whole = false;
+            } else if applies {
                 self.traffic.updates += u64::from(self.history.record(slot, tick, state));
             }
             slot += 1;

@@ -8,7 +8,7 @@ use glam::Vec2;
 use super::scene::Scene;
 use crate::command::PlayerInput;
 use crate::geometry::direction_of;
-use crate::movement::Gait;
+use crate::movement::{Gait, overhang};
 use crate::wire::{NumberedInput, expand};
 use crate::{EntityId, Input};
 
@@ -16,6 +16,8 @@ use crate::{EntityId, Input};
 const MAX_WAITING: usize = 16;
 /// Nothing that walks moves further between two scenes, in metres.
 const SEARCH_MARGIN_M: f32 = 4.0;
+/// No enemy has a greater radius.
+const WIDEST_M: f32 = 8.0;
 const MAX_STRUCK: usize = 32;
 
 /// What a player's blow can touch.
@@ -80,14 +82,16 @@ impl InputQueue {
             (elapsed / after.frame.tick.since(before.frame.tick).max(1) as f64).clamp(0.0, 1.0);
 
         let mut struck: Vec<(f32, EntityId)> = Vec::new();
-        for index in before.near(from.truncate(), self.reach.range + SEARCH_MARGIN_M).flatten() {
+        let range =
+            |radius| self.reach.range + overhang(self.reach.range, self.gait.radius + radius);
+        for index in before.near(from.truncate(), range(WIDEST_M) + SEARCH_MARGIN_M).flatten() {
             let row = &before.rows[index];
             let living = row.state.health > 0 && row.identity.id != self.player;
             let Some(later) = after.find(row.handle, row.identity.id).filter(|_| living) else {
                 continue;
             };
             let away = row.state.at().lerp(after.rows[later].state.at(), share as f32) - from;
-            if away.length() <= self.reach.range
+            if away.length() <= range(row.state.radius())
                 && self.is_in_cone(away.truncate(), sent.input.facing_deg)
             {
                 struck.push((away.length(), row.identity.id));

@@ -1,7 +1,7 @@
 //! Which entities one client sees, and the slot that stands for each.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashSet, VecDeque};
+use std::collections::{BinaryHeap, HashMap, VecDeque};
 
 use glam::Vec2;
 
@@ -9,7 +9,8 @@ use super::scene::Scene;
 use crate::id::IdHash;
 use crate::wire::MAX_SLOTS;
 use crate::wire::bits::BitBuffer;
-use crate::{EntityId, Pilot};
+use crate::wire::state::{Identity, State};
+use crate::{EntityId, EntityKind, NameId, Pilot};
 
 /// An entity in view stays there until it is this much further away than the view's radius.
 const HYSTERESIS: f32 = 1.1;
@@ -74,6 +75,30 @@ pub(super) struct Member {
     handle: u32,
     /// In the latest scene.
     pub row: u32,
+    pub disclosed: Disclosed,
+    /// The last tick on which anything that the client is told of it changed.
+    pub changed: u64,
+}
+
+/// The fields of an entity that are not the same for every client.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Disclosed {
+    pub archetype: NameId,
+    pub state: NameId,
+    pub target: Option<EntityId>,
+}
+
+impl Member {
+    #[inline]
+    pub fn identity(&self, scene: &Scene) -> Identity {
+        Identity { archetype: self.disclosed.archetype, ..scene.rows[self.row as usize].identity }
+    }
+
+    #[inline]
+    pub fn state(&self, scene: &Scene) -> State {
+        let Disclosed { state: NameId(state), target, .. } = self.disclosed;
+        State { state, target, ..scene.rows[self.row as usize].state }
+    }
 }
 
 #[derive(Default)]
@@ -83,8 +108,8 @@ pub(super) struct Roster {
     pub entered: Vec<usize>,
     /// The slots that the latest scene emptied, with who was in each.
     pub left: Vec<(usize, EntityId)>,
-    /// Whoever is in a slot or in `left`.
-    ids: HashSet<EntityId, IdHash>,
+    /// Whoever is in a slot or in `left`, with its kind and whether it is in a slot.
+    ids: HashMap<EntityId, (EntityKind, bool), IdHash>,
     /// Empty slots, each with the update that says so. Until the client has that update, a datagram
     /// for a new entity there would be applied to the old one.
     resting: VecDeque<(u64, usize)>,
@@ -99,7 +124,16 @@ pub(super) struct Roster {
 impl Roster {
     /// Whether the entity is in view, or was until the latest scene.
     pub fn knows(&self, id: EntityId) -> bool {
-        self.ids.contains(&id)
+        self.ids.contains_key(&id)
+    }
+
+    pub fn has_in_view(&self, id: EntityId) -> bool {
+        self.ids.get(&id).is_some_and(|&(_, in_view)| in_view)
+    }
+
+    /// Of an entity that it knows.
+    pub fn kind_of(&self, id: EntityId) -> Option<EntityKind> {
+        self.ids.get(&id).map(|&(kind, _)| kind)
     }
 
     /// Whether every entity in the view's radius had a slot to go to.
@@ -150,6 +184,7 @@ impl Roster {
                 Some(row) => (member.row, scratch.marks[row]) = (row as u32, scratch.stamp),
                 None => {
                     self.left.push((slot, member.id));
+                    self.ids.entry(member.id).and_modify(|(_, in_view)| *in_view = false);
                     self.resting.push_back((update, slot));
                     *place = None;
                 }
@@ -169,12 +204,14 @@ impl Roster {
 
     #[cold]
     fn admit(&mut self, scene: &Scene, row: usize) {
-        let (id, handle) = (scene.rows[row].identity.id, scene.rows[row].handle);
-        let member = Some(Member { id, handle, row: row as u32 });
+        let (Identity { id, kind, .. }, handle) =
+            (scene.rows[row].identity, scene.rows[row].handle);
+        let disclosed = Disclosed::default();
+        let member = Some(Member { id, handle, row: row as u32, disclosed, changed: 0 });
         if !self.has_room() {
             return;
         }
-        if !self.ids.insert(id) {
+        if self.ids.insert(id, (kind, true)).is_some() {
             // It was missing from a frame that this client skipped, and came back with a new handle.
             if let Some(index) = self.left.iter().position(|&(_, leaver)| leaver == id) {
                 let (slot, _) = self.left.remove(index);

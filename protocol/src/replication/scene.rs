@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec2};
 
-use super::audit;
 use crate::id::IdHash;
 use crate::wire::state::{Identity, State};
 use crate::{Entity, EntityId, Frame};
@@ -25,21 +24,13 @@ pub(super) struct Row {
     pub changed: u64,
     /// A small number that stays with the entity for as long as it is in every frame.
     pub handle: u32,
-    pub checksum: u16,
 }
 
 impl Row {
     #[inline]
     fn new(entity: &Entity, tick: u64) -> Row {
         let identity = Identity { id: entity.id, kind: entity.kind, archetype: entity.archetype };
-        let state = State::of(entity);
-        Row {
-            state,
-            identity,
-            changed: tick,
-            handle: 0,
-            checksum: audit::checksum(&identity, &state),
-        }
+        Row { state: State::of(entity), identity, changed: tick, handle: 0 }
     }
 }
 

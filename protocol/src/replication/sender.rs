@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use super::audit::Witness;
 use super::baselines::{Baselines, Shot};
+use super::disclosure::Disclosure;
 use super::event_batch::{EventBatch, EventFilter};
 use super::roster::{Interest, Roster, Scratch};
 use super::scene::Scene;
 use super::terrain_feed::TerrainFeed;
 use crate::wire::bytes::{Put, put_section};
 use crate::wire::datagram::OwnPlayer;
+use crate::wire::event::write_event;
 use crate::wire::update::Entrance;
 use crate::wire::{Report, Tag, Welcome, expand, write_json, write_message};
-use crate::{EntityId, Names, Tempo, Tick};
+use crate::{EntityId, Tempo, Tick};
 
 /// What the link can take this tick.
 #[derive(Clone, Copy, Debug)]
@@ -65,12 +67,12 @@ pub struct Sender {
     pub subscription: Option<EventFilter>,
     player: Option<EntityId>,
     roster: Roster,
+    disclosure: Disclosure,
     baselines: Baselines,
     terrain: TerrainFeed,
     witness: Option<Witness>,
     tempo_sent: Tempo,
     durable_sent: Option<Tick>,
-    names_sent: usize,
     updates_sent: u64,
     events: Vec<u8>,
 }
@@ -82,15 +84,21 @@ impl Sender {
             subscription: None,
             player: welcome.player,
             roster: Roster::default(),
+            disclosure: Disclosure::default(),
             baselines: Baselines::new(welcome.tick_rate),
             terrain: TerrainFeed::default(),
             witness: audit.then(|| Witness::new(welcome.player.map_or(0, EntityId::get))),
             tempo_sent: Tempo::FULL,
             durable_sent: None,
-            names_sent: Names::default().all().len(),
             updates_sent: 0,
             events: Vec::new(),
         }
+    }
+
+    /// A host or an observer is told what players are not: ids and fires outside its view, the text
+    /// of rules, and the names of enemies.
+    pub fn set_trusted(&mut self, trusted: bool) {
+        self.disclosure.trusted = trusted;
     }
 
     /// Numbers datagrams from `sequence`, so that a test need not wait for the counter to wrap.
@@ -129,13 +137,12 @@ impl Sender {
         if std::mem::replace(&mut self.tempo_sent, allowance.tempo) != allowance.tempo {
             write_json(&mut out.control, Tag::Tempo, &allowance.tempo);
         }
-        self.send_names(&scene.frame.names, &mut out.control);
+        self.disclosure.entities(scene, &mut self.roster);
         self.send_update(scene, events, interest, scratch, &mut out.control);
-        if let Some(filter) = &self.subscription {
-            events.iter().for_each(|batch| filter.write(&mut out.control, batch));
-        }
+        events.iter().for_each(|batch| self.send_subscribed(batch, &mut out.control));
         if let Some(interest) = interest {
-            self.terrain.send(&scene.frame.terrain, interest, &mut out.terrain);
+            let trusted = self.disclosure.trusted;
+            self.terrain.send(&scene.frame.terrain, interest, trusted, &mut out.terrain);
         }
 
         let own =
@@ -147,7 +154,7 @@ impl Sender {
         });
         let shot = Shot { scene, roster: &self.roster, interest, own };
         if let Some(witness) = &mut self.witness {
-            witness.testify(shot, events, allowance, &mut out.control);
+            witness.testify(shot, allowance, &mut out.control);
         }
         out.state.clear();
         out.datagram_ends.clear();
@@ -161,13 +168,21 @@ impl Sender {
         }
     }
 
-    fn send_names(&mut self, names: &Names, out: &mut Vec<u8>) {
-        if let Some(new @ [_, ..]) = names.all().get(self.names_sent..) {
-            write_message(out, Tag::Names, |out| {
-                out.put_varint(self.names_sent as u64);
-                new.iter().for_each(|name| out.put_text(name));
+    /// Sends the events of a tick that a host has chosen, if there are any.
+    fn send_subscribed(&mut self, batch: &EventBatch, out: &mut Vec<u8>) {
+        let Some(filter) = &self.subscription else { return };
+        self.events.clear();
+        for (event, index) in batch.events.iter().zip(0..).filter(|(event, _)| filter.admits(event))
+        {
+            self.events.put_varint(index);
+            write_event(&mut self.events, &self.disclosure.whole_event(event));
+        }
+        if !self.events.is_empty() {
+            self.disclosure.names.send(out);
+            write_message(out, Tag::Events, |out| {
+                out.put_varint(batch.tick.0);
+                out.extend_from_slice(&self.events);
             });
-            self.names_sent = names.all().len();
         }
     }
 
@@ -185,13 +200,31 @@ impl Sender {
         for (batch, interest) in events.iter().filter_map(|batch| Some((batch, interest?))) {
             let near = batch.near(interest.centre, interest.outer_radius());
             scratch.indices.clear();
-            scratch.indices.extend(near.filter(|&index| self.roster.knows(batch.heads[index].who)));
+            scratch
+                .indices
+                .extend(near.filter(|&index| self.roster.knows(batch.events[index].who)));
             scratch.indices.sort_unstable();
             for &index in &scratch.indices {
+                let Some(event) = self.disclosure.event(&batch.events[index], &self.roster) else {
+                    continue;
+                };
                 self.events.put_varint(tick.since(batch.tick));
-                self.events.extend_from_slice(batch.encoded(index));
+                write_event(&mut self.events, &event);
+            }
+            // A witness finds the events for itself, so that it would notice if the index lost one.
+            if let Some(witness) = &mut self.witness {
+                let reach = interest.outer_radius().powi(2);
+                let near = batch
+                    .events
+                    .iter()
+                    .filter(|event| event.at.distance_squared(interest.centre) <= reach);
+                let known = near.filter(|event| self.roster.knows(event.who));
+                known
+                    .filter_map(|event| self.disclosure.event(event, &self.roster))
+                    .for_each(|event| witness.hear(&event));
             }
         }
+        self.disclosure.names.send(out);
         if self.roster.entered.is_empty() && self.events.is_empty() && self.roster.left.is_empty() {
             return;
         }
@@ -202,9 +235,9 @@ impl Sender {
             put_section(out, |out| {
                 for &slot in &self.roster.entered {
                     let Some(member) = self.roster.slots[slot] else { continue };
-                    let row = &scene.rows[member.row as usize];
-                    Entrance { slot, identity: row.identity, state: row.state }.write(out);
-                    self.baselines.enter(slot, row.state, tick.0, self.updates_sent);
+                    let state = member.state(scene);
+                    Entrance { slot, identity: member.identity(scene), state }.write(out);
+                    self.baselines.enter(slot, state, tick.0, self.updates_sent);
                 }
             });
             put_section(out, |out| out.extend_from_slice(&self.events));

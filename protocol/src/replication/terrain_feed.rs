@@ -1,13 +1,14 @@
 //! Sends a client the chunks that touch its view, and again when they change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use glam::{UVec2, Vec2};
 
 use super::roster::Interest;
 use crate::Terrain;
 use crate::id::IdHash;
-use crate::terrain::CHUNK_SIDE;
+use crate::terrain::{CHUNK_SIDE, Chunk};
 use crate::wire::chunk::write_chunk;
 use crate::wire::{Tag, write_message};
 
@@ -16,16 +17,40 @@ const MAX_CHUNKS_A_TICK: u32 = 1024;
 /// No chunk is added while this much waits for the terrain stream.
 const MAX_WAITING_BYTES: usize = 32 << 10;
 
+/// A bit for each cell of a chunk, row by row.
+type CellSet = [u16; CHUNK_SIDE];
+
+/// What a client was last told of one chunk.
+#[derive(Default)]
+struct Sent {
+    /// The world's version of it, and what that holds: a digest of all but fire, and its fire.
+    source: Option<u64>,
+    ground: u64,
+    fire: CellSet,
+    /// What the client holds. It has versions of its own, so that it cannot count hidden changes.
+    version: u64,
+    shown_fire: CellSet,
+}
+
 #[derive(Default)]
 pub(super) struct TerrainFeed {
-    /// The version that was sent of each chunk, by its index in the map.
-    sent: HashMap<u64, u64, IdHash>,
+    /// By each chunk's index in the map.
+    sent: HashMap<u64, Sent, IdHash>,
+    /// The column and row of each chunk in which a player is shown fire.
+    lit: BTreeSet<(u32, u32)>,
     /// How far the sweep has come.
     cursor: u32,
 }
 
 impl TerrainFeed {
-    pub fn send(&mut self, terrain: &Terrain, interest: &Interest, out: &mut Vec<u8>) {
+    /// One that is not `trusted` is shown only the fire that is inside its view.
+    pub fn send(
+        &mut self,
+        terrain: &Terrain,
+        interest: &Interest,
+        trusted: bool,
+        out: &mut Vec<u8>,
+    ) {
         let side_m = CHUNK_SIDE as f32 * terrain.cell_size();
         let last = UVec2::new(terrain.width(), terrain.height()).saturating_sub(UVec2::ONE)
             / CHUNK_SIDE as u32;
@@ -33,23 +58,77 @@ impl TerrainFeed {
         let centre = interest.centre - terrain.origin();
         let low = chunk_at(centre - interest.radius);
         let size = chunk_at(centre + interest.radius).max(low) - low + 1;
+        let touches = |place: UVec2| {
+            let corner = place.as_vec2() * side_m;
+            centre.max(corner).min(corner + side_m).distance(centre) <= interest.radius
+        };
+        let in_view = |cell: UVec2| {
+            trusted
+                || ((cell.as_vec2() + 0.5) * terrain.cell_size()).distance(centre)
+                    <= interest.radius
+        };
 
+        // Else a fire that it has walked away from would burn for ever in its copy.
+        let left =
+            self.lit.iter().map(|&place| UVec2::from(place)).filter(|&place| !touches(place));
+        for place in Vec::from_iter(left) {
+            self.update(terrain, place, last, in_view, trusted, out);
+        }
         for _ in 0..size.element_product().min(MAX_CHUNKS_A_TICK) {
             if out.len() >= MAX_WAITING_BYTES {
                 return;
             }
             self.cursor = (self.cursor + 1) % size.element_product();
             let place = low + UVec2::new(self.cursor % size.x, self.cursor / size.x);
-            let corner = place.as_vec2() * side_m;
-            let nearest = centre.max(corner).min(corner + side_m);
-            let (column, row) = (place.x as usize, place.y as usize);
-            if nearest.distance(centre) <= interest.radius
-                && let Some(chunk) = terrain.chunk(column, row)
-                && self.sent.insert((place.y * (last.x + 1) + place.x).into(), chunk.version)
-                    != Some(chunk.version)
-            {
-                write_message(out, Tag::Chunk, |out| write_chunk(out, column, row, chunk));
+            if touches(place) {
+                self.update(terrain, place, last, in_view, trusted, out);
             }
         }
     }
+
+    /// Sends a chunk, if what the client may see of it is not what it holds.
+    fn update(
+        &mut self,
+        terrain: &Terrain,
+        place: UVec2,
+        last: UVec2,
+        in_view: impl Fn(UVec2) -> bool,
+        trusted: bool,
+        out: &mut Vec<u8>,
+    ) {
+        let (column, row) = (place.x as usize, place.y as usize);
+        let Some(chunk) = terrain.chunk(column, row) else { return };
+        let sent = self.sent.entry((place.y * (last.x + 1) + place.x).into()).or_default();
+        let mut reshaped = false;
+        if sent.source.replace(chunk.version) != Some(chunk.version) {
+            let ground = chunk.tiles.map(|tile| [tile.ground as u8, tile.level_dm, tile.prop_dm]);
+            let ground =
+                BuildHasherDefault::<DefaultHasher>::default().hash_one(ground.as_flattened());
+            reshaped = std::mem::replace(&mut sent.ground, ground) != ground;
+            sent.fire = cells_where(|x, y| chunk.tiles[y * CHUNK_SIDE + x].burning);
+        } else if trusted || sent.fire == CellSet::default() {
+            return;
+        }
+        let first = place * CHUNK_SIDE as u32;
+        let fire = cells_where(|x, y| {
+            sent.fire[y] >> x & 1 == 1 && in_view(first + UVec2::new(x as u32, y as u32))
+        });
+        if std::mem::replace(&mut sent.shown_fire, fire) == fire && !reshaped {
+            return;
+        }
+        sent.version += 1;
+        let mut shown = Chunk { version: sent.version, tiles: chunk.tiles };
+        for (slot, tile) in shown.tiles.iter_mut().enumerate() {
+            tile.burning = fire[slot / CHUNK_SIDE] >> (slot % CHUNK_SIDE) & 1 == 1;
+        }
+        write_message(out, Tag::Chunk, |out| write_chunk(out, column, row, &shown));
+        match trusted || fire == CellSet::default() {
+            true => self.lit.remove(&place.into()),
+            false => self.lit.insert(place.into()),
+        };
+    }
+}
+
+fn cells_where(holds: impl Fn(usize, usize) -> bool) -> CellSet {
+    std::array::from_fn(|y| (0..CHUNK_SIDE).map(|x| u16::from(holds(x, y)) << x).sum())
 }

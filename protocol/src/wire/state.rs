@@ -76,6 +76,11 @@ impl State {
     }
 
     #[inline]
+    pub fn radius(&self) -> f32 {
+        f32::from(self.radius) / RADIUS_STEPS_PER_M
+    }
+
+    #[inline]
     pub fn to_entity(self, identity: Identity) -> Entity {
         let max_health = f32::from_bits(self.max_health);
         Entity {
@@ -86,7 +91,7 @@ impl State {
             speed: f32::from(self.speed) / SPEED_STEPS_PER_M_S,
             health: f32::from(self.health) * max_health / HEALTH_STEPS,
             max_health,
-            radius: f32::from(self.radius) / RADIUS_STEPS_PER_M,
+            radius: self.radius(),
             target: self.target,
             ..Entity::new(identity.id, identity.kind, self.at())
         }

@@ -7,5 +7,6 @@ mod decoders;
 mod drawing;
 mod interest;
 mod pair;
+mod secrets;
 mod strikes;
 mod vectors;

@@ -74,7 +74,7 @@ pub struct Pair {
     pub replica: Replica,
     pub changes: Vec<Change>,
     pub scenes: Vec<Arc<Scene>>,
-    events: Vec<Event>,
+    pub events: Vec<Event>,
     batches: Vec<Arc<EventBatch>>,
     builder: SceneBuilder,
     scratch: Scratch,
@@ -91,6 +91,8 @@ impl Pair {
     }
 
     pub fn starting_at(tick: u64, audit: bool) -> Pair {
+        let mut sender = Sender::new(&welcome(tick), audit);
+        sender.set_trusted(true);
         Pair {
             tick,
             entities: BTreeMap::new(),
@@ -106,7 +108,7 @@ impl Pair {
             },
             faults: Faults::default(),
             random: fastrand::Rng::with_seed(1),
-            sender: Sender::new(&welcome(tick), audit),
+            sender,
             replica: Replica::new(&welcome(tick)),
             changes: Vec::new(),
             scenes: Vec::new(),
@@ -266,8 +268,9 @@ impl Pair {
     pub fn is_exact(&self, truth: &Entity) -> bool {
         self.copy(truth.id.get()).is_some_and(|copy| {
             let turn = (copy.facing_deg - truth.facing_deg + 540.0) % 360.0 - 180.0;
-            let same = |entity: &Entity| {
-                (entity.kind, entity.archetype, entity.state, entity.target, entity.max_health)
+            let same = |entity: &Entity, names: &Names| {
+                let texts = [entity.archetype, entity.state].map(|id| names.get(id).clone());
+                (entity.kind, texts, entity.target, entity.max_health)
             };
             copy.at.distance(truth.at) <= 0.02
                 && turn.abs() <= 0.71
@@ -275,7 +278,7 @@ impl Pair {
                 && (copy.speed - truth.speed).abs() <= 0.051
                 && (copy.health - truth.health).abs() <= truth.max_health / 1000.0
                 && (copy.radius - truth.radius).abs() <= 0.0051
-                && same(&copy) == same(truth)
+                && same(&copy, self.replica.names()) == same(truth, &self.names)
         })
     }
 

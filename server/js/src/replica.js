@@ -132,7 +132,8 @@ export class Replica {
       const state = readState(input, head, baseline ?? ZERO, this.welcome.tick_rate);
       // The entry may be for an entity that has yet to enter, or that had the slot before.
       if (!track || tick <= track.entered) continue;
-      if (baseline) track.record({ tick, state });
+      // A datagram can overtake the name that it uses.
+      if (baseline && state.state < this.#names.length) track.record({ tick, state });
       else whole = false;
     }
     if (whole) this.#acknowledge(sequence);

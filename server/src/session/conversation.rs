@@ -62,13 +62,15 @@ impl Conversation {
             rate: Bucket::new(hub.limits.inputs_per_tick.into(), INPUT_BURST),
             last_input: seat.last_input.clone(),
         });
+        let mut sender = Sender::new(welcome, guest.audit);
+        sender.set_trusted(matches!(guest.role, Role::Host | Role::Observer));
         let mut outbox = Outbox::default();
         write_json(&mut outbox.control, Tag::Welcome, welcome);
         Conversation {
             client,
             role: guest.role,
             outbox,
-            sender: Sender::new(welcome, guest.audit),
+            sender,
             quota: Quota::new(&hub.limits),
             watched: None,
             follows: guest.follows.clone(),

@@ -101,6 +101,11 @@ async fn a_client_is_told_the_guards_whole_story_in_order() {
             panic!("the host missed {event:?}");
         };
         assert_eq!(heard.cursor.take().map(|cursor| cursor.tick), Some(event.tick));
+        // Only the host is told the enemy's name and the rule.
+        assert_eq!(heard.name.take().as_deref(), Some("gate"));
+        let EventKind::Transition { why, .. } = &mut heard.kind else { panic!("{heard:?}") };
+        let EventKind::Transition { why: untold, .. } = &event.kind else { panic!("{event:?}") };
+        assert!(!std::mem::replace(why, untold.clone()).is_empty() && untold.is_empty());
         assert_eq!(heard, event);
     }
 }
