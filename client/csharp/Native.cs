@@ -80,6 +80,9 @@ namespace Throng
         public static extern int throng_send_input(Handle client, ref PlayerInput input);
 
         [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern float throng_game_speed(Handle client);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
         public static extern int throng_send_commands(Handle client, [MarshalAs(Utf8)] string json, [MarshalAs(Utf8)] string? key);
 
         [DllImport(Library, CallingConvention = Cdecl)]

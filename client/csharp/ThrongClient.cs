@@ -108,6 +108,9 @@ namespace Throng
         /// <summary>Call it once a frame, at any frame rate. It sends one input for each tick.</summary>
         public void SendInput(PlayerInput input) => Checked(Native.throng_send_input(handle, ref input));
 
+        /// <summary>Game seconds in a real second: 1 as a rule, less under overload, and 0 while paused.</summary>
+        public float GameSpeed => Native.throng_game_speed(handle);
+
         /// <summary>
         /// For a host: applies a JSON command, or an array of them. Like each request below, it returns
         /// the <see cref="WorldEvent.Request"/> of the event that will answer it. A batch that is sent again

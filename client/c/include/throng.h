@@ -366,6 +366,10 @@ const char *throng_text(struct ThrongClient *client, uint32_t text);
 // keeps a strike or a shot until one is sent. Returns how many it sent; none until it is connected.
 int32_t throng_send_input(struct ThrongClient *client, const struct ThrongInput *input);
 
+// Game seconds in a real second: 1 as a rule, less while the server is overloaded, and 0 while it
+// is paused or the client has not connected. Scale animations by it. throng_send_input follows it.
+float throng_game_speed(struct ThrongClient *client);
+
 // For a host: applies a JSON command, or an array of them, all or none. Like each request below,
 // it returns a number above 0, and one event with that `request` later gives the answer.
 // `key` may be NULL. A batch that is sent again with the same key is not applied again.

@@ -221,6 +221,15 @@ pub unsafe extern "C" fn throng_send_input(
     }
 }
 
+/// Game seconds in a real second: 1 as a rule, less while the server is overloaded, and 0 while it
+/// is paused or the client has not connected. Scale animations by it. throng_send_input follows it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_game_speed(client: *mut ThrongClient) -> f32 {
+    unsafe {
+        with(client, 0.0, |session| Ok(session.client().map_or(0.0, |open| open.tempo().speed)))
+    }
+}
+
 /// For a host: applies a JSON command, or an array of them, all or none. Like each request below,
 /// it returns a number above 0, and one event with that `request` later gives the answer.
 /// `key` may be NULL. A batch that is sent again with the same key is not applied again.

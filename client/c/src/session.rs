@@ -106,8 +106,9 @@ impl Session {
     pub fn send_input(&mut self, mut input: ThrongInput) -> i32 {
         let Link::Open(client) = &self.link else { return 0 };
         let (now, rate) = (Instant::now(), f64::from(client.tick_rate()));
-        let passed =
+        let at_full_speed =
             self.last_input.replace(now).map_or(1.0, |last| (now - last).as_secs_f64() * rate);
+        let passed = at_full_speed * f64::from(client.tempo().speed);
         let owed = (self.owed_ticks + passed).min(MAX_INPUTS_AT_ONCE);
         self.owed_ticks = owed.fract();
         input.buttons |= self.unsent_buttons;

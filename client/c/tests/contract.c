@@ -3,6 +3,7 @@
 #undef NDEBUG
 #include <assert.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -106,9 +107,31 @@ static void a_client_joins_by_a_quic_address_and_a_hash(const char *quic, const 
   }
 }
 
+static void set_paused(const char *url, const char *verb, ThrongClient *client, float speed) {
+  char command[256];
+  snprintf(command, sizeof command, "curl -fsS -o /dev/null -X POST %s/api/%s", url, verb);
+  assert(system(command) == 0);
+  while ((throng_game_speed(client) > 0) != (speed > 0)) next_frame(client, NULL);
+}
+
+static void a_player_does_not_walk_while_the_game_is_paused(const char *url) {
+  ThrongClient *player = throng_connect(url, NULL);
+  const ThrongInput walk = {.walk = {1, 0}};
+  while (next_frame(player, NULL) != THRONG_STATUS_CONNECTED) {}
+  set_paused(url, "pause", player, 0);
+  for (int frame = 0; frame < 30; frame++) {
+    next_frame(player, NULL);
+    assert(throng_send_input(player, &walk) == 0);
+  }
+  set_paused(url, "resume", player, 1);
+  while (throng_send_input(player, &walk) == 0) next_frame(player, NULL);
+  throng_close(player);
+}
+
 int main(int argc, char **argv) {
   assert(argc == 2 && throng_abi_version() == THRONG_ABI_VERSION);
   wrong_calls_fail_by_name(argv[1]);
   a_host_gets_an_answer_to_each_request(argv[1]);
   a_client_joins_by_a_quic_address_and_a_hash(getenv("THRONG_QUIC"), getenv("THRONG_CERT_SHA256"));
+  a_player_does_not_walk_while_the_game_is_paused(argv[1]);
 }

@@ -34,6 +34,12 @@ const DAMPING_SAMPLES = [0, 0.25, 0.5, 0.75];
 const nowS = () => performance.now() / 1000;
 
 /**
+ * Node has no `reportError`.
+ * @param {unknown} error
+ */
+const report = (error) => (globalThis.reportError ?? console.error)(error);
+
+/**
  * @param {URL} base
  * @param {Options} options
  * @param {string | null} resume
@@ -69,7 +75,7 @@ export class Client {
   #link;
   #replica;
   #closed = false;
-  /** @type {Map<string, Set<(value: any) => void>>} */
+  /** @type {Map<string, Set<(value: any) => unknown>>} */
   #listeners = new Map();
   /** @type {Map<number, {resolve: (value: any) => void, reject: (cause: Error) => void}>} */
   #awaited = new Map();
@@ -263,9 +269,10 @@ export class Client {
   #notify = (kind, value) => {
     for (const listener of this.#listeners.get(kind) ?? []) {
       try {
-        listener(value);
+        const outcome = listener(value);
+        if (outcome instanceof Promise) outcome.catch(report);
       } catch (error) {
-        reportError(error);
+        report(error);
       }
     }
   };
