@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use glam::Vec2;
 use serde::Serialize;
-use throng_protocol::{Cell, Entity, EntityKind, Watch};
+use throng_protocol::{Cell, Entity, EntityKind, Event, EventKind, Watch};
 use throng_sim::Sim;
 
 /// Shares of all enemies, as means over some looks at the world.
@@ -34,6 +34,22 @@ impl Census {
         }
         frame.entities.retain(|enemy| enemy.health > 0.0);
         self.overlap = self.overlap * kept + overlapping(&mut frame.entities) as f64 * each;
+    }
+}
+
+/// What shows that a fight was one.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Blows {
+    pub swung: u64,
+    pub landed: u64,
+}
+
+impl Blows {
+    pub fn count(&mut self, events: &[Event]) {
+        for event in events {
+            self.swung += u64::from(matches!(event.kind, EventKind::Windup { .. }));
+            self.landed += u64::from(matches!(event.kind, EventKind::Hit { .. }));
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use throng_protocol::{Command, Pilot, Watch};
 use throng_server::internal::{Telemetry, TickTrace};
 use throng_sim::Sim;
 
-use super::census::{Census, Odometer};
+use super::census::{Blows, Census, Odometer};
 use super::host::Host;
 use super::report::{Opening, Paths, Report, TickTimes};
 use super::workload::Workload;
@@ -36,6 +36,7 @@ pub struct Run<'a> {
     host: Option<Host>,
     watches: Vec<Watch>,
     commands: Vec<Command>,
+    blows: Blows,
     /// The time of each part of the last tick.
     phases: Vec<(&'static str, Duration)>,
 }
@@ -62,7 +63,15 @@ impl<'a> Run<'a> {
             Watch::Around(pilot.id, Interest::around(pilot, world.net().view_radius).outer_radius())
         };
         let watches = pilots.map(watch).collect();
-        Ok(Run { workload, sim, host, watches, commands, phases: Vec::new() })
+        Ok(Run {
+            workload,
+            sim,
+            host,
+            watches,
+            commands,
+            blows: Blows::default(),
+            phases: Vec::new(),
+        })
     }
 
     /// With `telemetry`, the time also holds what the server's other threads would spend on it.
@@ -82,6 +91,7 @@ impl<'a> Run<'a> {
 
         // The host's own thinking is not the server's time.
         self.phases.extend_from_slice(report.phases());
+        self.blows.count(&report.events);
         self.host.iter_mut().for_each(|host| host.answer(report, &mut self.commands));
         let started = Instant::now();
         std::hint::black_box(self.sim.frame(&self.watches));
@@ -109,6 +119,9 @@ impl<'a> Run<'a> {
         for tick in progress.wrap_iter(0..warm_up + ticks) {
             if self.workload.commutes() && tick <= warm_up {
                 odometer.read(&self.sim);
+            }
+            if tick == warm_up {
+                self.blows = Blows::default();
             }
             times.push(self.tick(None)?.as_secs_f64() * 1e3);
             all_paths_by_tick =
@@ -146,6 +159,7 @@ impl<'a> Run<'a> {
             peak_mb: peak_bytes.map(|bytes| bytes as f64 / 1e6),
             bytes_per_enemy: peak_bytes.map(|bytes| bytes / enemies.max(1) as u64),
             census,
+            blows: self.blows,
             paths: Paths { all_held_by_tick: all_paths_by_tick, stats: self.sim.nav_stats() },
             opening: self.workload.commutes().then(|| Opening {
                 ticks: warm_up,

@@ -6,7 +6,7 @@ use serde::Serialize;
 use throng_sim::internal::NavStats;
 
 use super::Name;
-use super::census::Census;
+use super::census::{Blows, Census};
 use super::overhead::Overhead;
 use super::peer::Peer;
 use super::storage::Stored;
@@ -30,6 +30,8 @@ pub struct Report {
     pub bytes_per_enemy: Option<u64>,
     #[serde(flatten)]
     pub census: Census,
+    /// In the ticks that were timed.
+    pub blows: Blows,
     pub paths: Paths,
     pub hash: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -166,6 +168,7 @@ impl Report {
             ),
             ("phases", phases.collect::<Vec<_>>().join(", ") + " ms"),
             ("states", states.collect::<Vec<_>>().join(", ")),
+            ("blows", format!("{} landed of {} swung", self.blows.landed, self.blows.swung)),
             ("overlap", format!("{:.1}%", self.census.overlap * 100.0)),
             (
                 "paths",

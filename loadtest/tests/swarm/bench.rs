@@ -33,6 +33,8 @@ fn in_a_siege_most_guards_fight() {
     let run = &bench("siege --enemies 3000 --ticks 200 --watched --telemetry")[0];
     let share = |state: &str| run["states"][state].as_f64().unwrap();
     assert!(share("alert/chase") + share("alert/attack") > 0.5, "{run}");
+    let [landed, swung] = ["landed", "swung"].map(|key| run["blows"][key].as_u64().unwrap());
+    assert!(swung > 100 && landed * 10 >= swung * 7, "{run}");
     assert!(run["overlap"].as_f64().unwrap() < 0.2, "{run}");
     assert!(run["telemetry"]["times_without"].as_f64().unwrap() > 0.0, "{run}");
 }
