@@ -93,6 +93,47 @@ for (const [transport, prepare] of Object.entries(transports)) {
   });
 }
 
+test("in the demo, a player who walks away from a guard is hit", { timeout }, async (t) => {
+  const server = await start(t, ["serve", "--threads", "1"]);
+  const { page, faults } = await open(t, server, "#view=20.5,20.5,22");
+  await started(page);
+  await page.click("[data-tool=wall]");
+  await page.evaluate(() => viewer.tools.useOn([0, 0, 320, 320]));
+  await page.locator("#advice", { hasText: "320 × 320 cells" }).waitFor();
+  await page.click("[data-tool=inspect]");
+
+  // A street of its own, so that nobody else joins in.
+  const street = { cmd: "set_cells", area: [14, 19, 120, 22], terrain: "floor" };
+  await post(server, "commands", { ...street, area: [13, 18, 121, 23], terrain: "wall" });
+  await page.waitForFunction(() => viewer.client.terrain.tile(20, 20).ground === "wall");
+  await post(server, "commands", street);
+  await page.waitForFunction(() => viewer.client.terrain.tile(20, 20).ground === "floor");
+  await page.click("#play");
+  await page.waitForFunction(() => viewer.player.entity);
+  await page.keyboard.down("d");
+  const blows = page.evaluate(async () => {
+    const at = [viewer.player.entity.x - 3, 20.5];
+    const spawn = { cmd: "spawn", archetype: "guard", name: "chaser", at };
+    const [[guard]] = (await viewer.api.post("api/commands", spawn)).ids;
+    const places = [];
+    await new Promise((resolve) =>
+      viewer.client.on("event", ({ event, who, target }) => {
+        const own = viewer.player.entity;
+        if (event === "hit" && who === guard && target === own.id && places.push(own.x) === 3)
+          resolve();
+      }),
+    );
+    return places;
+  });
+  const [first, second, third] = await blows;
+  assert.ok(first < second && second < third && third < 119, `${[first, second, third]}`);
+  assert.doesNotMatch(await page.textContent("#life"), /300 \/ 300/);
+  assert.deepEqual(
+    faults.filter((fault) => !fault.includes("400")),
+    [],
+  );
+});
+
 test("a host plays, spawns a swarm and drops a wall", { timeout }, async (t) => {
   const server = await start(t, ["serve", here("world.toml")]);
   const { page, faults } = await open(t, server, "#transport=websocket");

@@ -43,7 +43,7 @@
  * @property {number} health
  * @property {number} max_health
  * @property {number} time_in_state
- * @property {{range: number, fov_deg: number}} sight
+ * @property {{range: number, fov_deg: number, eye_height: number}} sight
  * @property {{who: number, last_known: Point, unseen_for: number, sees: boolean} | null} target
  * @property {Point | null} suspects
  * @property {Point[]} path

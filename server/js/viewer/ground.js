@@ -110,15 +110,6 @@ export class Ground {
   }
 
   /**
-   * The material at a point of the world.
-   * @type {(x: number, y: number) => number}
-   */
-  under(x, y) {
-    const [left, top] = this.origin;
-    return this.at(Math.floor((x - left) / this.cellSize), Math.floor((y - top) / this.cellSize));
-  }
-
-  /**
    * Makes a pen that draws in metres draw in cells.
    * @param {CanvasRenderingContext2D} pen
    */

@@ -3,6 +3,7 @@
 import { TREE, WALL } from "./ground.js";
 import { ACCENT, FONT, MARK, stateColour } from "./palette.js";
 
+/** @import { Terrain } from "../src/terrain.js" */
 /** @import { Enemy } from "./api.js" */
 /** @import { Camera } from "./camera.js" */
 /** @import { Ground } from "./ground.js" */
@@ -27,11 +28,23 @@ export function drawPath(pen, enemy, pose, pixel) {
   }
 }
 
-/** @type {(pen: CanvasRenderingContext2D, ground: Ground, enemy: Enemy, pose: Pose, pixel: number) => void} */
-export function drawCone(pen, ground, { sight, health }, { x, y, facingDeg, state }, pixel) {
+/** @type {(pen: CanvasRenderingContext2D, ground: Ground, terrain: Terrain, enemy: Enemy, pose: Pose, pixel: number) => void} */
+export function drawCone(
+  pen,
+  ground,
+  terrain,
+  { sight, health },
+  { x, y, facingDeg, state },
+  pixel,
+) {
   if (health <= 0 || sight.range <= 0) return;
   /** @type {(x: number, y: number) => boolean} */
-  const blocks = (x, y) => [WALL, TREE].includes(ground.under(x, y));
+  const blocks = (x, y) => {
+    const [column, row] = terrain.inCells([x, y]).map(Math.floor);
+    const tile = terrain.tile(column, row);
+    const top = Math.max(tile.prop, tile.ground === "low" ? tile.level : 0);
+    return [WALL, TREE].includes(ground.at(column, row)) || (top > 0 && top >= sight.eye_height);
+  };
   pen.beginPath();
   if (sight.fov_deg < 360) pen.moveTo(x, y);
   for (let ray = 0; ray <= RAYS; ray++) {

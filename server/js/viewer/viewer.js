@@ -259,7 +259,7 @@ export class Viewer {
     inMetres(() => this.#scenery.drawGround(pen, camera, scope.close, nowMs));
     if (scope.close) this.#work.draw(pen, camera);
     inMetres(() => {
-      if (enemy && pose) drawCone(pen, this.ground, enemy, pose, pixel);
+      if (enemy && pose) drawCone(pen, this.ground, this.client.terrain, enemy, pose, pixel);
       this.#scenery.drawFires(pen, camera, scope.close, nowMs);
       if (!scope.close) scope.density.draw(pen, camera);
       if (enemy && pose) drawPath(pen, enemy, pose, pixel);

@@ -90,6 +90,8 @@ pub struct SightCone {
     pub range: f32,
     /// The full angle.
     pub fov_deg: f32,
+    /// How high its eyes are, in metres.
+    pub eye_height: f32,
 }
 
 /// What an enemy remembers of its target.
@@ -200,6 +202,7 @@ impl Sim {
             sight: SightCone {
                 range: traits.sight.range,
                 fov_deg: traits.sight.cone.full_angle_deg,
+                eye_height: traits.sight.eye_height,
             },
             target,
             suspects: memory.suspicion(),
