@@ -52,8 +52,8 @@ for (const transport of ["webtransport", "websocket"])
       assert.ok(seen.walked > 5 && seen.far - seen.guard.x > 3, JSON.stringify(seen));
       assert.ok(Math.abs(seen.guard.x - seen.me.x) < 3);
       assert.deepEqual(
-        [seen.hit.name, seen.hit.target, seen.guard.target],
-        ["gate", seen.me.id, seen.me.id],
+        [seen.hit.name, seen.hit.who, seen.hit.target, seen.guard.target],
+        [undefined, seen.guard.id, seen.me.id, seen.me.id],
       );
       assert.deepEqual([seen.guard.archetype, seen.ground], ["sentinel", "floor"]);
     });
