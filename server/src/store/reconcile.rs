@@ -1,5 +1,5 @@
 //! A journal that runs under other rules may kill other enemies than it did. Hosts pay for stored
-//! deaths, so each enemy that is gone must have just one.
+//! deaths, so each enemy that is gone must have just one, and each must keep the id that they know.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow;
@@ -50,6 +50,22 @@ impl Deaths {
             enemies.filter(|who| survivors.contains(who)).map(|who| Despawn::new(who).into());
         Ok(Amends { commands: commands.collect(), events: self.0.into_values().collect() })
     }
+}
+
+/// Has the enemies that the journal goes on to spawn take the ids that are stored for them.
+pub(super) fn reserve_stored_ids(archive: &Archive, sim: &mut Sim) -> anyhow::Result<()> {
+    let mut spawns = Vec::new();
+    archive.events(sim.tick(), Tick(u64::MAX), |passage| {
+        if let Passage::Events(events) = passage {
+            let is_spawn =
+                |event: &&Event| matches!(event.kind, EventKind::Transition { from: None, .. });
+            let events = events.iter().map(|(_, event)| event);
+            spawns.extend(events.filter(is_spawn).map(|event| (event.who, event.tick)));
+        }
+        ControlFlow::Continue(())
+    })?;
+    sim.reserve_ids(spawns);
+    Ok(())
 }
 
 fn is_death(event: &Event) -> bool {

@@ -12,7 +12,7 @@ use super::epochs::Startup;
 use super::format::v2::EntryKind;
 use super::ledger::{Batch, Ledger, digest_of};
 use super::playback::{Cue, Playback};
-use super::reconcile::{Amends, Deaths};
+use super::reconcile::{Amends, Deaths, reserve_stored_ids};
 use super::record::{PREAMBLE_BYTES, preamble};
 use super::scribe::{Note, Scribe};
 use super::shelf::{self, Part, Shelf, UNFINISHED};
@@ -174,6 +174,11 @@ fn catch_up(
 ) -> anyhow::Result<Amends> {
     let (archive, accept_drift) = (playback.walk.archive.clone(), accept_drift || !playback.exact);
     let (mut from, mut deaths, mut drifts) = (playback.sim.tick(), Deaths::default(), 0);
+    let keep_ids = |sim: &mut Sim| match accept_drift {
+        true => reserve_stored_ids(&archive, sim),
+        false => Ok(()),
+    };
+    keep_ids(&mut playback.sim)?;
     loop {
         let tick = playback.sim.tick();
         let drift = match playback.cue()? {
@@ -184,6 +189,7 @@ fn catch_up(
             }
             Cue::Gap(_) => {
                 (from, deaths) = (playback.sim.tick(), Deaths::default());
+                keep_ids(&mut playback.sim)?;
                 continue;
             }
             Cue::Hash { matches: true } | Cue::Keyframe => continue,
@@ -204,6 +210,7 @@ fn catch_up(
         faults.extend((drifts <= MAX_DRIFTS_TOLD).then_some(drift));
         playback.exact = false;
     }
+    playback.sim.reserve_ids(Vec::new());
     if drifts > MAX_DRIFTS_TOLD {
         faults.push(format!("{} more stored batches are refused", drifts - MAX_DRIFTS_TOLD));
     }

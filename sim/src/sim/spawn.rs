@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec2;
 use throng_protocol::command::{Count, PutFire, Spawn};
 use throng_protocol::internal::direction_of;
-use throng_protocol::{Area, EntityId, EventKind, Position};
+use throng_protocol::{Area, EntityId, EventKind, Position, Tick};
 
 use super::{Sim, State, deeds};
 use crate::actor::Actor;
@@ -31,6 +31,13 @@ const FIRE_DAMAGE_PER_S: f32 = 10.0;
 const MAX_RESTOCKED: usize = 4096;
 
 impl Sim {
+    /// Gives the enemies that spawn in these ticks these ids. A journal needs that under other rules,
+    /// which fire other shots and so count ids otherwise. An empty list must end it before a checkpoint.
+    #[doc(hidden)]
+    pub fn reserve_ids(&mut self, spawns: Vec<(EntityId, Tick)>) {
+        self.state.stage.directory.reserve(spawns);
+    }
+
     pub(super) fn set_up(&mut self, setup: &Setup) {
         match setup {
             Setup::Command(command) => _ = self.obey(command, &mut std::iter::empty()),
@@ -125,7 +132,7 @@ impl Sim {
         route: Vec<Position>,
     ) -> Litter {
         let origin = Origin {
-            pack: self.state.stage.directory.upcoming(),
+            pack: self.state.stage.directory.upcoming_enemy(self.state.stage.tick),
             route,
             own_faction: faction.is_some(),
         };
@@ -151,7 +158,7 @@ impl Sim {
 
     fn add_enemy(&mut self, litter: &Litter, name: Option<&str>, place: Position) -> EntityId {
         let State { stage, enemies, order, .. } = &mut self.state;
-        let id = stage.directory.issue(name);
+        let id = stage.directory.issue_to_enemy(name, stage.tick);
         enemies.add(litter.raise(
             &self.rules,
             &stage.map,

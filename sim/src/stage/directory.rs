@@ -1,10 +1,10 @@
 //! Hands out ids, and keeps the names of the entities that have one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize};
-use throng_protocol::EntityId;
+use throng_protocol::{EntityId, Tick};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Directory {
@@ -12,11 +12,15 @@ pub(crate) struct Directory {
     names: BTreeMap<EntityId, Arc<str>>,
     #[serde(skip)]
     ids: BTreeMap<Arc<str>, EntityId>,
+    /// Ids that are kept for the enemies that spawn in those ticks, in order.
+    #[serde(skip)]
+    reserved: VecDeque<(EntityId, Tick)>,
 }
 
 impl Default for Directory {
     fn default() -> Directory {
-        Directory { next: EntityId::FIRST, names: BTreeMap::new(), ids: BTreeMap::new() }
+        let (names, ids, reserved) = Default::default();
+        Directory { next: EntityId::FIRST, names, ids, reserved }
     }
 }
 
@@ -29,19 +33,56 @@ impl<'de> Deserialize<'de> for Directory {
         }
         let Stored { next, names } = Stored::deserialize(deserializer)?;
         let ids = names.iter().map(|(id, name)| (name.clone(), *id)).collect();
-        Ok(Directory { next, names, ids })
+        Ok(Directory { next, names, ids, reserved: VecDeque::new() })
     }
 }
 
 impl Directory {
-    /// The id that [`Directory::issue`] gives next.
+    /// No id from this one on has been issued.
     pub fn upcoming(&self) -> EntityId {
         self.next
     }
 
+    /// The id that [`Directory::issue_to_enemy`] gives next.
+    pub fn upcoming_enemy(&mut self, now: Tick) -> EntityId {
+        while let Some((unused, _)) = self.reserved.pop_front_if(|(_, tick)| *tick < now) {
+            self.next = self.next.max(unused.next());
+        }
+        match self.reserved.front() {
+            Some(&(id, tick)) if tick == now => id,
+            _ => self.first_free(),
+        }
+    }
+
+    /// Keeps ids for the enemies of ticks to come. Those that it kept before are never issued.
+    pub fn reserve(&mut self, mut spawns: Vec<(EntityId, Tick)>) {
+        self.next = self.reserved.back().map_or(self.next, |last| self.next.max(last.0.next()));
+        spawns.retain(|(id, _)| *id >= self.next);
+        spawns.sort_unstable();
+        spawns.dedup_by_key(|(id, _)| *id);
+        self.reserved = spawns.into();
+    }
+
+    fn first_free(&mut self) -> EntityId {
+        while self.reserved.binary_search_by_key(&self.next, |(id, _)| *id).is_ok() {
+            self.next = self.next.next();
+        }
+        self.next
+    }
+
     pub fn issue(&mut self, name: Option<&str>) -> EntityId {
-        let id = self.next;
-        self.next = id.next();
+        let id = self.first_free();
+        self.enrol(id, name)
+    }
+
+    pub fn issue_to_enemy(&mut self, name: Option<&str>, now: Tick) -> EntityId {
+        let id = self.upcoming_enemy(now);
+        self.reserved.pop_front_if(|(reserved, _)| *reserved == id);
+        self.enrol(id, name)
+    }
+
+    fn enrol(&mut self, id: EntityId, name: Option<&str>) -> EntityId {
+        self.next = self.next.max(id.next());
         if let Some(name) = name.map(Arc::<str>::from) {
             self.names.insert(id, name.clone());
             self.ids.insert(name, id);

@@ -291,6 +291,38 @@ async fn a_journal_that_runs_otherwise_under_other_rules_keeps_its_commands_and_
 }
 
 #[tokio::test]
+async fn enemies_keep_their_ids_though_other_rules_use_up_fewer_or_more() {
+    let folder = Scratch::new();
+    let rig = folder.serve("");
+    for (props, enemy) in [(["p", "q"], "early"), (["r", "r"], "late")] {
+        for name in props {
+            rig.apply(json!({ "cmd": "put_prop", "name": name, "at": [5, 5] })).await;
+        }
+        rig.apply(json!({ "cmd": "spawn", "archetype": "guard", "name": enemy, "count": 1 })).await;
+        rig.run(3).await;
+    }
+    rig.apply(json!({ "cmd": "damage", "who": 5, "amount": 30 })).await;
+    rig.settle().await;
+    let crashed = folder.copy();
+    crashed.edit("00000001.snapshot", |bytes| *bytes = under_other_rules(bytes));
+    // One prop fewer before the first guard, and one more before the second.
+    let mut renames = vec![(br#""name":"q""#, b'p'), (br#""name":"r""#, b's')];
+    crashed.edit("00000001.journal", |bytes| {
+        *bytes = rewrite(bytes, |_, _, body| {
+            renames.retain(|(name, other)| {
+                find(body, *name).map(|at| body[at + 8] = *other).is_none()
+            });
+        });
+    });
+    assert!(renames.is_empty());
+
+    let rig = crashed.serve("");
+    let states = rig.server.query(|sim| sim.states()).await.unwrap();
+    let found = Vec::from_iter(states.iter().map(|enemy| (enemy.who.get(), enemy.health.round())));
+    assert_eq!(found, [(3, 100.0), (5, 70.0)]);
+}
+
+#[tokio::test]
 async fn old_files_are_pruned_but_two_snapshots_stay() {
     let folder = Scratch::new();
     let rig = folder.try_serve(GUARDS, |options| options.storage.max_data_mb = 0).unwrap();
