@@ -29,6 +29,7 @@ pub(crate) use dead::Dead;
 pub(crate) use ordered::Ordered;
 pub use registry::Registry;
 pub(crate) use registry::{Configured, CustomFact};
+pub(crate) use swing::CLOSE_QUARTERS;
 
 use crate::actor::{Actor, Walk};
 use crate::authoring::Params;

@@ -1,4 +1,4 @@
-//! `orbit`: circles the target. It reverses when the arc ahead is shut, and fails if both are.
+//! `orbit`: circles the target. It reverses when the arc ahead is shut or blind, and fails if both are.
 
 use glam::Vec2;
 
@@ -35,12 +35,18 @@ impl Action for Orbit {
         let stray = self.radius - me.body.at.distance(target.at.truncate());
         // The circle moves with the target.
         let (drift, most) = (me.target_velocity().truncate(), me.speed().max(me.traits.run_speed));
+        let aim = target.at.with_z(me.memory.aim_z);
+        let eye_z = me.traits.eye(me.body).z;
+        // One that circles a memory has no view to keep.
+        let has_a_view = |place: Vec2| {
+            !me.memory.sees || (target.in_sight && me.map().ray(place.extend(eye_z), aim).is_none())
+        };
         let course = |sense: u8, correction: f32| -> Option<(u8, Vec2)> {
             let along = if sense == 0 { outward.perp() } else { -outward.perp() };
             let direction = (along + outward * (stray * correction).clamp(-1.0, 1.0)).normalize();
             let velocity = (direction * me.speed() + drift).clamp_length_max(most);
             let ahead = me.body.at + velocity.normalize_or(direction) * LOOK_AHEAD;
-            me.is_clear(ahead).then_some((sense, velocity))
+            (me.is_clear(ahead) && has_a_view(ahead)).then_some((sense, velocity))
         };
         // With its back to a wall it cannot widen the circle, but it can still go round.
         let sense = me.mind.progress.step;

@@ -8,6 +8,7 @@ use crate::actor::{Actor, Target};
 use crate::authoring::Params;
 use crate::authoring::kind::{CONE, Distance, Duration};
 use crate::enemy::Cone;
+use crate::nav::Priority;
 use crate::stage::{Claim, Effect};
 use crate::time::Ticks;
 
@@ -16,6 +17,9 @@ const WINDING_UP: u8 = 1;
 
 /// A blow lands this many times further than its range, so that a step back does not cheat it.
 const LEEWAY: f32 = 1.2;
+
+/// Within this many metres, a fight is hand to hand.
+pub(crate) const CLOSE_QUARTERS: f32 = 3.5;
 
 /// How often in a second one who waits asks for a turn that is free.
 const ASKS_PER_S: f32 = 6.0;
@@ -26,6 +30,8 @@ const MAX_INSIDE: f32 = 0.45;
 const CLOSING_S: f32 = 0.1;
 /// It does not stir for less than this, in metres, or for a target slower than this each second.
 const NEGLIGIBLE: f32 = 0.03;
+/// It takes a target that it has lost to have kept its course for this many seconds.
+const LEAD_S: f32 = 0.3;
 /// A committed windup bends with the target's course by up to this many radians a second.
 const BEND_PER_S: f32 = 2.5;
 
@@ -93,6 +99,10 @@ impl Swing {
             if me.distance() > self.reach() || (!me.memory.sees && self.faces(me, target)) {
                 return Status::Failed;
             }
+            if !target.in_sight && me.memory.sees && me.traits.pursues && me.speed() > 0.0 {
+                self.round_the_corner(me, target);
+                return Status::Running;
+            }
             if me.traits.max_attackers.is_some_and(|room| !self.has_turn(me, target, room)) {
                 self.take_place(me, target);
                 return Status::Running;
@@ -137,6 +147,23 @@ impl Swing {
         Status::done_if(me.role.once)
     }
 
+    /// Runs after a target that has just gone out of sight, to a little past where it was.
+    #[cold]
+    fn round_the_corner(&self, me: &mut Actor, target: Target) {
+        if !me.steering.follows_route() {
+            let lead = (me.mind.progress.velocity * LEAD_S).clamp_length_max(self.range * STANCE);
+            let ahead = (target.at + lead).truncate();
+            let is_open = me.is_safe(ahead)
+                && me
+                    .map()
+                    .ray(target.at.with_z(me.memory.aim_z), ahead.extend(me.memory.aim_z))
+                    .is_none();
+            let goal = if is_open { target.at + lead } else { target.at };
+            me.set_out(goal, Priority::Chase, self.range, me.speed());
+            me.stop_within(NEGLIGIBLE);
+        }
+    }
+
     /// Where it takes the target to be, and how that moves. Both are kept in the progress.
     #[inline]
     fn mark(&self, me: &mut Actor, target: Target) -> (Vec3, Vec3) {
@@ -162,7 +189,12 @@ impl Swing {
         // The target has taken this tick's step already.
         let gap = me.traits.gap(me.body, at + velocity * (seconds - tick_s));
         let (direction, distance) = gap.normalize_and_length();
-        let excess = distance - self.stance(me);
+        // Where a wall may soon come between them, it stays right at the target's heels.
+        let cramped =
+            self.range < CLOSE_QUARTERS && velocity != Vec3::ZERO && !me.is_clear(at.truncate());
+        let touching = me.traits.radius + me.memory.target_radius;
+        let excess =
+            distance - if cramped { touching.min(self.stance(me)) } else { self.stance(me) };
         let ahead = me.body.at + direction.truncate() * me.traits.radius;
         if excess > NEGLIGIBLE && (!me.shuns(ahead) || me.shuns(me.body.at)) {
             me.move_at(direction * (excess / seconds).min(me.speed()));

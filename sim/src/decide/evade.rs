@@ -1,8 +1,10 @@
 //! A state's `evade`: one that is hurt while it stands or strolls gets out of harm's way.
 
 use glam::{Vec2, Vec3};
-use throng_protocol::internal::direction_of;
+use throng_protocol::internal::{STANCE, direction_of};
 
+use super::Duty;
+use crate::action::{CLOSE_QUARTERS, Needs};
 use crate::actor::{Actor, Walk};
 use crate::enemy::Drive;
 
@@ -23,10 +25,18 @@ pub(super) fn begin(me: &mut Actor) {
 
 /// Overrides its action's drive, if its state allows and the action has it standing or strolling.
 #[cold]
-pub(super) fn steer(me: &mut Actor, allowed: bool) {
+pub(super) fn steer(me: &mut Actor, duty: &Duty) {
+    let reach = if let Needs::TargetWithin(reach) = duty.needs() { Some(reach) } else { None };
+    // At close quarters an attacker gives ground only to fire.
+    let stands_firm = reach.is_some() && me.distance() < CLOSE_QUARTERS && !me.in_fire();
+    let allowed = duty.role.evades && !stands_firm;
     let elapsed = me.elapsed();
     me.mind.evading = !me.character.extras().evading_for.count_down(elapsed);
+    // Once it has set off, it does not turn back for a goal that it has only just left.
+    let turns_back = me.steering.evasion != Vec2::ZERO
+        && me.route.goal().is_some_and(|goal| goal.distance(me.body.at) < DISTANCES[0]);
     let runs = match me.steering.drive {
+        _ if turns_back => false,
         Drive::Stand => false,
         Drive::Route { speed, .. } => speed >= me.traits.run_speed && me.walk() == Walk::Underway,
         Drive::Velocity(velocity) => velocity != Vec3::ZERO,
@@ -35,14 +45,15 @@ pub(super) fn steer(me: &mut Actor, allowed: bool) {
         me.steering.evasion = Vec2::ZERO;
     } else if me.steering.evasion == Vec2::ZERO || me.is_due(STEER_S) {
         let course = me.body.velocity.normalize_or_zero();
-        me.steering.evasion = best_direction(me, course) * me.traits.run_speed;
+        me.steering.evasion = best_direction(me, course, reach) * me.traits.run_speed;
     }
 }
 
 /// Out of a fire first, then out of the attacker's sight, and else aside and away. With no
-/// attacker, straight on. Zero if it is shut in.
-fn best_direction(me: &mut Actor, course: Vec2) -> Vec2 {
-    let from = me.character.extras().evading_from;
+/// attacker, straight on. One with the `reach` of an attack keeps its target within that, and in
+/// sight. Zero if it is shut in.
+fn best_direction(me: &mut Actor, course: Vec2, reach: Option<f32>) -> Vec2 {
+    let from = reach.and(me.threat()).or(me.character.extras().evading_from);
     let away = from.map_or(me.body.facing, |from| me.away_from(from));
     let (map, at, traits) = (me.map(), me.body.at, me.traits);
     let exposed = !me.is_clear(at) || me.in_fire();
@@ -55,14 +66,22 @@ fn best_direction(me: &mut Actor, course: Vec2) -> Vec2 {
         let aim: Vec3 = place.extend(me.body.z + traits.aim_height);
         from.is_some_and(|from| map.ray(from.extend(1.2), aim).is_some())
     };
+    let suits = |place: Vec2| match reach.zip(me.target()) {
+        Some((reach, target)) => {
+            let (eye, aim) =
+                (place.extend(traits.eye(me.body).z), target.at.with_z(me.memory.aim_z));
+            place.distance(aim.truncate()) <= reach * STANCE && map.ray(eye, aim).is_none()
+        }
+        None => is_hidden(place),
+    };
+    let retreat = if reach.is_some() { 0.0 } else { 1.0 };
     let merit = |direction: Vec2| {
         let room = DISTANCES.into_iter().find(|&far| is_open(at + direction * far))?;
         let places =
             DISTANCES.into_iter().filter(|&far| far <= room).map(|far| at + direction * far);
-        let shelter =
-            places.map(|place| 4 * u8::from(is_harmless(place)) + u8::from(is_hidden(place)));
+        let shelter = places.map(|place| 4 * u8::from(is_harmless(place)) + u8::from(suits(place)));
         let aside = if from.is_some() { direction.perp_dot(away).abs() } else { 0.0 };
-        let bearing = direction.dot(away) + 1.5 * aside;
+        let bearing = retreat * direction.dot(away) + 1.5 * aside;
         Some(f32::from(shelter.sum::<u8>()) + room.min(3.0) + bearing + 2.0 * direction.dot(course))
     };
     let turns = (0..DIRECTIONS).map(|turn| f32::from(turn) * 360.0 / f32::from(DIRECTIONS));

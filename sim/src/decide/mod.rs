@@ -117,7 +117,7 @@ pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
     }
     act(me, brain);
     if me.mind.evading {
-        evade::steer(me, brain.duties[me.mind.state.index()].role.evades);
+        evade::steer(me, &brain.duties[me.mind.state.index()]);
     }
     // Its neighbours push it by less than its radius.
     let stride = me.traits.top_speed * me.scene.stage.rate.tick_s + me.traits.radius;

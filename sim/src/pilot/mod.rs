@@ -106,7 +106,7 @@ impl Pilot {
     }
 
     pub fn as_creature(&self, map: &Map, radius: f32) -> Creature {
-        let at = self.surfaced(map);
+        let at = self.reckoned(map);
         let aim_height = match (swims(map, at), self.crouching) {
             (true, _) => 0.0,
             (false, true) => 0.5,
@@ -133,6 +133,16 @@ impl Pilot {
             (false, false) => 1.2,
         };
         at + Vec3::Z * height
+    }
+
+    /// Where it has got to since its last report, unless something is in the way.
+    fn reckoned(&self, map: &Map) -> Vec3 {
+        const ANKLE: Vec3 = Vec3::new(0.0, 0.0, 0.05);
+        let at = self.surfaced(map);
+        let ahead = at + self.track.unreported.extend(0.0);
+        let is_open =
+            || map.contains(ahead.truncate()) && map.ray(at + ANKLE, ahead + ANKLE).is_none();
+        if ahead != at && is_open() { ahead } else { at }
     }
 
     /// Where it counts as being. The host's level is finer than the map, so one that is inside

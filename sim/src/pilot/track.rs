@@ -2,7 +2,7 @@
 //!
 //! A host may report a place only every few ticks, or unevenly, so one tick's step says little.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::time::{Rate, Ticks};
@@ -22,6 +22,8 @@ const LANDING: f32 = 0.3;
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Track {
     pub velocity: Vec3,
+    /// How far it has presumably come since it last moved, until its next move is due.
+    pub unreported: Vec2,
     /// The ticks between its last two moves; `None` once it has come to rest.
     interval: Option<Ticks>,
     still_for: Ticks,
@@ -34,6 +36,8 @@ impl Track {
     /// Takes in one tick's movement.
     pub fn update(&mut self, from: Vec3, to: Vec3, rate: Rate) {
         self.update_velocity(to - from, rate);
+        let due_in = Ticks(self.interval.map_or(0, |interval| interval.0.saturating_sub(1)));
+        self.unreported = self.velocity.truncate() * rate.seconds(self.still_for.min(due_in));
         self.jump_height = (self.jump_height + to.z - from.z).min(to.z).max(0.0);
         let landed = self.jump_height <= LANDING;
         self.aloft_for =

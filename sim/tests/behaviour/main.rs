@@ -1,5 +1,6 @@
 //! The world as its users drive it: a file, commands, and the events and states that come out.
 
+mod awkward_fights;
 mod commands;
 mod crowds;
 mod determinism;
