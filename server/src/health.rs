@@ -1,6 +1,6 @@
 //! Whether a server is alive, and whether it should be given clients.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
@@ -9,20 +9,26 @@ pub(crate) struct Health {
     patience: Duration,
     /// When the tick thread should next be heard from, in milliseconds; 0 while the world loads.
     expected_ms: AtomicU64,
+    /// Whether its routes answer.
+    open: AtomicBool,
     draining: AtomicBool,
 }
 
 impl Health {
     /// That of a server that is loading. Later, a tick that is `patience` overdue has stalled.
     pub fn new(patience: Duration) -> Health {
-        let (expected_ms, draining) = Default::default();
-        Health { epoch: Instant::now(), patience, expected_ms, draining }
+        let (expected_ms, open, draining) = Default::default();
+        Health { epoch: Instant::now(), patience, expected_ms, open, draining }
     }
 
     /// The tick thread calls this on each turn of its loop, paused or not.
     pub fn beat(&self, next_within: Duration) {
         let expected = self.epoch.elapsed() + next_within;
         self.expected_ms.store(expected.as_millis() as u64 + 1, Relaxed);
+    }
+
+    pub fn open(&self) {
+        self.open.store(true, Release);
     }
 
     pub fn drain(&self) {
@@ -38,9 +44,10 @@ impl Health {
 
     /// What `/readyz` answers.
     pub fn readiness(&self) -> Result<(), &'static str> {
-        match (self.expected_ms.load(Relaxed), self.draining.load(Relaxed)) {
+        let loaded = self.open.load(Acquire) && self.expected_ms.load(Relaxed) > 0;
+        match (loaded, self.draining.load(Relaxed)) {
             (_, true) => Err("draining"),
-            (0, _) => Err("loading"),
+            (false, _) => Err("loading"),
             _ => self.liveness(),
         }
     }

@@ -162,6 +162,7 @@ impl Loading {
         routes.iter().zip(http::routers(&hub)).for_each(|(routes, router)| _ = routes.set(router));
         network.spawn(quic::accept(endpoint.clone(), hub.clone()));
         network.spawn(certificate.maintain());
+        hub.health.open();
         Ok(Server {
             hub,
             endpoint,
