@@ -9,13 +9,13 @@ use throng_protocol::{Avatar, Command, EntityId, Event, EventKind, RepathKind, W
 use throng_server::internal::{Telemetry, TickTrace, memory};
 use throng_sim::Sim;
 
-use super::activity::{Activity, Blows, Odometer};
+use super::activity::{Activity, Blows, Odometer, ticks_to_notice};
 use super::host::Host;
 use super::options::WorkloadName;
 use super::report::{Opening, Paths, Report, TickTimes};
 use super::workload::Workload;
 
-/// The census is taken once in this many ticks, but of a pile in every tick.
+/// The census is taken once in this many ticks.
 const LOOK_EVERY: u32 = 150;
 /// Telemetry is scraped once in this many.
 const SCRAPE_EVERY: u64 = 150;
@@ -131,7 +131,7 @@ impl<'a> Run<'a> {
         let progress = ProgressBar::new((warm_up + ticks).into())
             .with_style(style)
             .with_message(format!("{name:?}"));
-        let (mut times, mut phases) = (Vec::new(), Vec::new());
+        let (mut times, mut phases, mut peak_bytes) = (Vec::new(), Vec::new(), None);
         let (mut census, mut odometer, mut all_paths_by_tick) =
             (Activity::default(), Odometer::default(), None);
 
@@ -150,15 +150,16 @@ impl<'a> Run<'a> {
             for (mean, &(phase, took)) in phases.iter_mut().zip(&self.phases) {
                 *mean = (phase, mean.1 + took.as_secs_f64() * 1e3 / f64::from(ticks));
             }
-            // A look at a million enemies would itself be the peak of memory.
-            if name == WorkloadName::Pile
-                || (counted % LOOK_EVERY == 0 && name != WorkloadName::Realm)
-            {
+            census.glance(&self.sim);
+            if counted % LOOK_EVERY == 0 {
+                // What a look holds is not the server's memory.
+                peak_bytes = peak_bytes.max(memory::peak_bytes());
                 census.look(&self.sim);
+                memory::forget_peak();
             }
         }
         progress.finish_and_clear();
-        let peak_bytes = memory::peak_bytes();
+        let peak_bytes = peak_bytes.max(memory::peak_bytes());
         census.look(&self.sim);
 
         let (opening, steady) = times.split_at(warm_up as usize);
@@ -188,6 +189,8 @@ impl<'a> Run<'a> {
                 walked_m: odometer.mean_m(),
             }),
             hash: format!("{:016x}", self.sim.hash()),
+            // Last of all, since it changes the world.
+            ticks_to_notice: ticks_to_notice(&mut self.sim)?,
             peer: None,
             repairs: None,
             growth: None,

@@ -1,6 +1,7 @@
 //! Benchmarks: ordinary worlds, driven by commands, and timed as `serve` would run them.
 
 mod activity;
+pub mod beside;
 pub mod crowds;
 mod host;
 mod level;

@@ -1,5 +1,6 @@
 //! Which benchmark to run, and how.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// What can be benchmarked.
@@ -41,4 +42,28 @@ pub struct BenchOptions {
     pub snapshots: Option<u32>,
     /// A program to run commute beside.
     pub peer: Option<PathBuf>,
+}
+
+impl BenchOptions {
+    /// The command line on which any build runs a workload so, and prints its report as JSON.
+    pub fn arguments(&self, name: WorkloadName) -> Vec<OsString> {
+        let number = |number: Option<u32>| number.map(|number| number.to_string().into());
+        let values = [
+            ("--threads", number(Some(self.threads as u32).filter(|&threads| threads > 0))),
+            ("--enemies", number(self.enemies)),
+            ("--ticks", number(self.ticks)),
+            ("--map", self.map.clone().map(OsString::from)),
+            (
+                "--peer",
+                self.peer.clone().filter(|_| name == WorkloadName::Commute).map(OsString::from),
+            ),
+        ];
+        let flags = values.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?]));
+        let words = ["bench", &format!("{name:?}").to_lowercase(), "--json"].map(OsString::from);
+        words
+            .into_iter()
+            .chain(flags.flatten())
+            .chain(self.watched.then(|| "--watched".into()))
+            .collect()
+    }
 }

@@ -4,7 +4,7 @@ use glam::Vec3;
 use throng_protocol::Cell;
 
 /// Two overlap when their centres are nearer than this share of the distance at which they touch.
-const DEEP: f32 = 0.75;
+pub const DEEP: f32 = 0.75;
 /// Each is compared with this many at most in a column of buckets, which keeps a pile linear.
 const MAX_COMPARED: usize = 256;
 

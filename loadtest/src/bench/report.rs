@@ -30,6 +30,8 @@ pub struct Report {
     pub census: Activity,
     /// In the ticks that were timed.
     pub blows: Blows,
+    /// From when a target is put in plain view. It is 1 for the very next tick.
+    pub ticks_to_notice: Option<f64>,
     pub paths: Paths,
     pub hash: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -260,6 +262,10 @@ impl Report {
             ("load", format!("{:.2} s", self.load_s)),
         ];
         let mut add = |heading, text: Option<String>| rows.extend(text.map(|text| (heading, text)));
+        add(
+            "notice",
+            self.ticks_to_notice.map(|ticks| format!("a new target is seen in {ticks:.2} ticks")),
+        );
         add(
             "memory",
             self.peak_mb

@@ -18,7 +18,8 @@ use super::workload::Workload;
 
 /// A late tick is put down to a snapshot if it comes this many seconds after one is taken, or
 /// fewer.
-const AFTERMATH_S: u64 = 2;
+const AFTERMATH_S: u64 = 1;
+const OPENING_S: u64 = 2;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Stored {
@@ -55,7 +56,7 @@ pub fn measure(workload: &Workload, threads: usize, snapshots: u32) -> anyhow::R
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
 
     let server = start(folder.path())?;
-    let mut stored = watch(&server, &world, snapshots.into());
+    let mut stored = watch(&server, &world, folder.path(), snapshots.into())?;
     let end = runtime.block_on(async {
         server.set_paused(true).await?;
         server.apply(Vec::new()).await
@@ -77,25 +78,33 @@ pub fn measure(workload: &Workload, threads: usize, snapshots: u32) -> anyhow::R
     Ok(stored)
 }
 
-fn watch(server: &Server, world: &World, snapshots: u64) -> Stored {
-    let (tick_rate, period_s) =
-        (u64::from(world.tick_rate()), u64::from(Storage::default().snapshot_s));
-    let (seconds, period) = ((snapshots + 1) * period_s, period_s * tick_rate);
-    let (mut stored, mut before) =
-        (Stored { seconds, snapshots, ..Stored::default() }, server.status());
+fn watch(server: &Server, world: &World, folder: &Path, periods: u64) -> anyhow::Result<Stored> {
+    let (tick_rate, seconds) =
+        (u64::from(world.tick_rate()), (periods + 1) * u64::from(Storage::default().snapshot_s));
+    let (mut stored, mut before) = (Stored { seconds, ..Stored::default() }, server.status());
+    let mut calm_from = 0;
     // A few ticks short, so that the pause comes before the next snapshot.
     while before.tick.0 + 5 < seconds * tick_rate {
         std::thread::sleep(Duration::from_millis(20));
-        let now = server.status();
-        let (late, aftermath) =
-            (now.late_ticks - before.late_ticks, now.tick.0 % period <= AFTERMATH_S * tick_rate);
-        if now.tick.0 > AFTERMATH_S * tick_rate {
+        // Each snapshot starts a journal.
+        let (now, journals) = (server.status(), last_journal(folder)?);
+        if journals > stored.snapshots + 1 {
+            (stored.snapshots, calm_from) = (journals - 1, now.tick.0 + AFTERMATH_S * tick_rate);
+        }
+        if now.tick.0 > OPENING_S * tick_rate {
+            let late = now.late_ticks - before.late_ticks;
             stored.late_ticks += late;
-            stored.late_after_snapshots += if aftermath { late } else { 0 };
+            stored.late_after_snapshots += if now.tick.0 < calm_from { late } else { 0 };
         }
         before = now;
     }
-    stored
+    Ok(stored)
+}
+
+fn last_journal(folder: &Path) -> anyhow::Result<u64> {
+    let names = fs::read_dir(folder)?.flatten().map(|file| file.file_name());
+    let numbers = names.filter_map(|name| name.to_str()?.strip_suffix(".journal")?.parse().ok());
+    Ok(numbers.max().unwrap_or(0))
 }
 
 fn time_why(folder: &Path, tick: Tick) -> anyhow::Result<f64> {

@@ -25,6 +25,10 @@ pub struct Args {
     /// Run commute or crowds on another engine too, such as the driver of DetourCrowd in `peers/`.
     #[arg(long, value_name = "PROGRAM")]
     peer: Option<PathBuf>,
+    /// Run another build of `throng-loadtest` in turns with this one, three times each, and give the
+    /// medians and their ratios.
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["telemetry", "snapshots"])]
+    beside: Option<PathBuf>,
     /// Draw the tracks of each scene of crowds in this folder, as SVG.
     #[arg(long, value_name = "FOLDER")]
     pictures: Option<PathBuf>,
@@ -56,6 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         threads,
         map,
         peer,
+        beside,
         pictures,
         enemies,
         ticks,
@@ -86,8 +91,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         report("warning: this is a debug build; add `--release` for true figures");
     }
     if is_crowds {
-        let is_plain =
-            threads.is_empty() && map.is_none() && ticks.is_none() && !watched && !telemetry;
+        let is_plain = threads.is_empty()
+            && map.is_none()
+            && ticks.is_none()
+            && !watched
+            && !telemetry
+            && beside.is_none();
         ensure!(
             is_plain,
             "crowds runs its own scenes on one thread, so it takes only --peer, --pictures, --enemies and --json"
@@ -118,6 +127,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 snapshots,
                 peer: peer.clone(),
             };
+            if let Some(other) = &beside {
+                let found = bench::beside::compare(other, &plan.arguments(name))?;
+                if json { print(serde_json::to_string(&found)?) } else { print(&found) }?;
+                continue;
+            }
             let mut found = bench::run(name, &plan)?;
             found.speedup = first_mean_ms.map(|first: f64| first / found.tick_ms.mean);
             first_mean_ms.get_or_insert(found.tick_ms.mean);

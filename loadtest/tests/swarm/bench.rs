@@ -63,3 +63,15 @@ fn in_each_scene_of_crowds_all_arrive_and_nobody_overlaps() {
         std::fs::read_to_string(folder.path().join("two-doors.svg")).unwrap().contains("<circle")
     );
 }
+
+#[test]
+fn beside_itself_a_build_fights_alike_and_notices_at_once() {
+    let this = env!("CARGO_BIN_EXE_throng-loadtest");
+    let found = &bench(&format!("siege --enemies 500 --ticks 40 --threads 1 --beside {this}"))[0];
+    let figures = found["figures"].as_array().unwrap();
+    let figure = |name: &str| figures.iter().find(|figure| figure["figure"] == name).unwrap();
+    assert!(figure("mean tick, ms")["other_over_this"].as_f64() > Some(0.0), "{found}");
+    assert_eq!(figure("share who fight")["other_over_this"], 1.0, "{found}");
+    assert_eq!(figure("blows landed")["other_over_this"], 1.0, "{found}");
+    assert_eq!(figure("ticks to notice")["this"], 1.0, "{found}");
+}

@@ -14,6 +14,7 @@ const LAYERS = new Map([
   ["sense", "rays"],
   ["plan", "nodes"],
   ["separate", "neighbours"],
+  ["advance", "neighbours"],
 ]);
 const BARS = 120;
 /** Above the tallest bar, for the marks of late ticks and for words. */

@@ -91,7 +91,7 @@ pub struct Storage {
     /// Record the world here, for `throng replay` and `throng why`.
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
-    /// Seconds of game time between snapshots, and between a recording's keyframes.
+    /// Seconds of game time between the snapshots that are kept, and between a recording's keyframes.
     #[arg(long, value_name = "S", default_value_t = Storage::default().snapshot_s)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub snapshot_s: u32,

@@ -2,6 +2,7 @@
 //!
 //! Snapshot N holds the world just as journal N begins, and journal N + 1 goes on where that ends.
 
+use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -61,8 +62,9 @@ pub struct DataDir {
     pub opening: Arc<[u8]>,
     pub stats: Arc<StorageStats>,
     max_bytes: u64,
-    /// Held while the unfinished file is in use.
-    writing: Arc<Mutex<()>>,
+    /// The numbers of the last snapshots that it wrote, each with whether it is interim. It is held
+    /// while the unfinished file is in use.
+    writing: Arc<Mutex<VecDeque<(u64, bool)>>>,
     /// The last snapshot that is known to be sound, from which on nothing is pruned. A recording
     /// has none. It is held while files are pruned.
     sound: Arc<Mutex<Option<u64>>>,
@@ -97,7 +99,7 @@ impl DataDir {
     pub fn store(&self, number: u64, serial: u64, keyframe: &Keyframe) -> anyhow::Result<()> {
         let (name, volume) = (file_name(number, FileKind::Snapshot), &self.volume);
         let bytes = [&self.opening[..], &keyframe.to_record(serial)].concat();
-        let _writing = self.writing.lock().unwrap();
+        let mut written = self.writing.lock().unwrap();
         let cannot = || format!("cannot write {}", volume.path(&name).display());
         self.write(UNFINISHED, 0, &bytes)
             .and_then(|()| volume.rename(UNFINISHED, &name).with_context(cannot))
@@ -106,6 +108,13 @@ impl DataDir {
         let mut sound = self.sound.lock().unwrap();
         *sound = Some(number).max(*sound);
         drop(sound);
+        written.push_back((number, keyframe.is_interim));
+        if written.len() > KEPT_SNAPSHOTS
+            && let Some((outdated, true)) = written.pop_front()
+        {
+            // Its journal stays, and so the snapshot before it still leads to every tick.
+            let _ = volume.remove(&file_name(outdated, FileKind::Snapshot));
+        }
         if let Err(cause) = self.prune(KEPT_SNAPSHOTS, 0) {
             tracing::warn!("cannot prune the data folder: {cause:#}");
         }

@@ -17,6 +17,10 @@ use super::metadata::{Batch, ServerMetadata};
 /// until the disk has caught up, and storage then starts afresh from a keyframe.
 const MAX_BACKLOG_BYTES: usize = 128 << 20;
 
+/// An interim keyframe is taken no sooner than this many ticks' work for every enemy, since taking
+/// one is work for every enemy too.
+const MIN_INTERIM_TICKS: u64 = 150;
+
 /// Hears whether all that was noted before it has been stored.
 pub type Ack = Box<dyn FnOnce(bool) + Send>;
 
@@ -96,7 +100,11 @@ pub struct JournalHandle {
     notes: Sender<JournalOp>,
     tick_rate: u64,
     keyframe_ticks: u64,
+    /// That of the last which was not interim.
     last_keyframe: Tick,
+    /// The steps of enemies since any keyframe, and how many call for an interim one.
+    replay_steps: u64,
+    max_replay_steps: u64,
     /// Whether every note since the last keyframe was handed over.
     whole: bool,
     max_backlog_bytes: usize,
@@ -118,17 +126,24 @@ impl JournalHandle {
             tick_rate,
             keyframe_ticks: u64::from(keyframe_s.max(1)) * tick_rate,
             last_keyframe: sim.tick(),
+            replay_steps: 0,
+            max_replay_steps: u64::MAX,
             whole: false,
             max_backlog_bytes: MAX_BACKLOG_BYTES,
             owed: Vec::new(),
         };
-        journal.keyframe(sim, metadata, CheckpointBuffers::default());
+        journal.keyframe(sim, metadata, CheckpointBuffers::default(), false);
         (journal, inbox)
     }
 
     /// In place of the usual limit.
     pub fn limit_backlog(&mut self, bytes: usize) {
         self.max_backlog_bytes = bytes;
+    }
+
+    /// Makes it take interim keyframes, so that a recovery replays about this many steps of enemies at most.
+    pub fn limit_replay(&mut self, steps: u64) {
+        self.max_replay_steps = steps;
     }
 
     /// Whether a command that applied now could be stored.
@@ -151,6 +166,7 @@ impl JournalHandle {
         if !self.owed.is_empty() {
             Arc::make_mut(&mut events).append(&mut self.owed);
         }
+        self.replay_steps += sim.stepped_count() as u64;
         self.note(JournalOp::Ticked(events));
         if sim.tick().0.is_multiple_of(self.tick_rate) {
             self.note(JournalOp::Entry(EntryKind::QuickHash(sim.quick_hash())));
@@ -159,6 +175,12 @@ impl JournalHandle {
 
     /// Whether it is time for a keyframe.
     pub fn is_due(&self, sim: &Sim) -> bool {
+        let least = MIN_INTERIM_TICKS * sim.enemy_count() as u64;
+        self.is_lasting_one_due(sim)
+            || (self.whole && self.replay_steps >= self.max_replay_steps.max(least))
+    }
+
+    fn is_lasting_one_due(&self, sim: &Sim) -> bool {
         match self.whole {
             true => sim.tick().since(self.last_keyframe) >= self.keyframe_ticks,
             false => self.backlog() == 0,
@@ -169,7 +191,7 @@ impl JournalHandle {
     pub fn tend(&mut self, sim: &Sim, metadata: &ServerMetadata) {
         let spare = self.is_due(sim).then(|| self.stats.spare.lock().unwrap().take()).flatten();
         if let Some(spare) = spare {
-            self.keyframe(sim, metadata, spare);
+            self.keyframe(sim, metadata, spare, !self.is_lasting_one_due(sim));
         }
     }
 
@@ -177,7 +199,7 @@ impl JournalHandle {
     pub fn finish(mut self, sim: &Sim, metadata: &ServerMetadata) {
         self.note(JournalOp::Entry(EntryKind::Hash(sim.hash())));
         let spare = self.stats.spare.lock().unwrap().take();
-        self.keyframe(sim, metadata, spare.unwrap_or_default());
+        self.keyframe(sim, metadata, spare.unwrap_or_default(), false);
     }
 
     pub(super) fn note(&mut self, note: JournalOp) {
@@ -191,11 +213,24 @@ impl JournalHandle {
         }
     }
 
-    fn keyframe(&mut self, sim: &Sim, metadata: &ServerMetadata, spare: CheckpointBuffers) {
+    fn keyframe(
+        &mut self,
+        sim: &Sim,
+        metadata: &ServerMetadata,
+        spare: CheckpointBuffers,
+        is_interim: bool,
+    ) {
         let _span = tracing::debug_span!("checkpoint").entered();
-        let keyframe = Keyframe { checkpoint: sim.checkpoint_in(spare), metadata: metadata.copy() };
+        let keyframe = Keyframe {
+            checkpoint: sim.checkpoint_in(spare),
+            metadata: metadata.copy(),
+            is_interim,
+        };
         self.send(JournalOp::Keyframe { keyframe: Box::new(keyframe), follows: self.whole });
-        (self.last_keyframe, self.whole) = (sim.tick(), true);
+        (self.replay_steps, self.whole) = (0, true);
+        if !is_interim {
+            self.last_keyframe = sim.tick();
+        }
     }
 
     fn send(&self, note: JournalOp) {

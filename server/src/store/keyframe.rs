@@ -13,6 +13,8 @@ use super::record::{Kind, preamble, record};
 pub struct Keyframe {
     pub checkpoint: Checkpoint,
     pub metadata: ServerMetadata,
+    /// Whether it only shortens a recovery, and so is not kept once there are newer ones.
+    pub is_interim: bool,
 }
 
 /// A keyframe that is running again.

@@ -20,6 +20,8 @@ use super::writer::{JournalWriter, Layout};
 use crate::Storage;
 
 const MAX_DRIFTS_TOLD: usize = 20;
+/// About three seconds' work for two cores.
+const MAX_REPLAY_STEPS: u64 = 15_000_000;
 
 /// A world that is ready to run, with its storage.
 pub struct Opened {
@@ -82,6 +84,7 @@ pub fn open_folder(
 
     // The keyframe comes before the edits, so that the journals alone still lead to it.
     let (mut journal, inbox) = JournalHandle::new(&world, (&sim, &metadata), storage.snapshot_s);
+    journal.limit_replay(MAX_REPLAY_STEPS);
     journal.note(JournalOp::Entry(EntryKind::Epoch(metadata.epochs.begin(sim.tick(), startup))));
     journal.owed = corrections.events;
     if let Some((files, recovery)) = files.zip(recovery.as_mut()) {

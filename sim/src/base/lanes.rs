@@ -1,115 +1,157 @@
-//! Four bodies' numbers at a time.
+//! Plain arrays with a lane for each of a batch of enemies.
 //!
-//! Only exactly rounded operations are used on these, in a fixed order, so vector and scalar builds
-//! agree to the bit.
+//! A loop over the lanes is written as if for one enemy, with choices but no branches, and the
+//! compiler makes it take as many lanes at once as the processor can. Only exactly rounded
+//! operations are used, so that every width gives the same bits.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::Range;
 
-use glam::{Vec2, Vec4};
+use glam::Vec2;
 
-pub(crate) const LANES: usize = 4;
+/// Enough to fill the vectors, and few enough to stay in the first cache.
+pub(crate) const BATCH: usize = 128;
 
-/// A `Vec2` in each lane.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Vec2s {
-    pub x: Vec4,
-    pub y: Vec4,
+/// The first `count` lanes, and those that share a vector with the last of them.
+#[inline(always)]
+pub(crate) fn lanes(count: usize) -> Range<usize> {
+    0..count.next_multiple_of(8).min(BATCH)
 }
 
-/// For each lane, `yes` where the mask is set and else `no`. It is a macro because the type of a
-/// mask changes when glam is built without vector instructions.
-macro_rules! select {
-    ($mask:expr, $yes:expr, $no:expr) => {{
-        let (mask, yes, no): (_, Vec2s, Vec2s) = ($mask, $yes, $no);
-        Vec2s { x: Vec4::select(mask, yes.x, no.x), y: Vec4::select(mask, yes.y, no.y) }
-    }};
-}
-pub(crate) use select;
+/// A value in each lane, as an array for each of its numbers.
+pub(crate) struct Lanes<T: Lane>(T::Arrays);
 
-impl Vec2s {
+impl<T: Lane> Lanes<T> {
+    pub const ZERO: Lanes<T> = Lanes(T::ZERO);
+
     #[inline(always)]
-    pub fn splat(value: Vec2) -> Vec2s {
-        Vec2s { x: Vec4::splat(value.x), y: Vec4::splat(value.y) }
+    pub fn get(&self, lane: usize) -> T {
+        T::get(&self.0, lane)
     }
 
     #[inline(always)]
-    pub fn of(values: [Vec2; LANES]) -> Vec2s {
-        Vec2s {
-            x: Vec4::from(values.map(|value| value.x)),
-            y: Vec4::from(values.map(|value| value.y)),
+    pub fn set(&mut self, lane: usize, value: T) {
+        value.set(&mut self.0, lane);
+    }
+}
+
+impl<T: Lane> Default for Lanes<T> {
+    fn default() -> Lanes<T> {
+        Lanes::ZERO
+    }
+}
+
+/// What a lane can hold. [`in_lanes`] implements it for a struct.
+pub(crate) trait Lane: Copy {
+    type Arrays;
+    const ZERO: Self::Arrays;
+
+    fn get(arrays: &Self::Arrays, lane: usize) -> Self;
+    fn set(self, arrays: &mut Self::Arrays, lane: usize);
+}
+
+#[repr(align(64))]
+pub(crate) struct Array<T>([T; BATCH]);
+
+/// Each is stored in 32 bits, so that all fill a vector alike.
+macro_rules! numbers {
+    ($($type:ty as $stored:ty: $read:expr,)*) => {$(
+        impl Lane for $type {
+            type Arrays = Array<$stored>;
+            const ZERO: Self::Arrays = Array([0 as $stored; BATCH]);
+
+            #[inline(always)]
+            fn get(array: &Self::Arrays, lane: usize) -> $type {
+                $read(array.0[lane])
+            }
+
+            #[inline(always)]
+            fn set(self, array: &mut Self::Arrays, lane: usize) {
+                array.0[lane] = self.into();
+            }
         }
-    }
-
-    /// The sum of its lanes, in an order that does not depend on the platform.
-    #[inline(always)]
-    pub fn sum(self) -> Vec2 {
-        (self.get(0) + self.get(2)) + (self.get(1) + self.get(3))
-    }
-
-    #[inline(always)]
-    pub fn get(&self, lane: usize) -> Vec2 {
-        Vec2::new(self.x[lane], self.y[lane])
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, lane: usize, value: Vec2) {
-        (self.x[lane], self.y[lane]) = value.into();
-    }
-
-    #[inline(always)]
-    pub fn dot(self, other: Vec2s) -> Vec4 {
-        self.x * other.x + self.y * other.y
-    }
-
-    /// 1 where `other` is on the side to which angles grow, and else -1.
-    #[inline(always)]
-    pub fn side_of(self, other: Vec2s) -> Vec4 {
-        Vec4::select((self.x * other.y).cmpge(self.y * other.x), Vec4::ONE, Vec4::NEG_ONE)
-    }
-
-    /// `along` this, and `aside` at a right angle to it.
-    #[inline(always)]
-    pub fn turned(self, along: Vec4, aside: Vec4) -> Vec2s {
-        Vec2s { x: self.x * along - self.y * aside, y: self.y * along + self.x * aside }
-    }
-
-    #[inline(always)]
-    pub fn length(self) -> Vec4 {
-        // With libm, glam's own takes the lanes one by one.
-        Vec4::from(self.dot(self).to_array().map(f32::sqrt))
-    }
-
-    /// Its direction, or zero, and its length.
-    #[inline(always)]
-    pub fn split(self) -> (Vec2s, Vec4) {
-        let length = self.length();
-        (self * Vec4::select(length.cmpgt(Vec4::splat(1e-9)), 1.0 / length, Vec4::ZERO), length)
-    }
+    )*};
 }
 
-impl Add for Vec2s {
-    type Output = Vec2s;
-
-    #[inline(always)]
-    fn add(self, other: Vec2s) -> Vec2s {
-        Vec2s { x: self.x + other.x, y: self.y + other.y }
-    }
+numbers! {
+    f32 as f32: f32::from,
+    u32 as u32: u32::from,
+    bool as u32: |stored| stored != 0,
 }
 
-impl Mul<Vec4> for Vec2s {
-    type Output = Vec2s;
+/// Lets a struct be kept in [`Lanes`]. It either declares the struct, or lists the fields of one.
+macro_rules! in_lanes {
+    ($(#[$doc:meta])* $vis:vis struct $name:ident {
+        $($(#[$field_doc:meta])* $field_vis:vis $field:ident: $type:ty,)*
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default)]
+        $vis struct $name { $($(#[$field_doc])* $field_vis $field: $type,)* }
+        $crate::base::lanes::in_lanes!($name { $($field: $type),* });
+    };
+    ($name:ident { $($field:ident: $type:ty),* }) => {
+        const _: () = {
+            use $crate::base::lanes::{Lane, Lanes};
 
-    #[inline(always)]
-    fn mul(self, scale: Vec4) -> Vec2s {
-        Vec2s { x: self.x * scale, y: self.y * scale }
-    }
+            pub(crate) struct Arrays { $($field: Lanes<$type>,)* }
+
+            impl Lane for $name {
+                type Arrays = Arrays;
+                const ZERO: Arrays = Arrays { $($field: Lanes::ZERO,)* };
+
+                #[inline(always)]
+                fn get(arrays: &Arrays, lane: usize) -> $name {
+                    $name { $($field: arrays.$field.get(lane),)* }
+                }
+
+                #[inline(always)]
+                fn set(self, arrays: &mut Arrays, lane: usize) {
+                    $(arrays.$field.set(lane, self.$field);)*
+                }
+            }
+        };
+    };
+}
+pub(crate) use in_lanes;
+
+in_lanes!(Vec2 { x: f32, y: f32 });
+
+/// `yes` if the condition holds, and else `no`. Both are worked out first, so it takes no branch.
+#[inline(always)]
+pub(crate) fn choose<T>(condition: bool, yes: T, no: T) -> T {
+    if condition { yes } else { no }
 }
 
-impl Sub for Vec2s {
-    type Output = Vec2s;
+/// As `min`, `max` and `clamp`, but one instruction each, and alike in every build for a zero's sign.
+#[inline(always)]
+pub(crate) fn lesser(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
 
-    #[inline(always)]
-    fn sub(self, other: Vec2s) -> Vec2s {
-        Vec2s { x: self.x - other.x, y: self.y - other.y }
-    }
+#[inline(always)]
+pub(crate) fn greater(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+pub(crate) fn clamped(value: f32, least: f32, most: f32) -> f32 {
+    lesser(greater(value, least), most)
+}
+
+/// With libm, glam's own takes the lanes one by one.
+#[inline(always)]
+pub(crate) fn length_of(vector: Vec2) -> f32 {
+    vector.length_squared().sqrt()
+}
+
+/// A vector's direction, or zero, and its length.
+#[inline(always)]
+pub(crate) fn split(vector: Vec2) -> (Vec2, f32) {
+    let length = length_of(vector);
+    (vector * choose(length > 1e-9, 1.0 / length, 0.0), length)
+}
+
+/// The vector, cut to a length if it is longer.
+#[inline(always)]
+pub(crate) fn at_most(vector: Vec2, length: f32) -> Vec2 {
+    vector * (length / greater(length_of(vector), length))
 }

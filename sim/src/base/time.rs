@@ -9,6 +9,8 @@ pub struct Ticks(pub u32);
 impl Ticks {
     /// No time.
     pub const ZERO: Ticks = Ticks(0);
+    /// Longer than anything lasts.
+    pub const FOR_EVER: Ticks = Ticks(u32::MAX);
 
     /// The fewest ticks that last `seconds`.
     #[inline]

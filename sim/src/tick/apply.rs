@@ -214,11 +214,7 @@ impl Sim {
                 change(&mut columns, row);
                 // Waking a whole world is dear, so that lasts only for the one tick.
                 let lod_state = &mut columns.lod_states[row];
-                if who.is_some() {
-                    lod_state.rouse()
-                } else {
-                    lod_state.roused = lod_state.roused.max(1)
-                }
+                if who.is_some() { lod_state.rouse() } else { lod_state.stir() }
             }
         }
     }

@@ -17,6 +17,9 @@ const LADDER_SPACING: f32 = 1.6;
 /// Once a ladder is theirs, one side has this many seconds to get on it.
 const TURN_S: f32 = 4.0;
 
+/// Those within this many metres of a landing stay alert, so as to make way in time.
+const LANDING: f32 = 2.0;
+
 /// One on a link cannot stop, so it has the right of way over everybody at its landing.
 const CROSSING_CLAIM: Claim = Claim { age: 10_000, left: 15, hops: 0 };
 
@@ -135,6 +138,11 @@ pub(super) fn advance(combat: &mut Combat) {
         }
         body.move_to(at);
         combat.columns.lod_states[row].rouse();
+        let lod_states = &mut combat.columns.lod_states;
+        combat
+            .world
+            .grid
+            .for_each(crossing.to.truncate(), LANDING, |row, _| lod_states[row].nap.end());
         if crossing.is_over() {
             combat.columns.steerings[row].crossing = false;
             combat.tell(who, at, EventKind::link_end(crossing.kind));

@@ -80,7 +80,11 @@ impl Sim {
                     Some(stepped) => places.extend(
                         stepped.iter().filter(|&&place| may_show(&lod_states[usize::from(place)])),
                     ),
-                    None => pick(lod_states, may_show, &mut places),
+                    None => pick(
+                        0..lod_states.len() as u16,
+                        |place| may_show(&lod_states[place]),
+                        &mut places,
+                    ),
                 }
                 let is_shown = |body: &Body| {
                     body.life != Life::Gone && watched.contains(watched.lod_cell(body.at))

@@ -9,7 +9,7 @@ use crate::behaviour::sense::deliver;
 use crate::physics::spawning::make_room;
 use crate::space::map::Hull;
 use crate::state::enemy::{BLOCK, Body, Life, LodState};
-use crate::state::spatial::Lod;
+use crate::state::spatial::{Lod, choose_who_steps};
 
 /// Enough for 65,536 cells in a tick. A change to more shows over several ticks.
 const PAINT_BUDGET: u64 = 66 << 15;
@@ -39,6 +39,7 @@ impl Sim {
     }
 
     pub(super) fn index(&mut self) {
+        let ordered = if self.settings.lod { self.places_of_the_ordered() } else { Vec::new() };
         self.state.enemies.sweep();
         if std::mem::take(&mut self.state.walled_in) {
             self.free_from_walls();
@@ -48,6 +49,7 @@ impl Sim {
         let blocks = enemies.rows().div_ceil(BLOCK).max(self.scratch.outboxes.len());
         self.scratch.outboxes.resize_with(blocks, Vec::new);
         self.scratch.asking.resize_with(blocks, Vec::new);
+        self.scratch.thinking.resize_with(blocks, Vec::new);
 
         let present =
             self.rules.stats.iter().zip(profiles).filter(|(_, profile)| profile.is_some());
@@ -55,6 +57,7 @@ impl Sim {
             (stats.sight.range.max(sight), stats.top_speed.max(speed))
         });
         world.longest_stride = speed * world.rate.tick_s;
+        world.longest_step = (speed * world.rate.step_s.max(1.0 / 30.0)).max(0.1);
         let reach = Lod::reach(sight, self.settings.net.view_radius);
         world.avatar_index.refresh(&world.avatars, &world.map, world.player.gait.radius, sight);
         world.faction_grid.feuding = self.rules.factions.feud(*factions, *factions);
@@ -63,17 +66,19 @@ impl Sim {
                 .faction_grid
                 .count(&enemies.column::<Body>(), if self.settings.lod { reach } else { sight });
         }
-        self.sort_neighbours(reach);
+        if self.settings.lod {
+            self.wake_cells(reach, &ordered);
+        }
+        let SimState { world, enemies, lod, .. } = &mut self.state;
+        let lod = self.settings.lod.then_some(&*lod);
+        choose_who_steps(&mut enemies.columns().0.lod_states, lod, &mut world.grid.stepping);
     }
 
-    /// Decides who steps in this tick, and puts them in the grid.
-    fn sort_neighbours(&mut self, reach: f32) {
-        if self.settings.lod {
-            self.wake_cells(reach);
-        }
-        let SimState { world, enemies, lod, newborn, .. } = &mut self.state;
+    /// Puts those who step in the grid, parts the newborn, and lets stimuli find their hearers.
+    pub(super) fn separate(&mut self) {
+        let SimState { world, enemies, newborn, .. } = &mut self.state;
         let ((mut columns, row_index), stats) = (enemies.columns(), &self.rules.stats);
-        world.grid.choose_who_steps(&mut columns.lod_states, self.settings.lod.then_some(lod));
+
         world.rebuild_grid(&columns.bodies, stats);
         if make_room(std::mem::take(newborn), world, (&mut columns, row_index), stats) {
             world.rebuild_grid(&columns.bodies, stats);
@@ -84,9 +89,27 @@ impl Sim {
         world.stimuli.clear();
     }
 
+    /// Call it before any row moves. They all stepped in the last tick, unless this is a copy's first.
+    fn places_of_the_ordered(&self) -> Vec<Vec2> {
+        let SimState { world, enemies, .. } = &self.state;
+        let (lod_states, bodies) = (&*enemies.column::<LodState>(), &*enemies.column::<Body>());
+        let place = |row: usize| {
+            (lod_states[row].roused > 0 && bodies[row].life == Life::Ordered)
+                .then(|| bodies[row].at)
+        };
+        if world.grid.stepping.is_empty() {
+            return (0..bodies.len()).filter_map(place).collect();
+        }
+        let blocks = world.grid.stepping.par_iter().enumerate().with_min_len(64);
+        let rows = blocks.flat_map_iter(|(block, places)| {
+            places.iter().map(move |&place| block * BLOCK + usize::from(place))
+        });
+        rows.filter_map(place).collect()
+    }
+
     /// Marks the zones near a player or a target, and those that anything else is about to touch.
-    fn wake_cells(&mut self, reach: f32) {
-        let SimState { world, enemies, lod, .. } = &mut self.state;
+    fn wake_cells(&mut self, reach: f32, ordered: &[Vec2]) {
+        let SimState { world, lod, .. } = &mut self.state;
         let awake = &mut lod.awake;
         awake.clear();
         world.avatars.iter().for_each(|avatar| awake.mark(avatar.at.truncate(), reach));
@@ -102,13 +125,7 @@ impl Sim {
             awake.mark(centre, radius + Lod::MARGIN);
         }
         // One that is under orders is awake, and must find those in its way solid.
-        for (lod_state, body) in
-            enemies.column::<LodState>().iter().zip(enemies.column::<Body>().iter())
-        {
-            if lod_state.roused > 0 && body.life == Life::Ordered {
-                awake.mark(body.at, 2.0 * Lod::MARGIN);
-            }
-        }
+        ordered.iter().for_each(|&at| awake.mark(at, 2.0 * Lod::MARGIN));
         for tile in world.faction_grid.fronts(&self.rules.factions) {
             awake.mark(tile.centre(), tile.centre().distance(tile.max));
         }

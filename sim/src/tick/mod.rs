@@ -94,6 +94,7 @@ struct Scratch {
     /// One of each for each block of rows.
     outboxes: Vec<Vec<DeferredEffect>>,
     asking: Vec<Vec<PathRequester>>,
+    thinking: Vec<Vec<u16>>,
     /// Each effect's author, outbox and place in it.
     agenda: Vec<(EntityId, u32, u32)>,
     requesters: Vec<PathRequester>,
@@ -137,10 +138,11 @@ impl Sim {
         phase!(self, "players", self.move_avatars());
         phase!(self, "population", self.restock());
         phase!(self, "index", self.index());
+        phase!(self, "separate", self.separate());
         phase!(self, "sense", self.sense());
         probe(self);
         phase!(self, "decide", self.decide());
-        phase!(self, "separate", self.separate());
+
         phase!(self, "advance", self.advance());
         phase!(self, "plan", self.plan());
         phase!(self, "combat", self.resolve());

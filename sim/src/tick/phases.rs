@@ -4,23 +4,24 @@
 use rayon::prelude::*;
 
 use super::{Scratch, Sim, SimState};
-use crate::base::simd::widest;
+
+use crate::behaviour::actor::HINDERED_S;
 use crate::behaviour::decide::decide;
-use crate::behaviour::sense::{has_anything_to_sense, sense};
+use crate::behaviour::sense::{sense, wake};
 use crate::physics::crowd::congestion;
-use crate::physics::motion::{MotionContext, RowBlock};
-use crate::state::enemy::{BLOCK, Body};
+use crate::physics::motion::{MotionContext, RowBlock, Spans};
+use crate::state::enemy::{BLOCK, Body, Nap};
 use crate::state::world::{DeferredEffect, Effect};
 
 impl Sim {
     // A function that is passed by name is not inlined into the loop.
     #[allow(clippy::redundant_closure)]
     pub(super) fn sense(&mut self) {
-        self.state.actors(&self.rules).for_each(
-            &mut self.scratch.outboxes,
+        self.state.actors(&self.rules).for_each::<false, _>(
+            (&mut self.scratch.thinking, &mut self.scratch.outboxes),
             &(),
             #[inline(always)]
-            |view, body, memory, lod_state| has_anything_to_sense(view, body, memory, lod_state),
+            |view, block, thinking| wake(view, block, thinking),
             #[inline(always)]
             |me, ()| sense(me),
         );
@@ -29,44 +30,38 @@ impl Sim {
     pub(super) fn decide(&mut self) {
         let brains = &self.rules.brains;
         let mut actors = self.state.actors(&self.rules);
-        actors.for_each(
-            &mut self.scratch.outboxes,
+        actors.for_each::<true, _>(
+            (&mut self.scratch.thinking, &mut self.scratch.outboxes),
             brains,
-            |_, _, _, _| true,
+            |_, _, _| {},
             #[inline(always)]
             |me, brains| decide(me, &brains[me.body.archetype.index()]),
         );
     }
 
-    pub(super) fn separate(&mut self) {
-        self.for_each_block(
-            true,
-            #[inline(always)]
-            |block, stepping, around| block.look_about(stepping, around),
-        );
-    }
-
     pub(super) fn advance(&mut self) {
-        for left in (0..self.state.world.rate.steps).rev() {
-            self.for_each_block(
-                left == 0,
-                #[inline(always)]
-                |block, stepping, around| block.advance(stepping, around),
-            );
-            if left > 0 {
+        let steps = self.state.world.rate.steps;
+        for step in 0..steps {
+            if step > 0 {
                 let SimState { world, enemies, .. } = &mut self.state;
                 world.rebuild_grid(&enemies.column::<Body>(), &self.rules.stats);
             }
+            self.take_step(step == 0, step + 1 == steps);
         }
     }
 
-    fn for_each_block(
-        &mut self,
-        is_last: bool,
-        work: impl Fn(RowBlock, &[u16], &MotionContext) + Sync,
-    ) {
+    fn take_step(&mut self, is_first: bool, is_last: bool) {
         let SimState { world, enemies, lod, .. } = &mut self.state;
-        let around = MotionContext { world, stats: &self.rules.stats, lod, is_last };
+        let hindered_nap = Nap::ticks(world.rate, HINDERED_S);
+        let around = MotionContext {
+            world,
+            stats: &self.rules.stats,
+            lod,
+            hindered_nap,
+            spans: Spans::new(world),
+            is_first,
+            is_last,
+        };
         let (mut columns, _) = enemies.columns();
         let blocks = (
             columns.lod_states.par_chunks_mut(BLOCK),
@@ -92,10 +87,7 @@ impl Sim {
                 asking,
                 outbox,
             };
-            widest(
-                #[inline(always)]
-                || work(block, stepping, &around),
-            );
+            block.advance(stepping, &around);
         });
     }
 
@@ -108,7 +100,11 @@ impl Sim {
             (&mut columns.routes, |at, nodes| world.work.add_nodes(world.tick, at, nodes));
         let jams = |at, radius| congestion(&world.grid, at, radius);
         world.nav.plan_among((&world.map, &jams), world.tick, routes, requesters, notices, count);
-        requesters.clear();
+        for row in requesters.drain(..).map(|requester| requester.row as usize) {
+            if columns.routes[row].has_failed() {
+                columns.lod_states[row].nap.end();
+            }
+        }
         for notice in notices.drain(..) {
             let (row, effect) = (notice.row, Effect::Repath(notice.kind));
             outboxes[row as usize / BLOCK].push(DeferredEffect {

@@ -13,6 +13,7 @@ use crate::behaviour::actor::{Actor, Unreachable};
 use crate::behaviour::decide::{Brain, RuleReading, evaluate_guard, explain};
 use crate::behaviour::ruleset::Ruleset;
 use crate::behaviour::sense::{SightResult, look, temper};
+use crate::physics::crowd::share_overlapping;
 use crate::rules::archetype::Temperament;
 use crate::rules::machine::Guard;
 use crate::space::map::Map;
@@ -279,6 +280,19 @@ impl Sim {
     #[doc(hidden)]
     pub fn map(&self) -> &Map {
         &self.state.world.map
+    }
+
+    /// Of the enemies that stepped in the last tick, the share that began it nearer to another than
+    /// `share` of the distance at which they touch.
+    #[doc(hidden)]
+    pub fn share_overlapping(&self, share: f32) -> f64 {
+        share_overlapping(&self.state.world, share)
+    }
+
+    /// How many enemies stepped in the last tick, which is a measure of its work.
+    #[doc(hidden)]
+    pub fn stepped_count(&self) -> usize {
+        self.state.world.grid.stepping.iter().map(Vec::len).sum()
     }
 
     /// How the planner has kept up.

@@ -108,8 +108,9 @@ impl Sim {
             let steering = &mut columns.steerings[row];
             steering.profile = self.state.profiles[archetype.index()].unwrap_or_default();
             columns.routes[row].renumber(steering.profile);
-            if !matches!(migration, StateMigration::Stays(_)) {
-                columns.lod_states[row].roused = 1;
+            match migration {
+                StateMigration::Stays(_) => columns.lod_states[row].nap.end(),
+                _ => columns.lod_states[row].stir(),
             }
         }
         drop(columns);

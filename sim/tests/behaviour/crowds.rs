@@ -30,8 +30,7 @@ fn a_crowd_gets_through_a_one_cell_door_and_nobody_enters_a_wall() {
         json!({ "cmd": "spawn", "archetype": "blind", "count": 200, "area": [10, 3, 28, 28] }),
     );
     (1..=200).for_each(|id| scene.order(id, [50.5, 15.5]));
-    // Solid bodies pass one at a time, at about three and a half a second.
-    scene.run_until(66.0, |scene| {
+    scene.run_until(60.0, |scene| {
         scene.assert_nobody_is_in_a_wall();
         arrivals(scene) == 200
     });

@@ -13,6 +13,7 @@ mod hazards;
 mod level_of_detail;
 mod links;
 mod machines;
+mod naps;
 mod paths;
 mod random_fights;
 mod scene;

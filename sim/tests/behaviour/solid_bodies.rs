@@ -87,7 +87,7 @@ fn two_that_meet_head_on_keep_right_and_never_touch() {
 
 #[test]
 fn some_of_a_queue_take_the_next_door_and_nobody_swings_between_the_two() {
-    for rate in [10, 30] {
+    for rate in [10, 30, 60] {
         let rows = (0..13).map(|y| {
             [".".repeat(12), if y == 5 || y == 8 { "." } else { "#" }.into(), ".".repeat(11)]
                 .concat()
@@ -122,7 +122,8 @@ fn spiders_duck_under_a_boss_and_do_not_carry_it_off() {
     scene.spawn("boss", "G", [13.5, 5.0]);
     (1..=20).for_each(|id| scene.order(id, [36.0, 5.0]));
     scene.run_until(40.0, |scene| {
-        assert!(scene.at("G").distance(Vec2::new(13.5, 5.0)) < 2.0 && least_gap(scene) > 0.5);
+        let (moved, gap) = (scene.at("G").distance(Vec2::new(13.5, 5.0)), least_gap(scene));
+        assert!(moved < 2.0 && gap > 0.5, "{moved} {gap}");
         scene.all("arrived").len() == 20
     });
 }
@@ -242,6 +243,89 @@ fn those_who_have_arrived_stay_solid_where_nobody_watches() {
     spawn_in(&mut scene, "blind", 20, [1, 1, 40, 19]);
     (1..=20).for_each(|id| scene.order(id, [70.0, 10.0]));
     run_until_all_arrive(&mut scene, 20, 30, 30, 0.75);
+}
+
+/// 400 stand round a target at the middle of the map.
+fn mob(more: &str) -> Scene {
+    let keen = "archetype.keen = { extends = 'post', sight = { range = 40, fov_deg = 360 } }\n";
+    let mut scene = Scene::new(&(field(50, 50) + keen + more));
+    spawn_in(&mut scene, "keen", 400, [10, 10, 40, 40]);
+    scene.put("P", [25.0, 25.0]);
+    scene.run_seconds(15.0);
+    scene
+}
+
+#[test]
+fn one_under_orders_gets_out_of_the_middle_of_a_mob() {
+    let mut scene = mob("");
+    let from_middle = |enemy: &Entity| enemy.at.truncate().distance(Vec2::splat(25.0)) as u32;
+    let walker = bodies(&scene).into_iter().min_by_key(from_middle).unwrap().id;
+    scene.order(walker, [48.0, 25.0]);
+    run_until_all_arrive(&mut scene, 1, 30, 20, 0.75);
+}
+
+#[test]
+fn strollers_who_run_into_a_mob_do_not_stir_all_of_it() {
+    let mut scene = mob("archetype.stroller = { extends = 'guard', sight.range = 0 }");
+    scene.send(json!({ "cmd": "spawn", "archetype": "stroller", "count": 20, "area": [2, 15, 12, 35], "route": [[45, 25]] }));
+    scene.watch(20.0, |scene| {
+        let stirred =
+            bodies(scene).iter().filter(|enemy| enemy.id.get() <= 400 && enemy.speed > 1.0).count();
+        assert!(stirred < 40, "{stirred}");
+    });
+}
+
+#[test]
+fn a_sprinting_player_never_enters_those_who_stand_or_stroll() {
+    let mut scene = Scene::new(
+        &(field(60, 20) + "archetype.stroller = { extends = 'guard', sight.range = 0 }"),
+    );
+    spawn_in(&mut scene, "blind", 40, [8, 6, 55, 14]);
+    spawn_in(&mut scene, "stroller", 40, [8, 6, 55, 14]);
+    scene.run_seconds(3.0);
+    for tick in 0..280 {
+        let at = Vec2::new(2.0 + 0.2 * tick as f32, 10.0);
+        scene.put("P", at.into());
+        scene.step();
+        let nearest =
+            bodies(&scene).iter().map(|body| body.at.truncate().distance(at)).fold(9.0, f32::min);
+        assert!(nearest > 0.55, "{nearest} in tick {tick}");
+    }
+}
+
+const SEEKER: &str = "
+    archetype.seeker = { extends = 'guard', machine = 'seeker', sight = { range = 40, fov_deg = 360 } }
+    [machine.seeker]
+    initial = 'idle'
+    state.idle = { do = 'wait', go = [{ if = 'sees', to = 'seek' }] }
+    state.seek = { do = 'seek', speed = 'run', done = 'there' }
+    state.there = { do = 'wait' }
+";
+
+#[test]
+fn one_that_seeks_goes_round_a_bystander_instead_of_pushing_through() {
+    let mut scene = Scene::new(&(field(30, 10) + SEEKER));
+    scene.spawn("seeker", "G", [2.0, 5.0]);
+    scene.spawn("blind", "bystander", [14.0, 5.05]);
+    scene.put("P", [27.0, 5.0]);
+    scene.run_until(7.0, |scene| {
+        assert!(least_gap(scene) > 0.95, "{}", least_gap(scene));
+        scene.state_of("G") == "there"
+    });
+}
+
+#[test]
+fn one_that_seeks_takes_another_door_if_its_own_is_held() {
+    let mut scene = passage(
+        2,
+        1,
+        &format!("archetype.pillar = {{ extends = 'blind', mass = 'fixed' }}{SEEKER}"),
+    );
+    scene.set_cells([10.0, 1.0, 12.0, 2.0], "floor");
+    scene.spawn("pillar", "pillar", [11.0, 5.5]);
+    scene.spawn("seeker", "G", [2.0, 5.5]);
+    scene.put("P", [20.0, 5.5]);
+    scene.run_until_state(15.0, "there");
 }
 
 /// `THRONG_CROWDS=200` tries more seeds.

@@ -1,7 +1,12 @@
 //! What a restart makes of a data folder.
 
+use std::sync::Arc;
+
 use serde_json::json;
-use throng_client::{Input, Notice, Role};
+use throng_client::{Input, Notice, Role, Tick};
+use throng_server::Storage;
+use throng_server::internal::store::{Archive, Folder, Opened, Playback, Startup, open_folder};
+use throng_sim::World;
 
 use super::records::{find, preamble, record, rewrite, under_other_rules};
 use super::{GUARDS, Scratch};
@@ -196,6 +201,35 @@ async fn a_journal_that_no_longer_runs_as_it_did_is_refused_unless_drift_is_acce
     assert!(altered.refusal(GUARDS).contains("by tick 30 the world differs from what was stored"));
     let rig = altered.try_serve(GUARDS, |options| options.storage.accept_drift = true).unwrap();
     assert_eq!(rig.settle().await.0, 31);
+}
+
+#[test]
+fn much_work_calls_for_interim_snapshots_of_which_only_the_last_stay() {
+    let (folder, world, storage) =
+        (Scratch::new(), World::from_toml(&hall(GUARDS)).unwrap(), Storage::default());
+    let open = |folder: &Scratch| {
+        let startup = Startup { unix_ms: 0, random: [0; 16] };
+        let volume = Arc::new(Folder::lock(folder.0.path()).unwrap());
+        open_folder(volume, (Some(&world), world.registry()), &storage, startup).unwrap()
+    };
+    let Opened { mut sim, metadata, mut journal, mut writer, .. } = open(&folder);
+    journal.limit_replay(21 * 200);
+    for _ in 0..1550 {
+        let events = Arc::new(sim.step().events.clone());
+        journal.ticked(&sim, events);
+        journal.tend(&sim, &metadata);
+        writer.catch_up().unwrap();
+    }
+    // They were taken at ticks 0, 200, 400, 600, 800, 900, 1,100, 1,300 and 1,500.
+    let kept = folder.files().into_keys().filter(|name| name.ends_with(".snapshot"));
+    assert_eq!(Vec::from_iter(kept), [1, 6, 8, 9].map(|number| format!("{number:08}.snapshot")));
+    let crashed = folder.copy();
+    let recovered = open(&crashed);
+    assert_eq!((recovered.recovery.unwrap().snapshot.0, recovered.sim.hash()), (1500, sim.hash()));
+
+    let archive = Archive::open(folder.0.path()).unwrap();
+    let mut playback = Playback::before(&archive, Tick(850), world.registry(), None).unwrap();
+    assert!(playback.seek(Tick(850)).unwrap() && playback.exact);
 }
 
 #[tokio::test]

@@ -9,6 +9,9 @@ use crate::behaviour::actor::Actor;
 /// A target that has moved less than this share of its distance is not worth a fresh goal.
 const DRIFT: f32 = 0.15;
 
+/// Seconds that a queue adds to the time between two fresh goals.
+const QUEUED_S: f32 = 0.2;
+
 pub(super) struct Chase {
     refresh: Ticks,
 }
@@ -48,10 +51,24 @@ impl Action for Chase {
                 return Status::Failed;
             }
         }
+        me.wake_in(time_to_spare(me));
         Status::Running
     }
 
     fn needs(&self) -> Needs {
         Needs::Path
     }
+}
+
+/// Until it needs a fresh goal, or could be in range.
+#[inline]
+fn time_to_spare(me: &Actor) -> Ticks {
+    let mut goal_lasts = me.mind.progress.timer;
+    // One in a queue goes where those in front go, so its own goal can be older.
+    if me.steering.is_queued {
+        goal_lasts.count_up(me.ticks(QUEUED_S));
+    }
+    let to_range =
+        (me.distance() - me.stats.attack_range) / (me.closing_speed() * me.seconds(Ticks(1)));
+    goal_lasts.min(Ticks((to_range as u32).saturating_add(1)))
 }

@@ -57,7 +57,7 @@ impl Action for Flee {
 
     fn tick(&self, me: &mut Actor) -> Status {
         match me.mind.progress.step {
-            RUNNING => me.walk().into(),
+            RUNNING => me.await_walk().into(),
             _ => {
                 if me.timer_ends() {
                     Status::Failed

@@ -65,9 +65,11 @@ impl Action for Flock {
             let urge = self.urge(me) + me.dice().in_disc() * self.wander;
             let wanted = (course + urge * 2.0 * seconds + heat(me)).normalize_or(course);
             let course = self.avoid(me, wanted);
-            me.move_at(course.map_or(Vec3::ZERO, |course| course.extend(0.0) * me.speed()));
+            me.steer_at(course.map_or(Vec3::ZERO, |course| course.extend(0.0) * me.speed()));
         }
-        self.time_limit.status(me)
+        let status = self.time_limit.status(me);
+        me.wake_in(me.until_due(STEER_S).min(self.time_limit.left(me)));
+        status
     }
 }
 

@@ -30,6 +30,6 @@ impl Action for GoHome {
         if me.walk() != Walk::Underway {
             me.forget();
         }
-        me.walk().into()
+        me.await_walk().into()
     }
 }

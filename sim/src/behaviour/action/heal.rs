@@ -4,8 +4,7 @@ use super::swing::{Aim, Swing};
 use super::{Action, Status};
 use crate::base::keys::Params;
 use crate::base::keys::kind::AMOUNT;
-use crate::behaviour::actor::Actor;
-use crate::behaviour::actor::Target;
+use crate::behaviour::actor::{Actor, Target, Walk};
 use crate::behaviour::sense::can_touch;
 use crate::state::world::Effect;
 
@@ -49,7 +48,7 @@ impl Action for Heal {
                 },
             );
         }
-        if me.route.has_failed() || me.steering.arrived {
+        if me.steering.arrived || (me.steering.follows_route() && me.walk() == Walk::Failed) {
             return Status::Failed;
         }
         if choosing {

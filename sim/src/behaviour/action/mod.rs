@@ -48,7 +48,8 @@ pub trait Action: Send + Sync + 'static {
     /// Starts. The enemy is standing, and its progress is all zero.
     fn enter(&self, _me: &mut Actor) {}
 
-    /// Runs each tick, from the one in which it is entered, until it ends or is interrupted.
+    /// Runs each tick, from the one in which it is entered, until it ends or is interrupted. With
+    /// [`Actor::wake_in`] it can skip those in which it has nothing to do.
     fn tick(&self, me: &mut Actor) -> Status;
 
     /// Stops, for whatever reason.

@@ -20,7 +20,7 @@ impl Action for Ordered {
     }
 
     fn tick(&self, me: &mut Actor) -> Status {
-        match me.walk() {
+        match me.await_walk() {
             Walk::Arrived => {
                 me.character.home = me.position();
                 me.cause(Effect::Arrived);

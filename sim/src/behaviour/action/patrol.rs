@@ -48,8 +48,11 @@ impl Action for Patrol {
         let step = me.mind.progress.step;
         match step {
             PAUSING if me.timer_ends() => self.set_off(me),
-            PAUSING => Status::Running,
-            _ if me.walk() == Walk::Underway => Status::Running,
+            PAUSING => {
+                me.wake_in(me.mind.progress.timer);
+                Status::Running
+            }
+            _ if me.await_walk() == Walk::Underway => Status::Running,
             _ => {
                 // Only now, so that an interruption skips nothing.
                 let stops = me.character.origin.route.len().max(1) as u32;

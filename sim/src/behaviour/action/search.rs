@@ -54,19 +54,24 @@ impl Action for Search {
         }
         if me.mind.progress.step == TRAVELLING {
             if !me.pause_ends() && me.walk() == Walk::Underway {
+                me.wake_in(me.mind.progress.pause);
                 return Status::Running;
             }
             if me.walk() != Walk::Arrived {
                 me.mind.progress.point = me.position();
             }
             (me.mind.progress.step, me.mind.progress.pause) = (SWEEPING, Ticks::ZERO);
+            // The time that it has napped was spent on the way.
+            me.overslept = Ticks::ZERO;
             me.stand();
         }
         if me.timer_ends() {
             me.forget();
             return Status::Done;
         }
-        if me.walk() != Walk::Underway && me.pause_ends() {
+        if me.walk() == Walk::Underway {
+            me.wake_in(me.mind.progress.timer);
+        } else if me.pause_ends() {
             match me.pick_place_near(me.mind.progress.point, self.radius) {
                 Some(place) => me.walk_to(place),
                 None => me.mind.progress.pause = me.ticks(RETRY_S),
@@ -83,7 +88,8 @@ impl Search {
         let timer = me.draw(self.time_limit);
         let progress = &mut me.mind.progress;
         (progress.step, progress.point) = (TRAVELLING, spot);
-        (progress.timer, progress.pause) = (timer, self.travel_timeout.unwrap_or(Ticks(u32::MAX)));
+        (progress.timer, progress.pause) = (timer, self.travel_timeout.unwrap_or(Ticks::FOR_EVER));
+        me.overslept = Ticks::ZERO;
     }
 }
 

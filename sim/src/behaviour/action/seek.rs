@@ -15,6 +15,8 @@ const PLANNING: u8 = 1;
 const REFRESH_S: f32 = 0.2;
 /// Seconds without headway, as behind another in a narrow place, after which it gives up.
 const PATIENCE_S: f32 = 5.0;
+/// The same, after which it follows a path.
+const HELD_UP_S: f32 = 0.5;
 /// The rays that it casts to each side of an obstacle, and their length in metres.
 const FEELERS_DEG: [f32; 4] = [25.0, -25.0, 50.0, -50.0];
 const FEELER: f32 = 3.0;
@@ -51,7 +53,9 @@ impl Seek {
         let Some(target) = me.target().filter(|_| !stuck) else { return Status::Failed };
         if me.pause_ends() {
             me.mind.progress.pause = me.ticks(REFRESH_S);
-            if let Some(swerve) = swerve(me, target.at) {
+            // On a path it queues, and takes another opening, as a chaser does.
+            let is_held_up = me.steering.stalled_s > HELD_UP_S;
+            if let Some(swerve) = swerve(me, target.at).filter(|_| !is_held_up) {
                 (me.mind.progress.step, me.mind.progress.point) = (STEERING, swerve.extend(0.0));
             } else if let Some(range) =
                 me.level_attack_range(target.at).filter(|_| me.target_is_reachable())
@@ -68,7 +72,7 @@ impl Seek {
                 me.mind.progress.point.truncate().rotate(offset.truncate()).extend(offset.z);
             let velocity = me.velocity();
             let change = course.normalize_or_zero() * speed - velocity;
-            me.move_at(
+            me.steer_at(
                 velocity + change.clamp_length_max(self.max_force * me.seconds(me.elapsed())),
             );
         }

@@ -24,4 +24,10 @@ impl TimeLimit {
     pub fn status(&self, me: &mut Actor) -> Status {
         Status::done_if(self.0.is_some() && me.timer_ends())
     }
+
+    /// How long it has left.
+    #[inline]
+    pub fn left(&self, me: &Actor) -> Ticks {
+        self.0.map_or(Ticks::FOR_EVER, |_| me.mind.progress.timer)
+    }
 }

@@ -35,11 +35,11 @@ impl Action for Wait {
         if self.visit.tick(me) == Some(Walk::Underway) {
             return Status::Running;
         }
-        if self.watch
-            && let Some(spot) = me.memory.suspicion().or(me.threat())
-        {
-            me.face(spot);
+        let status = self.time_limit.status(me);
+        match me.memory.suspicion().or(me.threat()).filter(|_| self.watch) {
+            Some(spot) => me.face(spot),
+            None => me.wake_in(self.time_limit.left(me)),
         }
-        self.time_limit.status(me)
+        status
     }
 }

@@ -1,30 +1,30 @@
 //! One enemy as it thinks: it may read the whole world, write itself, and queue effects.
 
 mod neighbours;
+mod query;
 mod reach;
 mod walk;
 
 use glam::{Vec2, Vec3};
-use rayon::prelude::*;
+
 use throng_protocol::command::DamageKind;
 use throng_protocol::{EntityId, NameId, Tick};
 
+pub(crate) use query::{ActorQuery, Candidates};
 pub use reach::Unreachable;
+pub(crate) use walk::HINDERED_S;
 pub use walk::Walk;
 
 use crate::base::random::Dice;
-use crate::base::simd::widest;
+
 use crate::base::time::Ticks;
 use crate::rules::archetype::ArchetypeStats;
 use crate::rules::archetype::Cone;
-use crate::rules::faction::Factions;
+
 use crate::space::map::Map;
 use crate::space::nav::Route;
-use crate::state::enemy::{
-    BLOCK, Body, Character, Columns, Enemy, LodState, Memory, Mind, Progress,
-};
-use crate::state::enemy::{RowIndex, Steering, warm};
-use crate::state::world::{Blow, DeferredEffect, Effect, WorldState, WorldView};
+use crate::state::enemy::{Body, Character, LodState, Memory, Mind, Progress, Steering};
+use crate::state::world::{Blow, DeferredEffect, Effect, WorldView};
 
 /// The enemy for which an action or a fact runs.
 ///
@@ -34,7 +34,10 @@ pub struct Actor<'a> {
     pub(crate) view: &'a WorldView<'a>,
     pub(crate) body: &'a Body,
     pub(crate) stats: &'a ArchetypeStats,
-    pub(crate) lod_state: LodState,
+    pub(crate) lod_state: &'a mut LodState,
+    /// The time that [`Actor::elapsed`] adds for a nap, and the deadline that its action has set.
+    pub(crate) overslept: Ticks,
+    pub(crate) deadline: Ticks,
     pub(crate) row: u32,
     pub(crate) role: &'a ActionSettings,
     pub(crate) memory: &'a mut Memory,
@@ -83,10 +86,39 @@ impl<'a> Actor<'a> {
         self.view.world.tick
     }
 
-    /// The time since it last thought: one tick, or more while it dozes.
+    /// The time since it last thought: one tick, or more while it dozes and after [`Actor::wake_in`].
     #[inline]
     pub fn elapsed(&self) -> Ticks {
-        self.lod_state.elapsed()
+        Ticks(self.lod_state.elapsed().0 + self.overslept.0)
+    }
+
+    /// Says that the running action has nothing to do for this long, unless its walk ends, it comes
+    /// to see a target, or a command or a signal reaches it. It may still run sooner.
+    #[inline]
+    pub fn wake_in(&mut self, ticks: Ticks) {
+        self.deadline = ticks;
+    }
+
+    /// Brings its clocks up to date after a nap.
+    #[inline(always)]
+    pub(crate) fn catch_up(&mut self) {
+        let owed = self.lod_state.nap.settle();
+        if !owed.is_zero() {
+            self.mind.pass_time(owed);
+            if self.memory.target.is_some() && !self.memory.in_sight() {
+                self.memory.unseen_for.count_up(owed);
+            }
+            // The rest nap only when calm, so their mood is from whatever woke them.
+            if self.lod_state.is_engaged() {
+                self.calm_down(owed);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn calm_down(&mut self, time: Ticks) {
+        let points = self.stats.temper.settle_per_s * self.view.world.rate.tick_s * time.0 as f32;
+        self.memory.calm_down(points);
     }
 
     /// A length of time in seconds.
@@ -139,13 +171,15 @@ impl<'a> Actor<'a> {
     /// Takes the elapsed time off the progress's `timer`, and says whether that has run out.
     #[inline]
     pub fn timer_ends(&mut self) -> bool {
-        self.mind.progress.timer.count_down(self.lod_state.elapsed())
+        let elapsed = self.elapsed();
+        self.mind.progress.timer.count_down(elapsed)
     }
 
     /// Takes the elapsed time off the progress's `pause`, and says whether that has run out.
     #[inline]
     pub fn pause_ends(&mut self) -> bool {
-        self.mind.progress.pause.count_down(self.lod_state.elapsed())
+        let elapsed = self.elapsed();
+        self.mind.progress.pause.count_down(elapsed)
     }
 
     /// Its own random numbers.
@@ -230,116 +264,19 @@ impl<'a> Actor<'a> {
     /// True once in so many seconds, and in different ticks for different enemies.
     #[inline]
     pub(crate) fn is_due(&self, seconds: f32) -> bool {
-        let phase = (self.tick().0 as u32).wrapping_add(self.id().get() as u32);
-        phase % self.view.world.rate.period(seconds) < self.elapsed().0
+        self.phase() % self.view.world.rate.period(seconds)
+            < self.lod_state.elapsed().0 + self.lod_state.nap.missed().0
     }
-}
 
-/// Runs code as one enemy or as all of them.
-pub(crate) struct ActorQuery<'a> {
-    pub columns: Columns<'a>,
-    pub world: &'a WorldState,
-    pub row_index: &'a RowIndex,
-    pub stats: &'a [ArchetypeStats],
-    pub factions: &'a Factions,
-}
-
-impl ActorQuery<'_> {
-    /// Runs `act` in parallel for each enemy that steps in this tick, if it `concerns` that one.
-    /// `outboxes` has one list for each block of rows, and `shared` is lent to `act` for as long as
-    /// its actor lives.
-    #[inline(always)]
-    pub fn for_each<S: Sync + ?Sized>(
-        &mut self,
-        outboxes: &mut [Vec<DeferredEffect>],
-        shared: &S,
-        concerns: impl Fn(&WorldView, &Body, &Memory, LodState) -> bool + Sync,
-        act: impl for<'b> Fn(&mut Actor<'b>, &'b S) + Sync,
-    ) {
-        let ActorQuery { columns, world, row_index, stats, factions } = self;
-        let view = &WorldView { world, bodies: &columns.bodies, row_index, stats, factions };
-        let blocks = (
-            columns.lod_states.par_chunks(BLOCK),
-            columns.memories.par_chunks_mut(BLOCK),
-            columns.minds.par_chunks_mut(BLOCK),
-            columns.steerings.par_chunks_mut(BLOCK),
-            columns.routes.par_chunks_mut(BLOCK),
-            columns.characters.par_chunks_mut(BLOCK),
-            &world.grid.stepping,
-            outboxes,
-        );
-        blocks.into_par_iter().enumerate().with_max_len(1).for_each(|(block, columns)| {
-            let (lod_states, memories, minds, steerings, routes, characters, stepping, effects) =
-                columns;
-            // With equal lengths, one bounds check serves all.
-            let (first, count) = (block * BLOCK, lod_states.len());
-            let (bodies, memories, minds) =
-                (&view.bodies[first..][..count], &mut memories[..count], &mut minds[..count]);
-            let (steerings, routes, characters) =
-                (&mut steerings[..count], &mut routes[..count], &mut characters[..count]);
-            warm(stepping, count, |index| bodies[index].health + memories[index].awareness);
-            widest(
-                #[inline(always)]
-                || {
-                    for index in stepping.iter().copied().map(usize::from) {
-                        let (lod_state, body, memory) =
-                            (lod_states[index], &bodies[index], &mut memories[index]);
-                        if concerns(view, body, memory, lod_state) {
-                            let (mind, steering) = (&mut minds[index], &mut steerings[index]);
-                            let (route, character) = (&mut routes[index], &mut characters[index]);
-                            let (stats, row, role) = (
-                                view.stats_of(body),
-                                (first + index) as u32,
-                                &ActionSettings::NONE,
-                            );
-                            act(
-                                &mut Actor {
-                                    view,
-                                    body,
-                                    stats,
-                                    lod_state,
-                                    row,
-                                    role,
-                                    memory,
-                                    mind,
-                                    steering,
-                                    route,
-                                    character,
-                                    effects,
-                                },
-                                shared,
-                            );
-                        }
-                    }
-                },
-            );
-        });
+    /// How long it is until that is next true.
+    #[inline]
+    pub(crate) fn until_due(&self, seconds: f32) -> Ticks {
+        let period = self.view.world.rate.period(seconds);
+        Ticks(period - self.phase() % period)
     }
-}
 
-impl<'a> WorldView<'a> {
-    /// An actor for a copy of the enemy in a row, for use outside the parallel phases.
-    pub(crate) fn actor(
-        &'a self,
-        row: usize,
-        enemy: &'a mut Enemy,
-        effects: &'a mut Vec<DeferredEffect>,
-    ) -> Actor<'a> {
-        let Enemy { body, lod_state, memory, mind, steering, route, character } = enemy;
-        let (stats, role, row) = (self.stats_of(body), &ActionSettings::NONE, row as u32);
-        Actor {
-            view: self,
-            body,
-            stats,
-            lod_state: *lod_state,
-            row,
-            role,
-            memory,
-            mind,
-            steering,
-            route,
-            character,
-            effects,
-        }
+    #[inline]
+    fn phase(&self) -> u32 {
+        (self.tick().0 as u32).wrapping_add(self.id().get() as u32)
     }
 }

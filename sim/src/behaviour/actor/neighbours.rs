@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use glam::Vec2;
 
 use super::Actor;
-use crate::state::enemy::{Body, Life};
+use crate::state::enemy::Body;
 use crate::state::spatial::Neighbour;
 
 /// A look at the neighbours stops after this many, which keeps a pile-up linear.
@@ -25,8 +25,7 @@ impl<'a> Actor<'a> {
     ) {
         let (mut left, mut elsewhere) = (most, 0);
         self.view.world.grid.search(centre, radius, |spot| {
-            let rise = (spot.z - self.body.z).abs() - LEVEL_WITHIN;
-            if rise > 0.0 && (spot.at - centre).extend(rise).length() > radius {
+            if self.is_too_high_or_low(spot, centre, radius) {
                 elsewhere += 1;
             } else if spot.row != self.row {
                 visit(spot);
@@ -35,6 +34,20 @@ impl<'a> Actor<'a> {
             let is_done = left == 0 || elsewhere > 4 * MAX_LOOKED_AT;
             if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
+    }
+
+    /// Whether any other within `radius` passes a test.
+    #[inline]
+    fn has_neighbour(&self, centre: Vec2, radius: f32, test: impl Fn(&Neighbour) -> bool) -> bool {
+        self.view.world.grid.any(centre, radius, |spot| {
+            test(spot) && spot.row != self.row && !self.is_too_high_or_low(spot, centre, radius)
+        })
+    }
+
+    #[inline(always)]
+    fn is_too_high_or_low(&self, spot: &Neighbour, centre: Vec2, radius: f32) -> bool {
+        let rise = (spot.z - self.body.z).abs() - LEVEL_WITHIN;
+        rise > 0.0 && (spot.at - centre).extend(rise).length() > radius
     }
 
     #[inline]
@@ -81,22 +94,14 @@ impl<'a> Actor<'a> {
     /// Whether an enemy that nobody can move is near enough to be the cause of a jam.
     pub(crate) fn is_near_a_fixed_body(&self) -> bool {
         const JAM: f32 = 8.0;
-        let mut found = false;
-        if self.is_due(1.0) {
-            self.for_each_neighbour(self.body.at, JAM, MAX_LOOKED_AT, |spot| {
-                found |= spot.is_fixed()
-            });
-        }
-        found
+        self.is_due(1.0) && self.has_neighbour(self.body.at, JAM, Neighbour::is_fixed)
     }
 
     /// Whether others stand at a place already, or it is among the first there itself.
     pub(super) fn is_mobbed(&self, place: Vec2) -> bool {
         let stride = self.stats.radius + self.view.world.grid.widest;
-        let mut mobbed = self.body.at.distance(place) < 2.0 * stride + self.memory.target_radius;
-        let beside = place.move_towards(self.body.at, stride);
-        self.for_each_neighbour(beside, 2.0 * stride, 1, |_| mobbed = true);
-        mobbed
+        self.body.at.distance(place) < 2.0 * stride + self.memory.target_radius
+            || self.has_neighbour(place.move_towards(self.body.at, stride), 2.0 * stride, |_| true)
     }
 
     /// Whether only a wall's thickness, or a crowd that has come to rest, parts it from its goal.
@@ -106,13 +111,7 @@ impl<'a> Actor<'a> {
         };
         let (goal, stride) =
             (end.truncate(), self.stats.radius + self.view.world.grid.widest.max(0.3));
-        let is_taken = |place: Vec2| {
-            let mut settled = false;
-            self.for_each_neighbour(place, stride, 8, |spot| {
-                settled |= self.view.bodies[spot.row as usize].life == Life::Free
-            });
-            settled
-        };
+        let is_taken = |place| self.has_neighbour(place, stride, |spot| !spot.is_ordered);
         // The crowd must be round, and not merely a queue that points at the goal.
         let (world, inward) = (self.view.world, (self.body.at - goal) * 0.7);
         let flanks = [inward.perp(), -inward.perp()].map(|offset| goal + offset);
@@ -123,6 +122,7 @@ impl<'a> Actor<'a> {
         let strides = (self.body.at.distance(goal) / stride) as u32;
         strides < 256
             && (1..=strides)
+                .rev()
                 .all(|count| is_taken(self.body.at.move_towards(goal, count as f32 * stride)))
             && (strides < 2 || flanks.into_iter().all(|place| is_taken(place) || is_shut(place)))
     }

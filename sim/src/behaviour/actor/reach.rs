@@ -59,6 +59,12 @@ impl Actor<'_> {
         if self.stats.swims() { velocity } else { velocity.with_z(0.0) }
     }
 
+    /// The fastest that its distance to its target changes, if neither speeds up unduly.
+    #[inline]
+    pub(crate) fn closing_speed(&self) -> f32 {
+        self.stats.top_speed + self.target_velocity().length()
+    }
+
     /// How its target is moving; zero unless that is in sight.
     #[inline]
     pub(crate) fn target_velocity(&self) -> Vec3 {

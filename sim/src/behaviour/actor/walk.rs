@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3};
 use throng_protocol::{EntityId, Position};
 
 use super::Actor;
+use crate::base::time::Ticks;
 use crate::space::nav::{Priority, Trip};
 use crate::state::enemy::Drive;
 
@@ -12,6 +13,8 @@ const ARRIVAL: f32 = 0.45;
 /// Seconds without headway after which a walk is given up.
 const STUCK_S: f32 = 5.0;
 
+/// One whose walk is hindered asks this often, in seconds, whether it is as near as it can get.
+pub(crate) const HINDERED_S: f32 = 0.4;
 /// Seconds for which a pursuer waits behind others without question.
 const QUEUE_S: f32 = 3.0;
 
@@ -41,7 +44,7 @@ impl Actor<'_> {
             Walk::Failed
         } else if steering.arrived
             || ((steering.is_blocked || steering.stalled_s > 0.4)
-                && self.is_due(0.25)
+                && self.is_due(HINDERED_S)
                 && self.is_as_near_as_can_be())
         {
             Walk::Arrived
@@ -50,6 +53,16 @@ impl Actor<'_> {
         } else {
             Walk::Underway
         }
+    }
+
+    /// The same, for an action that has nothing else to do while it is under way.
+    #[inline]
+    pub(crate) fn await_walk(&mut self) -> Walk {
+        let walk = self.walk();
+        if walk == Walk::Underway {
+            self.wake_in(Ticks::FOR_EVER);
+        }
+        walk
     }
 
     /// Stops walking.
@@ -67,6 +80,13 @@ impl Actor<'_> {
         } else {
             Drive::Stand
         });
+    }
+
+    /// The same, but bending its course round those ahead.
+    #[inline]
+    pub(crate) fn steer_at(&mut self, velocity: Vec3) {
+        self.move_at(velocity);
+        self.steering.avoids = true;
     }
 
     /// Turns toward a point, whenever it is not following a path.
@@ -126,7 +146,7 @@ impl Actor<'_> {
         {
             self.route.stop();
         }
-        self.steering.drive = drive;
+        (self.steering.drive, self.steering.avoids) = (drive, false);
     }
 
     /// Sets off for `goal`, or for a place `within` reach of it if no path leads to the goal
@@ -187,6 +207,7 @@ impl Actor<'_> {
             world.tick,
         );
         (self.steering.arrived, self.steering.look, self.steering.post) = (false, Vec3::ZERO, None);
+        self.steering.avoids = false;
     }
 
     /// Whether the cell at a place holds a ward or a fire that it fears.

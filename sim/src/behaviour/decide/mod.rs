@@ -3,6 +3,7 @@
 mod evade;
 mod explain;
 mod facts;
+mod nap;
 mod transition;
 
 use std::sync::Arc;
@@ -120,6 +121,7 @@ pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
     if me.mind.evading {
         evade::steer(me, &brain.state_actions[me.mind.state.index()]);
     }
+    (me.lod_state.nap, me.lod_state.vigil) = (nap::allowed(me, brain), nap::vigil(me, brain));
 }
 
 #[inline(never)]
@@ -227,8 +229,11 @@ fn act<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
     }
     let state_action = &brain.state_actions[me.mind.state.index()];
     me.role = &state_action.role;
+    me.overslept = me.lod_state.nap.missed();
+    me.deadline = if state_action.action.is_some() { Ticks::ZERO } else { Ticks::FOR_EVER };
     let status =
         state_action.action.as_ref().map_or(Status::Running, |doing| doing.action.tick(me));
+    me.overslept = Ticks::ZERO;
     let timeout = brain.machine.state(me.mind.state).timeout;
     me.mind.run = match status {
         Status::Running if timeout.is_none_or(|limit| me.mind.acting_for < limit) => {

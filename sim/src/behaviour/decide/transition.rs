@@ -9,7 +9,7 @@ use crate::base::time::Ticks;
 use crate::behaviour::action::Action;
 use crate::behaviour::actor::Actor;
 use crate::rules::machine::{Choice, StateId};
-use crate::state::enemy::{ActionPhase, Progress, Steering};
+use crate::state::enemy::{ActionPhase, Nap, Progress, Steering};
 use crate::state::world::Effect;
 
 /// Enters the first state. `lost` is the one that a reload took away, if that is the cause.
@@ -70,6 +70,7 @@ fn run_hook(me: &mut Actor, hook: &Option<Arc<dyn Action>>) {
         action.tick(me);
         action.exit(me);
         halt(me);
+        me.deadline = Ticks::ZERO;
     }
 }
 
@@ -77,7 +78,7 @@ pub(super) fn start_action<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
     let state_action = &brain.state_actions[me.mind.state.index()];
     (me.mind.run, me.mind.acting_for, me.mind.progress) =
         (ActionPhase::Running, Ticks::ZERO, Progress::default());
-    me.role = &state_action.role;
+    (me.role, me.lod_state.nap) = (&state_action.role, Nap::NONE);
     state_action.action.iter().for_each(|doing| doing.action.enter(me));
 }
 

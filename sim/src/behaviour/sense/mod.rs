@@ -10,33 +10,52 @@ pub use sight::SightResult;
 pub(crate) use sight::{can_touch, look};
 pub(crate) use stimulus::deliver;
 
-use crate::behaviour::actor::Actor;
+use crate::base::prefetch::{looking_ahead, prefetch};
+use crate::behaviour::actor::{Actor, Candidates};
 use crate::rules::machine::Signals;
-use crate::state::enemy::{Body, LodState, Memory};
+use crate::state::enemy::{Body, LodState, Vigil, pick};
 use crate::state::world::{Effect, WorldView};
 
-/// False only if [`sense`] would change nothing: the enemy has nothing on its mind, and nobody
-/// near.
+/// Lists those of a block who think in this tick: all whose naps are over, or end at what they see.
 #[inline(always)]
-pub(crate) fn has_anything_to_sense(
-    view: &WorldView,
-    body: &Body,
-    memory: &Memory,
-    lod_state: LodState,
-) -> bool {
-    let world = view.world;
-    let has_company = || {
-        world.faction_grid.feuding
-            || world.wards.count() > 0
-            || world.avatar_index.near(body.at).next().is_some()
+pub(crate) fn wake(view: &WorldView, block: Candidates, thinking: &mut Vec<u16>) {
+    let Candidates { bodies, lod_states, stepping } = block;
+    let keeps_watch = |lod_state: &LodState| !(lod_state.nap.is_over() | lod_state.is_engaged());
+    pick(stepping.iter().copied(), |place| keeps_watch(&lod_states[place]), thinking);
+    for [place, later] in looking_ahead(thinking) {
+        prefetch(&bodies[later]);
+        if lod_states[place].dozing || is_startled(view, &bodies[place], lod_states[place].vigil) {
+            lod_states[place].nap.end();
+        }
+    }
+    let thinks = |place: usize| {
+        let nap = &mut lod_states[place].nap;
+        let is_over = nap.is_over();
+        nap.go_on();
+        is_over
     };
-    body.is_alive() && (!memory.is_blank() || (!lod_state.dozing && has_company()))
+    pick(stepping.iter().copied(), thinks, thinking);
 }
 
-/// Brings one living enemy's memory up to date.
+/// False only if one with no target in sight would notice nothing.
+#[inline(always)]
+fn is_startled(view: &WorldView, body: &Body, vigil: Vigil) -> bool {
+    let (world, stats) = (view.world, view.stats_of(body));
+    let feels_ward = || stats.flies() || world.map.is_warded(world.map.cell_at(body.position()));
+    target::may_see_a_foe(view, body, stats)
+        || (world.wards.count() > 0 && feels_ward())
+        || (vigil == Vigil::FoesAndFire && world.map.burning_cell_at(body.position()).is_some())
+}
+
+/// Brings one enemy's memory up to date.
 #[inline(always)]
 pub(crate) fn sense(me: &mut Actor) {
-    mood::settle(me);
+    me.catch_up();
+    // One that dozes has nobody near.
+    if !me.body.is_alive() || (me.lod_state.dozing && me.memory.is_blank()) {
+        return;
+    }
+    me.calm_down(me.elapsed());
     if me.memory.stirred {
         let (elapsed, extras) = (me.elapsed(), me.character.extras());
         me.memory.stirred =

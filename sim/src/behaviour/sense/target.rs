@@ -8,9 +8,10 @@ use throng_protocol::EntityId;
 
 use super::sight::{SightResult, awareness_rate, look};
 use crate::behaviour::actor::Actor;
-use crate::rules::archetype::Cone;
+use crate::rules::archetype::{ArchetypeStats, Cone};
 use crate::rules::faction::FactionSet;
-use crate::state::enemy::Creature;
+use crate::state::enemy::{Body, Creature};
+use crate::state::world::{WorldState, WorldView};
 
 /// One that sees its target looks for a better one once in this many seconds, and when it is hurt.
 const RECONSIDER_S: f32 = 0.25;
@@ -86,9 +87,41 @@ fn track(me: &mut Actor, foes: FactionSet, taunted: bool) -> bool {
 
 #[inline(always)]
 fn can_see(me: &Actor, cone: Option<Cone>, creature: &Creature) -> bool {
-    let sighting = look(me.map(), me.body, me.stats, me.stats.sight.range, cone, creature);
+    is_visible(me.view.world, (me.body, me.stats), cone, creature)
+}
+
+/// False only if [`best_in_sight`] would find nobody for one that has no target in sight.
+#[inline(always)]
+pub(super) fn may_see_a_foe(view: &WorldView, body: &Body, stats: &ArchetypeStats) -> bool {
+    let (world, foes, sight) = (view.world, view.factions.foes(body.faction), &stats.sight);
+    for avatar in world.avatar_index.near(body.at) {
+        if avatar.at.truncate().distance_squared(body.at) <= sight.range * sight.range
+            && avatar.alive
+            && foes.contains(avatar.faction)
+            && is_visible(world, (body, stats), Some(sight.cone), avatar)
+        {
+            return true;
+        }
+    }
+    is_at_a_front(world, body, foes)
+}
+
+/// Whether a hostile enemy may be within sight.
+#[inline(always)]
+fn is_at_a_front(world: &WorldState, body: &Body, foes: FactionSet) -> bool {
+    world.faction_grid.feuding && world.faction_grid.near[world.tiling.tile(body.at)].meets(foes)
+}
+
+#[inline(always)]
+fn is_visible(
+    world: &WorldState,
+    (body, stats): (&Body, &ArchetypeStats),
+    cone: Option<Cone>,
+    creature: &Creature,
+) -> bool {
+    let sighting = look(&world.map, body, stats, stats.sight.range, cone, creature);
     if matches!(sighting, SightResult::Clear | SightResult::Hidden { .. }) {
-        me.view.world.work.add_ray(me.tick(), me.body.at);
+        world.work.add_ray(world.tick, body.at);
     }
     sighting == SightResult::Clear
 }
@@ -122,8 +155,7 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
             weigh(avatar);
         }
     }
-    if world.faction_grid.feuding
-        && world.faction_grid.near[world.tiling.tile(me.body.at)].meets(foes)
+    if is_at_a_front(world, me.body, foes)
         && (me.is_due(SCAN_S) || sight.gradual.is_some() || !me.memory.signals.is_empty())
     {
         let mut weigh = |row: usize| weigh(&me.view.enemy(row));

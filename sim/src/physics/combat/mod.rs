@@ -102,6 +102,7 @@ impl Combat<'_> {
                 .temper
                 .aggression_per_hit;
             stir(&mut self.columns.memories[row], Temperament::AGGRESSION, points);
+            self.columns.lod_states[row].nap.end();
         }
         if !self.host_decides {
             self.hurt(victim, amount, Some(by), Some(kind));

@@ -8,28 +8,16 @@
 mod avoidance;
 mod contact;
 mod half_planes;
+mod muster;
 mod neighbourhood;
+mod overlap;
 mod pairs;
 mod right_of_way;
 
-pub(crate) use avoidance::{Outlook, congestion, look_ahead};
-pub(crate) use contact::{Contacts, overlaps};
+pub(crate) use avoidance::{Looks, Outlook, congestion};
+pub(crate) use contact::{Contacts, MARGIN, Manner, Pressure, Walker};
+pub(crate) use overlap::{overlaps, share_overlapping};
+
 pub(crate) use neighbourhood::Neighbourhood;
 pub(crate) use pairs::CORE;
-pub(crate) use right_of_way::{Wish, negotiate};
-
-/// Those who are further apart in height than this many metres, and than their radii, do not touch.
-const STATURE: f32 = 1.5;
-
-/// Whether two bodies are near enough in height to touch. `touch` is the sum of their radii.
-#[inline(always)]
-pub(crate) fn is_level_with(rise: f32, touch: f32) -> bool {
-    (rise.abs() < STATURE) | (rise.abs() < touch)
-}
-
-/// As `clamp`, but with no branch and no check.
-#[inline(always)]
-pub(crate) fn clamped(value: f32, least: f32, most: f32) -> f32 {
-    let value = if value > least { value } else { least };
-    if value < most { value } else { most }
-}
+pub(crate) use right_of_way::{PATIENCE_S, Wish, negotiate};

@@ -7,16 +7,18 @@
 //! make one.
 
 use glam::Vec2;
+use smallvec::SmallVec;
 
-use super::contact::{Contact, Contacts};
+use super::contact::{Contact, Walker};
 use super::pairs::CORE;
 use crate::base::random::Dice;
+use crate::space::map::{Hull, Medium};
 use crate::state::enemy::{Claim, Intent, Urge};
 use crate::state::spatial::Neighbour;
 use crate::state::world::WorldState;
 
 /// After this many seconds without headway it may claim, and after this many insist.
-const PATIENCE_S: f32 = 1.3;
+pub(crate) const PATIENCE_S: f32 = 1.3;
 const INSISTS_S: f32 = 2.5;
 /// After this many it takes itself to be wedged, and not in a queue.
 const WEDGED_S: f32 = 4.0;
@@ -24,7 +26,7 @@ const WEDGED_S: f32 = 4.0;
 const CLAIMS_PER_S: f32 = 4.6;
 /// The same behind those who fight, and in a queue, which nearly always clears by itself.
 const CLAIMS_IN_A_FIGHT_PER_S: f32 = 0.3;
-const CLAIMS_IN_QUEUE_PER_S: f32 = 0.06;
+const CLAIMS_IN_QUEUE_PER_S: f32 = 0.1;
 /// A claim lapses this many seconds after it was last of use.
 const CLAIM_S: f32 = 0.9;
 /// It is shared by one that goes at least at this share of its follower's speed.
@@ -35,6 +37,9 @@ const ASIDE_S: f32 = 0.1;
 const SLIGHT: f32 = 3.0;
 /// A claim is passed on no further, so that it cannot go round a ring for ever.
 const MAX_HOPS: u8 = 200;
+/// With no wall within this many of its radii, its claim is passed on only this often.
+const OPEN: f32 = 2.5;
+const HOPS_IN_THE_OPEN: u8 = 2;
 
 /// What an enemy would do if nobody claimed the way.
 #[derive(Clone, Copy)]
@@ -46,23 +51,32 @@ pub(crate) struct Wish {
     pub stalled_s: f32,
     /// Whether its last step made headway.
     pub is_moving: bool,
+    /// Whether it flees or is under orders, and so must get out of a mob.
+    pub is_urgent: bool,
+    pub medium: Medium,
 }
 
-/// Its intent for this tick. One that then yields must go the intent's way, and not its own.
-#[inline(always)]
+/// Its intent for this tick, if a claim decides that. One that then yields must go the intent's way,
+/// and not its own.
 pub(crate) fn negotiate(
     me: &Neighbour,
     wish: Wish,
-    contacts: &Contacts,
+    walker: Walker,
     world: &WorldState,
-) -> Intent {
+) -> Option<Intent> {
     let roll = || Dice::new(world.tick.0, me.row.into()).share() / world.rate.tick_s;
     let nerve =
         if wish.urge == Urge::Walking && wish.stalled_s > PATIENCE_S { roll() } else { f32::MAX };
-    match nerve < CLAIMS_PER_S || contacts.urge.max(me.intent.urge) >= Urge::Yielding {
-        true => Jam { me, wish, nerve, contacts, world }.settle(),
-        false => Intent::new(wish.urge, wish.way, Claim::default()),
+    (nerve < CLAIMS_PER_S || walker.pressure().meets_claim || me.intent.urge >= Urge::Yielding)
+        .then_some(())?;
+    let bears = |intent: Intent| intent.urge >= Urge::Yielding && intent.claim.hops < MAX_HOPS;
+    let mut bearers = SmallVec::<[_; 8]>::new();
+    for contact in walker.contacts(&world.grid) {
+        if bears(contact.other.intent) {
+            bearers.push(contact);
+        }
     }
+    Jam { me, wish, nerve, walker, bearers: &bearers, world }.settle()
 }
 
 struct Jam<'a> {
@@ -70,18 +84,17 @@ struct Jam<'a> {
     wish: Wish,
     /// It claims now if claims are made more often than this in a second.
     nerve: f32,
-    contacts: &'a Contacts<'a>,
+    walker: Walker<'a>,
+    /// The neighbours who bear a claim.
+    bearers: &'a [Contact<'a>],
     world: &'a WorldState,
 }
 
 impl Jam<'_> {
-    #[inline(never)]
-    fn settle(&self) -> Intent {
-        let Wish { urge, way, .. } = self.wish;
+    fn settle(&self) -> Option<Intent> {
         let claim =
             || self.share_claim().or_else(|| self.keep_claim()).or_else(|| self.make_claim());
-        let settled = self.give_way().or_else(|| (urge == Urge::Walking).then(claim)?);
-        settled.unwrap_or(Intent::new(urge, way, Claim::default()))
+        self.give_way().or_else(|| (self.wish.urge == Urge::Walking).then(claim)?)
     }
 
     fn give_way(&self) -> Option<Intent> {
@@ -129,9 +142,13 @@ impl Jam<'_> {
 
     fn keep_claim(&self) -> Option<Intent> {
         let mut claim = (self.rank() > 0).then(|| self.me.intent.claim.aged())?;
-        let is_ducking = || self.contacts.iter().any(|contact| contact.nearness < CORE);
+        let is_ducking =
+            || self.walker.contacts(&self.world.grid).any(|contact| contact.nearness < CORE);
         if self.wish.is_moving && (self.obstacles().next().is_some() || is_ducking()) {
             claim.left = self.steps(CLAIM_S);
+        }
+        if !self.wish.is_urgent {
+            claim.hops = claim.hops.max(self.least_hops());
         }
         Some(Intent::new(self.me.intent.urge, self.wish.way, claim))
     }
@@ -141,6 +158,7 @@ impl Jam<'_> {
         let per_s = |Contact { other, .. }: Contact| match other.intent.urge {
             Urge::Idle => CLAIMS_PER_S,
             Urge::Walking if other.intent.way().dot(way) < 0.0 => CLAIMS_PER_S,
+            Urge::Waiting if self.wish.is_urgent => CLAIMS_PER_S,
             Urge::Waiting => CLAIMS_IN_A_FIGHT_PER_S,
             _ => CLAIMS_IN_QUEUE_PER_S,
         };
@@ -148,7 +166,26 @@ impl Jam<'_> {
             && self.obstacles().any(|obstacle| self.nerve < per_s(obstacle)))
             || (self.nerve < CLAIMS_IN_A_FIGHT_PER_S && stalled_s > WEDGED_S);
         let urge = if stalled_s > INSISTS_S { Urge::Insisting } else { Urge::Claiming };
-        dares.then(|| Intent::new(urge, way, Claim { age: 1, left: self.steps(CLAIM_S), hops: 0 }))
+        dares.then(|| {
+            Intent::new(
+                urge,
+                way,
+                Claim { age: 1, left: self.steps(CLAIM_S), hops: self.least_hops() },
+            )
+        })
+    }
+
+    /// In the open there is room to make way, so a claim need not go far. Else it would stir up a whole mob.
+    fn least_hops(&self) -> u8 {
+        let (Neighbour { at, z, radius, .. }, medium) = (*self.me, self.wish.medium);
+        let hull = Hull { medium, radius: radius * OPEN, height: 0.0 };
+        let is_mobbed =
+            || self.obstacles().any(|obstacle| obstacle.other.intent.urge == Urge::Waiting);
+        if self.world.map.fits(hull, at.extend(z)) && !(self.wish.is_urgent && is_mobbed()) {
+            MAX_HOPS - HOPS_IN_THE_OPEN
+        } else {
+            0
+        }
     }
 
     /// One that is beside another is in its way too, if nothing has moved for long.
@@ -170,15 +207,13 @@ impl Jam<'_> {
 
     /// Of those who bear a claim and pass a test, the one with the best claim.
     fn foremost(&self, test: impl Fn(Contact) -> bool) -> Option<Contact<'_>> {
-        let bears = |intent: Intent| intent.urge >= Urge::Yielding && intent.claim.hops < MAX_HOPS;
-        let bearers =
-            self.contacts.iter().filter(|&contact| bears(contact.other.intent) && test(contact));
+        let bearers = self.bearers.iter().copied().filter(|&contact| test(contact));
         bearers.max_by_key(|contact| contact.other.intent.claim.rank())
     }
 
     /// The enemies in front of it that are not going on ahead.
     fn obstacles(&self) -> impl Iterator<Item = Contact<'_>> {
-        self.contacts.iter().filter(|Contact { other, normal, .. }| {
+        self.walker.contacts(&self.world.grid).filter(|Contact { other, normal, .. }| {
             let goes_on = other.intent.urge >= Urge::Walking
                 && other.intent.urge != Urge::Yielding
                 && other.intent.way().dot(*normal) > 0.0;

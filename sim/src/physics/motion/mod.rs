@@ -1,27 +1,28 @@
 //! Moves bodies as their steering asks: turning, keeping out of each other, and sliding along walls.
 //!
-//! A step is a long chain of slow arithmetic. So a [`Batch`] gathers what some enemies wish, works
-//! their steps out four at a time, and only then moves each among its neighbours and walls.
+//! Enemies go in batches, and each stage of a step is done for a whole [`batch`] before the next.
 
+mod batch;
 mod block;
-
+mod coast;
 mod outlook;
 mod post;
+mod rows;
 mod step;
 mod stride;
 mod vertical;
+mod walls;
 
 use glam::{Vec2, Vec3};
 
-pub(crate) use block::{MotionContext, RowBlock};
+pub(crate) use rows::{MotionContext, RowBlock};
 
-use step::StepLanes;
+pub(crate) use coast::Spans;
 
-use crate::base::lanes::LANES;
-use crate::physics::crowd::Contacts;
 use crate::rules::archetype::ArchetypeStats;
 use crate::space::nav::{Heading, Route};
 use crate::state::enemy::{Body, Drive, LodState, Memory, Steering, Urge};
+use crate::state::spatial::Neighbour;
 use crate::state::world::WorldState;
 
 /// How many legs of its route a dozing enemy walks in one step.
@@ -37,21 +38,15 @@ struct Mover<'a> {
     pub route: &'a mut Route,
     pub memory: &'a Memory,
     pub stats: &'a ArchetypeStats,
-    pub lod_state: LodState,
+    pub lod_state: &'a mut LodState,
 }
 
 /// What an enemy would do if it were alone.
 #[derive(Clone, Copy, Default)]
 struct DesiredMotion {
-    /// The offset to what it turns toward; zero for nothing.
+    /// These three are as in a [`step::Gait`].
     look: Vec2,
-    /// Whether it has had time to turn any way at all.
-    snaps: bool,
-    /// Metres to walk toward that, but never past it.
     walk: f32,
-    /// Whether it sets off before it has turned, as it must in a crowd, or each corner would hold up all behind it.
-    shuffles: bool,
-    /// Or else a step to take, whichever way it faces.
     strafe: Vec2,
     /// Metres up.
     rise: f32,
@@ -62,59 +57,22 @@ struct DesiredMotion {
     at_link: bool,
 }
 
-/// The steps of up to [`Batch::SIZE`] enemies.
-#[derive(Default)]
-struct Batch {
-    strides: [StepLanes; Batch::SIZE / LANES],
-    desired: [DesiredMotion; Batch::SIZE],
-}
-
-impl Batch {
-    pub const SIZE: usize = 32;
-
-    #[inline(always)]
-    pub fn gather(&mut self, place: usize, mut mover: Mover, world: &WorldState) {
-        self.desired[place] = mover.desired(world);
-        self.strides[place / LANES].load(
-            place % LANES,
-            mover.body,
-            mover.stats,
-            &self.desired[place],
-        );
-    }
-
-    #[inline(always)]
-    pub fn work_out(&mut self, count: usize) {
-        self.strides[..count.div_ceil(LANES)].iter_mut().for_each(StepLanes::work_out);
-    }
-
-    /// Moves one as far as its neighbours and the walls let it.
-    #[inline(always)]
-    pub fn take_step(
-        &self,
-        place: usize,
-        mut mover: Mover,
-        contacts: &mut Contacts,
-        world: &WorldState,
-    ) {
-        let (strides, lane) = (&self.strides[place / LANES], place % LANES);
-        mover.body.facing = strides.facing.get(lane);
-        let stride = (strides.direction.get(lane), strides.length[lane]);
-        mover.stride(stride, &self.desired[place], contacts, world);
-    }
-}
-
 impl Mover<'_> {
     #[inline(always)]
     fn seconds(&self, world: &WorldState) -> f32 {
         self.lod_state.step_s(world.rate)
     }
 
+    /// As its neighbours know it.
+    #[inline(always)]
+    fn solid(&self) -> Neighbour {
+        Neighbour::of(self.body, self.stats, self.row)
+    }
+
     #[inline(always)]
     fn desired(&mut self, world: &WorldState) -> DesiredMotion {
-        let urge = if self.memory.sees { Urge::Waiting } else { Urge::Idle };
-        let desired =
-            DesiredMotion { snaps: self.lod_state.dozing, urge, ..DesiredMotion::default() };
+        let urge = if self.lod_state.is_engaged() { Urge::Waiting } else { Urge::Idle };
+        let desired = DesiredMotion { urge, ..DesiredMotion::default() };
         let evasion = self.steering.evasion;
         let drive = if evasion == Vec2::ZERO {
             self.steering.drive
@@ -131,7 +89,7 @@ impl Mover<'_> {
                 );
                 let waits = (queues & self.steering.is_queued)
                     | (!world.crossings.is_empty() && self.waits_for_ladder(world));
-                desired.shuffles = self.steering.is_jostled;
+
                 desired.urge = if waits { Urge::Waiting } else { Urge::Walking };
                 desired
             }
@@ -143,7 +101,7 @@ impl Mover<'_> {
                     look: self.look(velocity),
                     strafe: step.truncate(),
                     rise: step.z,
-                    urge: if self.memory.sees && evasion == Vec2::ZERO {
+                    urge: if self.lod_state.is_engaged() && evasion == Vec2::ZERO {
                         Urge::Waiting
                     } else {
                         Urge::Walking

@@ -1,10 +1,11 @@
 //! What an enemy decides about the crowd a few times a second, and not with each step.
 
 use glam::Vec2;
+use throng_protocol::internal::STANCE;
 
 use super::Mover;
 use crate::base::random::Dice;
-use crate::physics::crowd::{Neighbourhood, Outlook, look_ahead};
+use crate::physics::crowd::{Neighbourhood, Outlook};
 use crate::state::enemy::{Drive, Steering, Urge};
 use crate::state::spatial::Neighbour;
 use crate::state::world::WorldState;
@@ -18,69 +19,90 @@ const PURSUING_RANGE: f32 = 2.3;
 /// A pursuer at this share of its speed is keeping up with its pack, and need not look.
 const KEEPING_UP: f32 = 0.95;
 /// It swerves only where no wall or hazard is within this many metres.
-const CLEAR_FOR: f32 = 1.3;
+const CLEAR_FOR: f32 = 1.6;
 /// One that waits looks for a way round those in front until it has stalled for this many seconds.
-const CIRCLES_S: f32 = 2.5;
+const CIRCLES_S: f32 = 2.7;
+/// Nor does it look with this many neighbours.
+const HEMMED_IN: u8 = 5;
 /// Once it has stalled for this many seconds, it tries this many other places in a second.
-const RESTLESS_S: f32 = 0.7;
+const RESTLESS_S: f32 = 0.71;
 const SEEKS_PER_S: f32 = 2.5;
 /// They are this many of its radii nearer to the target.
-const NEARER: f32 = 3.3;
+const NEARER: f32 = 4.2;
 /// One that has stalled for this many seconds asks for a way round, this often in a second.
 const JAMMED_S: f32 = 1.0;
 const DETOURS_PER_S: f32 = 0.6;
 
+/// No detour pays within this many metres of a goal.
+const NEARLY_THERE: f32 = 5.0;
+
 impl Mover<'_> {
+    /// Says whether it is to look ahead too, at those that it has then found.
     #[inline(always)]
-    pub(super) fn look_about(&mut self, near: &mut Neighbourhood, world: &WorldState) {
-        let swerve = std::mem::take(&mut self.steering.swerve);
-        match (self.steering.drive, self.steering.post) {
-            (Drive::Route { speed, .. }, _)
-                if speed > 0.0
-                    && !self.lod_state.dozing
-                    && !self.stats.is_ghost()
-                    && self.steering.evasion == Vec2::ZERO =>
-            {
-                if self.steering.is_jostled && self.steering.stalled_s > 0.0 {
-                    self.route.skip_corner(&world.nav, &world.map, self.body.position());
-                }
-                self.steering.swerve = self.swerve(swerve, speed, world);
-                self.mind_the_jam(near, world);
-                self.seek_a_nearer_place(near, world);
+    pub(super) fn look_about(&mut self, near: &mut Neighbourhood, world: &WorldState) -> bool {
+        let steers = self.steering.speed() > 0.0
+            && !self.lod_state.dozing
+            && !self.stats.is_ghost()
+            && self.steering.evasion == Vec2::ZERO;
+        if steers && self.steering.follows_route() && self.steering.stalled_s > 0.0 {
+            if self.steering.is_jostled {
+                self.route.skip_corner(&world.nav, &world.map, self.body.position());
             }
-            (Drive::Stand, Some(post)) => self.review_post(post, near),
-            _ => {}
+            self.mind_the_jam(near, world);
+            if self.seek_a_nearer_place(near, world).is_some() {
+                return false;
+            }
+        } else if let (Drive::Stand, Some(post)) = (self.steering.drive, self.steering.post) {
+            self.review_post(post, near, world);
         }
+        let Some(range) = self.range().filter(|_| steers) else {
+            self.steering.swerve = Vec2::ZERO;
+            return false;
+        };
+        let me = self.solid();
+        let (centre, margin) = self.outlook().field(&me, range);
+        !near.find(&me, centre, margin, world).is_empty() || self.steering.swerve != Vec2::ZERO
     }
 
+    /// How many metres it looks ahead, if it has cause to.
     #[inline(always)]
-    fn swerve(&self, swerve: Vec2, speed: f32, world: &WorldState) -> Vec2 {
-        let (me, Steering { is_jostled, stalled_s, .. }) =
-            (Neighbour::of(self.body, self.stats, self.row), *self.steering);
+    fn range(&self) -> Option<f32> {
+        let Steering { is_jostled, stalled_s, swerve, company, .. } = *self.steering;
         let pursues = self.steering.pursues();
         let keeps_up = is_jostled
             && stalled_s == 0.0
             && swerve == Vec2::ZERO
-            && self.body.speed > speed * KEEPING_UP;
-        let range = match me.intent.urge {
-            Urge::Idle | Urge::Yielding => return Vec2::ZERO,
-            Urge::Waiting if stalled_s > CIRCLES_S => return Vec2::ZERO,
-            _ if pursues && keeps_up => return Vec2::ZERO,
-            _ if pursues => PURSUING_RANGE,
-            _ if is_jostled => JOSTLED_RANGE,
-            _ => RANGE,
-        };
-        let goal = self.route.goal().filter(|_| self.steering.on_last_leg);
-        let outlook = Outlook {
-            speed,
-            room: goal.map_or(f32::MAX, |goal| goal.truncate().distance(me.at)),
-            swerve,
-            target: self.memory.sees.then_some(self.memory.last_known.truncate()),
-            range,
-        };
-        let swerve = look_ahead(&me, outlook, &world.grid);
-        let ahead = me.at + me.intent.way().rotate(Vec2::X + swerve) * CLEAR_FOR;
-        if swerve.y.abs() < 0.1 || self.is_clear(ahead, world) { swerve } else { Vec2::ZERO }
+            && self.body.speed > self.steering.speed() * KEEPING_UP;
+        match self.body.intent.urge {
+            Urge::Idle | Urge::Yielding => None,
+            Urge::Waiting if stalled_s > CIRCLES_S || company >= HEMMED_IN => None,
+            _ if pursues => (!keeps_up).then_some(PURSUING_RANGE),
+            _ => Some(if is_jostled { JOSTLED_RANGE } else { RANGE }),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn outlook(&self) -> Outlook {
+        let (steering, goal) =
+            (&*self.steering, self.route.goal().filter(|_| self.steering.on_last_leg));
+        Outlook {
+            speed: steering.speed(),
+            room: goal.map_or(f32::MAX, |goal| goal.truncate().distance(self.body.at)),
+            swerve: steering.swerve,
+            target: if self.lod_state.is_engaged() {
+                self.memory.last_known.truncate()
+            } else {
+                Neighbour::FAR.at
+            },
+        }
+    }
+
+    /// Takes up a swerve, unless that leads to a wall or a hazard.
+    #[inline(always)]
+    pub(super) fn swerve(&mut self, swerve: Vec2, world: &WorldState) {
+        let ahead = self.body.at + self.body.intent.way().rotate(Vec2::X + swerve) * CLEAR_FOR;
+        let is_safe = swerve.y.abs() < 0.1 || self.is_clear(ahead, world);
+        self.steering.swerve = if is_safe { swerve } else { Vec2::ZERO };
     }
 
     fn is_clear(&self, place: Vec2, world: &WorldState) -> bool {
@@ -106,12 +128,13 @@ impl Mover<'_> {
             .goal()
             .filter(|_| is_restless && dice.chance(SEEKS_PER_S * LOOK_S))?
             .truncate();
-        let (me, direction) = (Neighbour::of(self.body, self.stats, self.row), dice.direction());
+        let (me, direction) = (self.solid(), dice.direction());
         let outward = me.at - goal;
-        let distance = outward.length() - NEARER * me.radius;
+        let distance =
+            (outward.length() - NEARER * me.radius).max(self.stats.attack_range * STANCE);
         let place = goal + direction * distance;
-        let is_free = distance > self.stats.attack_range + me.radius
-            && near.find(&me, place, 0.0).bodies().is_empty();
+        let is_free = outward.length() > self.stats.attack_range
+            && near.find(&me, place, 0.0, world).is_empty();
         (is_free && self.is_clear(place, world)).then_some(())?;
         // It backs out at an angle. Its way is inward, so its left is clockwise.
         let side = -outward.perp_dot(direction).signum();
@@ -124,11 +147,16 @@ impl Mover<'_> {
     fn mind_the_jam(&mut self, near: &mut Neighbourhood, world: &WorldState) {
         let is_jammed =
             self.steering.stalled_s > JAMMED_S && self.body.intent.urge >= Urge::Walking;
+        let is_nearly_there = self
+            .route
+            .goal()
+            .is_some_and(|goal| goal.truncate().distance(self.body.at) < NEARLY_THERE);
         if is_jammed && Dice::new(world.tick.0, self.body.id.get()).chance(DETOURS_PER_S * LOOK_S) {
-            let me = Neighbour::of(self.body, self.stats, self.row);
-            match near.find(&me, me.at, me.radius).bodies() {
-                [] => self.route.ask_again(world.tick),
-                _ => self.route.ask_for_detour(world.tick, self.steering.stalled_s),
+            let me = self.solid();
+            match near.find(&me, me.at, me.radius, world).is_empty() {
+                true => self.route.ask_again(world.tick),
+                false if is_nearly_there && !self.steering.under_orders => {}
+                false => self.route.ask_for_detour(world.tick, self.steering.stalled_s),
             }
         }
     }

@@ -5,8 +5,8 @@ use glam::Vec2;
 use super::{DesiredMotion, Mover};
 use crate::physics::crowd::Neighbourhood;
 use crate::space::nav::{Priority, Trip};
-use crate::state::enemy::{Drive, Post, Urge};
-use crate::state::spatial::Neighbour;
+use crate::state::enemy::{Post, Urge};
+
 use crate::state::world::WorldState;
 
 /// It goes back from further than this many metres, and to within this many.
@@ -22,12 +22,10 @@ const PACE: f32 = 0.6;
 const PATIENCE_S: f32 = 2.0;
 
 impl Mover<'_> {
-    /// Call it before others move it. One that is in a fight has no post.
+    /// Call it before others move one that stands, unless that is in a fight.
     #[inline(always)]
     pub(super) fn keep_post(&mut self, world: &WorldState) {
-        let stands =
-            matches!(self.steering.drive, Drive::Stand) && self.steering.evasion == Vec2::ZERO;
-        if stands && self.steering.post.is_none() && !self.memory.sees && !self.lod_state.dozing {
+        if self.steering.post.is_none() && self.steering.evasion == Vec2::ZERO {
             self.note_post(world);
         }
     }
@@ -42,7 +40,7 @@ impl Mover<'_> {
 
     /// Sets off for its post, pauses for passers-by, or gives it up.
     #[cold]
-    pub(super) fn review_post(&mut self, post: Post, near: &mut Neighbourhood) {
+    pub(super) fn review_post(&mut self, post: Post, near: &mut Neighbourhood, world: &WorldState) {
         let keeps = !self.memory.sees
             && self.steering.stalled_s < PATIENCE_S
             && self.steering.evasion == Vec2::ZERO;
@@ -51,9 +49,8 @@ impl Mover<'_> {
             return self.route.stop();
         };
         if post.returning || goal.truncate().distance(self.body.at) > ASTRAY {
-            let near =
-                near.find(&Neighbour::of(self.body, self.stats, self.row), self.body.at, CALM);
-            let is_calm = near.bodies().iter().all(|other| other.intent.urge < Urge::Walking);
+            let near = near.find(&self.solid(), self.body.at, CALM, world);
+            let is_calm = near.bodies(&world.grid).all(|other| other.intent.urge < Urge::Walking);
             self.steering.post = Some(Post { returning: is_calm, ..post });
         }
     }

@@ -1,72 +1,60 @@
-//! The arithmetic of one step, for four enemies at once: turning, and how far to walk.
+//! The arithmetic of one enemy's step if it were alone: turning, and how far to walk.
 
-use glam::{Vec2, Vec4};
+use glam::Vec2;
 
-use super::DesiredMotion;
-use crate::base::lanes::{Vec2s, select};
+use crate::base::lanes::{choose, greater, in_lanes, lesser, split};
 
-use crate::rules::archetype::ArchetypeStats;
-use crate::state::enemy::Body;
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct StepLanes {
-    look: Vec2s,
-    /// The cosine and sine of the most that it turns.
-    turn: Vec2s,
-    strafe: Vec2s,
-    /// The least cosine between its facing and its way at which it shuffles.
-    shuffles: Vec4,
-
-    // These go in, and are brought up to date.
-    pub facing: Vec2s,
-    /// How far it would go if it were alone.
-    pub length: Vec4,
-
-    // This comes out.
-    pub direction: Vec2s,
+in_lanes! {
+    pub(super) struct Gait {
+        pub facing: Vec2,
+        /// The offset to what it turns toward; zero for nothing.
+        pub look: Vec2,
+        /// The cosine and sine of the most that it turns.
+        pub turn: Vec2,
+        /// Metres to walk toward that, but never past it.
+        pub walk: f32,
+        /// Whether it sets off before it has turned, as it must in a crowd, or each corner would
+        /// hold up all behind it.
+        pub shuffles: bool,
+        /// Or else a step to take, whichever way it faces.
+        pub strafe: Vec2,
+        pub swerve: Vec2,
+    }
 }
 
-impl StepLanes {
-    #[inline(always)]
-    pub fn load(
-        &mut self,
-        lane: usize,
-        body: &Body,
-        stats: &ArchetypeStats,
-        desired: &DesiredMotion,
-    ) {
-        self.facing.set(lane, body.facing);
-        self.look.set(lane, desired.look);
-        self.turn.set(lane, if desired.snaps { Vec2::new(-2.0, 0.0) } else { stats.turn });
-        self.strafe.set(lane, desired.strafe);
-
-        self.length[lane] = desired.walk;
-        self.shuffles[lane] = [2.0, -0.5][usize::from(desired.shuffles)];
+in_lanes! {
+    pub(super) struct Stride {
+        pub facing: Vec2,
+        /// Of unit length, or zero if it stays where it is.
+        pub way: Vec2,
+        pub length: f32,
+/// Whether it faces what it looks at.
+pub has_turned: bool,
     }
+}
 
+impl Gait {
     #[inline(always)]
-    pub fn work_out(&mut self) {
-        let (toward, distance) = self.look.split();
-        let toward = select!(distance.cmpgt(Vec4::splat(1e-6)), toward, self.facing);
-        let turned = self.facing.turned(self.turn.x, self.turn.y * self.facing.side_of(toward));
+    pub fn stride(self) -> Stride {
+        let (toward, distance) = split(self.look);
+        let toward = choose(distance > 1e-6, toward, self.facing);
+        let side = choose(self.facing.perp_dot(toward) >= 0.0, 1.0, -1.0);
+        let turned = self.facing.rotate(Vec2::new(self.turn.x, self.turn.y * side));
         // One round of Newton's method keeps a vector that is nearly of unit length so.
-        let turned = turned * (1.5 - 0.5 * turned.dot(turned));
-        self.facing = select!(self.facing.dot(toward).cmpge(self.turn.x), toward, turned);
+        let turned = turned * (1.5 - 0.5 * turned.length_squared());
+        let has_turned = self.facing.dot(toward) >= self.turn.x;
+        let facing = choose(has_turned, toward, turned);
 
         // It walks the way that it faces, and the less that is toward the point the slower. Its
         // step swings the point's bearing by at most half of what it can turn, so it rounds corners
         // but never circles its goal.
-        let turn = Vec4::select(self.turn.x.cmpgt(Vec4::ZERO), self.turn.y, Vec4::ONE);
-        let astray = (self.facing.x * toward.y - self.facing.y * toward.x).abs();
-        let most = distance * turn / (2.0 * astray).max(turn);
-        let walk = (self.length * self.facing.dot(toward).max(Vec4::ZERO)).min(most);
-        let shuffles = self.facing.dot(toward).cmpgt(self.shuffles);
-        let (ahead, walk) = (
-            select!(shuffles, toward, self.facing),
-            Vec4::select(shuffles, self.length.min(distance), walk),
-        );
-        let (sideways, strafe) = self.strafe.split();
-        let strafes = strafe.cmpgt(Vec4::ZERO);
-        (self.direction, self.length) = (select!(strafes, sideways, ahead), walk + strafe);
+        let turn = choose(self.turn.x > 0.0, self.turn.y, 1.0);
+        let most = distance * turn / greater(2.0 * facing.perp_dot(toward).abs(), turn);
+        let walk = lesser(self.walk * greater(facing.dot(toward), 0.0), most);
+        let shuffles = self.shuffles & (facing.dot(toward) > -0.5);
+        let (sideways, strafe) = split(self.strafe);
+        let length = choose(shuffles, lesser(self.walk, distance), walk) + strafe;
+        let way = choose(strafe > 0.0, sideways, choose(shuffles, toward, facing));
+        Stride { facing, way: choose(length > 0.0, way, Vec2::ZERO), length, has_turned }
     }
 }

@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use throng_protocol::{Area, EntityId};
 
-use crate::physics::crowd::{CORE, is_level_with};
+use crate::physics::crowd::CORE;
 use crate::rules::archetype::ArchetypeStats;
 use crate::space::map::{Hull, Map};
 use crate::state::enemy::{Columns, RowIndex};
+use crate::state::spatial::is_level_with;
 use crate::state::world::WorldState;
 
 /// The lattice's spacing, in diameters.
@@ -42,11 +43,12 @@ pub(crate) fn make_room(
 ) -> bool {
     newborn.sort_unstable();
     let rows = Vec::from_iter(newborn.iter().filter_map(|one| row_index.row(one.id)));
-    let mut taken = Taken {
-        world,
-        newborn: rows.iter().map(|&row| row as u32).collect(),
-        placed: HashMap::new(),
-    };
+    if rows.is_empty() {
+        return false;
+    }
+    let mut taken =
+        Taken { world, is_elsewhere: vec![false; columns.bodies.len()], placed: HashMap::new() };
+    rows.iter().for_each(|&row| taken.is_elsewhere[row] = true);
     let (mut floods, mut any_moved) = (HashMap::<_, Flood>::new(), false);
     for row in rows {
         let body = &mut columns.bodies[row];
@@ -54,7 +56,8 @@ pub(crate) fn make_room(
         if stats.is_ghost() || !body.is_alive() {
             continue;
         }
-        if !taken.has_room(start, stats.radius, CORE) {
+        let has_room = taken.has_room(start, stats.radius, CORE);
+        if !has_room {
             let key: (IVec3, _) = ((start / SHARED_WITHIN).floor().as_ivec3(), body.archetype.0);
             let (hull, height) = (stats.hull(), start.z - map.ground(start));
             let flood = floods.entry(key).or_insert_with(|| Flood::new(start, hull));
@@ -69,7 +72,10 @@ pub(crate) fn make_room(
                 (columns.characters[row].home, any_moved) = (place, true);
             }
         }
-        taken.add(body.position(), stats.radius);
+        match has_room && !taken.is_crowded(start, stats.radius) {
+            true => taken.is_elsewhere[row] = false,
+            false => taken.add(body.position(), stats.radius),
+        }
     }
     any_moved
 }
@@ -77,9 +83,9 @@ pub(crate) fn make_room(
 /// The bodies that have their places. Its maps are never iterated.
 struct Taken<'a> {
     world: &'a WorldState,
-    /// The rows that the grid has in places that are not yet theirs.
-    newborn: HashSet<u32>,
-    /// Those of them that now have one, in each square metre that they touch.
+    /// For each row, whether the grid has it in a place that is not its own, or not yet.
+    is_elsewhere: Vec<bool>,
+    /// Those who have moved or are hard to find there, in each square metre that they touch.
     placed: HashMap<IVec2, SmallVec<[(Vec3, f32); 3]>>,
 }
 
@@ -87,6 +93,12 @@ impl Taken<'_> {
     fn add(&mut self, at: Vec3, radius: f32) {
         squares(at, radius)
             .for_each(|square| self.placed.entry(square).or_default().push((at, radius)));
+    }
+
+    /// Whether a search of the grid round a place is long, as it is in a pile.
+    fn is_crowded(&self, at: Vec3, radius: f32) -> bool {
+        let mut ranges = self.world.grid.ranges(Area::around(at.truncate(), radius));
+        ranges.any(|range| range.len() > 32)
     }
 
     /// Whether nobody is nearer than this share of the distance at which they would touch.
@@ -104,7 +116,7 @@ impl Taken<'_> {
                     is_clear_of((other.at.extend(other.z), other.radius))
                         || other.mass == 0.0
                         || other.is_avatar()
-                        || self.newborn.contains(&other.row)
+                        || self.is_elsewhere[other.row as usize]
                 },
             )
     }

@@ -6,6 +6,7 @@
 use glam::Vec4;
 
 use super::{Comparison, Fact, Guard};
+use crate::base::lanes::lesser;
 
 /// The boolean facts that can be bounded, by bit, and the numeric ones, by lane.
 const FLAGS: [Fact; 5] =
@@ -21,6 +22,14 @@ pub(crate) struct IdleBounds {
     most: Vec4,
 }
 
+/// The most by which each of the numeric facts changes in a tick. Only the distance falls.
+#[derive(Clone, Copy)]
+pub(crate) struct Drift {
+    pub health: f32,
+    pub distance: f32,
+    pub time: f32,
+}
+
 impl IdleBounds {
     /// For a leaf with no rule.
     pub const ALWAYS: IdleBounds = IdleBounds {
@@ -32,13 +41,36 @@ impl IdleBounds {
 
     /// `fact` is given only constants, so each call compiles to the reading of one fact.
     #[inline(always)]
-    pub fn holds(&self, mut fact: impl FnMut(Fact) -> f32) -> bool {
-        let minds_fire = (self.must_be_true | self.must_be_false) >> 4 != 0;
-        let mut flag = |bit: usize| u8::from(fact(FLAGS[bit]) != 0.0) << bit;
-        let flags = flag(0) | flag(1) | flag(2) | flag(3) | if minds_fire { flag(4) } else { 0 };
+    pub fn holds(&self, fact: impl FnMut(Fact) -> f32) -> bool {
+        self.numbers_if_within(fact).is_some()
+    }
+
+    /// For how many more ticks it surely holds, if no flag changes.
+    #[inline(always)]
+    pub fn holds_for(&self, fact: impl FnMut(Fact) -> f32, drift: Drift) -> u32 {
+        let Some(numbers) = self.numbers_if_within(fact) else { return 0 };
+        // An infinite distance stays so, and makes no bound.
+        let ticks = |room: f32, drift: f32| lesser(room / drift, f32::MAX);
+        let (above, below) = (self.most - numbers, numbers - self.least);
+        let by_distance = lesser(ticks(above.y, drift.distance), ticks(below.y, drift.distance));
+        let by_the_rest = lesser(ticks(above.x, drift.health), ticks(above.z, drift.time));
+        // A little is kept back for rounding.
+        (lesser(by_distance, by_the_rest) - 0.1) as u32
+    }
+
+    #[inline(always)]
+    pub fn minds_fire(&self) -> bool {
+        (self.must_be_true | self.must_be_false) >> 4 != 0
+    }
+
+    #[inline(always)]
+    fn numbers_if_within(&self, mut fact: impl FnMut(Fact) -> f32) -> Option<Vec4> {
+        let fire = if self.minds_fire() { fact(FLAGS[4]) } else { 0.0 };
+        let flags = [fact(FLAGS[0]), fact(FLAGS[1]), fact(FLAGS[2]), fact(FLAGS[3]), fire];
+        let flags = (0..FLAGS.len()).fold(0, |bits, bit| bits | u8::from(flags[bit] != 0.0) << bit);
         let numbers = Vec4::new(fact(NUMBERS[0]), fact(NUMBERS[1]), fact(NUMBERS[2]), 0.0);
         let within = (numbers.cmpge(self.least) & numbers.cmple(self.most)).all();
-        within & (flags & self.must_be_false | !flags & self.must_be_true == 0)
+        (within & (flags & self.must_be_false | !flags & self.must_be_true == 0)).then_some(numbers)
     }
 
     /// Narrows the bounds until one of a rule's guards must be false. `leaf_clock` says whether its

@@ -16,6 +16,7 @@ pub(crate) use chart::{
     StateId, is_inside,
 };
 pub(crate) use guard::{Comparison, Condition, Guard, Operand};
+pub(crate) use idle_bounds::Drift;
 use idle_bounds::IdleBounds;
 pub use table::Verdict;
 pub(crate) use table::{Blackboard, Choice, Machine, Rule};

@@ -5,7 +5,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use throng_protocol::NameId;
 
-use super::{Chart, ChartRule, Condition, Fact, Guard, IdleBounds, MAX_DEPTH, Signals, StateId};
+use super::{
+    Chart, ChartRule, Condition, Drift, Fact, Guard, IdleBounds, MAX_DEPTH, Signals, StateId,
+};
 use crate::base::keys::Span;
 use crate::base::time::Ticks;
 
@@ -189,6 +191,24 @@ impl Machine {
             );
         debug_assert!(!quiet || self.choose(leaf, blackboard).is_none());
         quiet
+    }
+
+    /// For how many more ticks it stays so, unless a signal is raised or a boolean fact changes.
+    #[inline(always)]
+    pub fn quiet_for(&self, leaf: StateId, blackboard: &mut impl Blackboard, drift: Drift) -> u32 {
+        let (state, is_signalled) = (self.state(leaf), !blackboard.signals().is_empty());
+        let ticks = state.quiet.holds_for(
+            #[inline(always)]
+            |fact| blackboard.fact(fact, state.depth.into()),
+            drift,
+        );
+        if is_signalled { 0 } else { ticks }
+    }
+
+    /// Whether a leaf is quiet only for as long as the fact `in_fire` stays as it is.
+    #[inline(always)]
+    pub fn minds_fire(&self, leaf: StateId) -> bool {
+        self.state(leaf).quiet.minds_fire()
     }
 
     #[inline]

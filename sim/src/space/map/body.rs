@@ -88,6 +88,14 @@ impl Map {
         self.floor(0).slide_near_walls(hull.medium, point, delta, hull.radius).extend(0.0)
     }
 
+    /// True only if the map is flat, a point has no fire or ward on it, and everything within `reach`
+    /// of it along each axis can be walked.
+    #[inline(always)]
+    pub(crate) fn is_plain_ground(&self, point: Vec2, reach: f32) -> bool {
+        let (cell, mark) = (self.column_at(point), self.mark(self.column_at(point)));
+        self.has_room(cell, reach) & !(mark.is_burning() | mark.is_warded() | self.has_height())
+    }
+
     #[inline(never)]
     fn travel_among_floors(&self, hull: Hull, mut at: Vec3, delta: Vec2) -> Vec3 {
         let stages = (delta.abs().element_sum() * (1.0 / STAGE)).min(MAX_STAGES) as u32 + 1;

@@ -12,7 +12,7 @@ const MAX_CLEARANCE: u8 = 12;
 
 impl Map {
     /// All cells fewer than this many king's moves from `cell` are walkable.
-    #[inline]
+    #[inline(always)]
     pub(super) fn clearance(&self, cell: Cell) -> u8 {
         self.index(cell).map_or(0, |index| self.cells[index].clearance & self.clearance_mask & 15)
     }

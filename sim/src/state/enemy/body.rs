@@ -11,6 +11,7 @@ use crate::space::map::Map;
 
 /// Only motion, combat and commands write it, so that any enemy may read another's as it thinks.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[repr(align(64))]
 pub(crate) struct Body {
     pub id: EntityId,
     pub at: Vec2,
@@ -26,9 +27,7 @@ pub(crate) struct Body {
     pub velocity: Vec2,
     pub intent: Intent,
     pub health: f32,
-    /// Its place in the row index.
-    #[serde(skip)]
-    pub slot: u32,
+
     pub archetype: ArchetypeId,
     pub faction: Faction,
     pub life: Life,
@@ -57,7 +56,7 @@ impl Body {
             velocity: Vec2::ZERO,
             intent: Intent::NONE,
             health: 0.0,
-            slot: 0,
+
             archetype,
             faction,
             life: Life::Free,

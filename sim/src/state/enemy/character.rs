@@ -20,6 +20,9 @@ pub(crate) struct Character {
     pub nature: [f32; 2],
     pub origin: Arc<Origin>,
     pub extras: Option<Box<Extras>>,
+    /// Its place in the row index.
+    #[serde(skip)]
+    pub slot: u32,
 }
 
 /// What the enemies of one spawn entry share.
@@ -71,7 +74,7 @@ impl Character {
     /// It draws its nature from the dice.
     pub fn new(mut dice: Dice, home: Vec3, origin: Arc<Origin>) -> Character {
         let nature = [dice.share(), dice.share()];
-        Character { dice, home, waypoint: 0, nature, origin, extras: None }
+        Character { dice, home, waypoint: 0, nature, origin, extras: None, slot: 0 }
     }
 
     pub fn extras(&mut self) -> &mut Extras {

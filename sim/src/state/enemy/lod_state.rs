@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Nap, Vigil};
 use crate::base::time::{TickRate, Ticks};
 
 /// A small square of the map, as the number of its bit in a set of them.
@@ -20,17 +21,40 @@ pub(crate) struct LodState {
     /// Ticks for which it stays awake wherever it is.
     pub roused: u8,
     pub dozing: bool,
+    pub nap: Nap,
+    pub vigil: Vigil,
 }
 
 impl LodState {
     /// A new enemy lives through its first tick at once.
-    pub const NEW: LodState =
-        LodState { lod_cell: LodCell(0), steps: 1, stepped: 0, roused: 1, dozing: false };
+    pub const NEW: LodState = LodState {
+        lod_cell: LodCell(0),
+        steps: 1,
+        stepped: 0,
+        roused: 1,
+        dozing: false,
+        nap: Nap::NONE,
+        vigil: Vigil::Foes,
+    };
 
     /// Keeps it awake for the next ticks. Whatever reaches it during a tick finds it awake already.
     #[inline]
     pub fn rouse(&mut self) {
         self.roused = 64;
+        self.nap.end();
+    }
+
+    /// Keeps it awake for the next tick at least.
+    #[inline]
+    pub fn stir(&mut self) {
+        self.roused = self.roused.max(1);
+        self.nap.end();
+    }
+
+    /// Whether it saw a target when it last thought.
+    #[inline(always)]
+    pub fn is_engaged(self) -> bool {
+        self.vigil == Vigil::None
     }
 
     /// The seconds that one step of motion covers.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use throng_protocol::EntityId;
 
 use super::Creature;
+use crate::base::lanes::clamped;
 use crate::base::time::Ticks;
 use crate::rules::machine::Signals;
 
@@ -49,11 +50,22 @@ impl Memory {
     /// Whether nothing in it changes as time passes.
     #[inline(always)]
     pub fn is_blank(&self) -> bool {
-        let fading = self.awareness.to_bits()
-            | self.mood[0].to_bits()
-            | self.mood[1].to_bits()
-            | self.suspicious_for.0;
-        self.target.is_none() && fading == 0 && !(self.in_ward | self.stirred)
+        self.target.is_none() && self.mood == [0.0; 2] && !self.is_changing()
+    }
+
+    /// Whether anything in it does, but for its mood and the time since it saw its target.
+    #[inline(always)]
+    pub fn is_changing(&self) -> bool {
+        !self.suspicious_for.is_zero()
+            | ((self.awareness != 0.0) & !self.sees)
+            | self.in_ward
+            | self.stirred
+    }
+
+    /// Lets its mood settle by so many points.
+    #[inline(always)]
+    pub fn calm_down(&mut self, points: f32) {
+        self.mood = self.mood.map(|mood| mood - clamped(mood, -points, points));
     }
 
     #[inline]

@@ -22,8 +22,15 @@ pub(crate) struct Steering {
     pub is_blocked: bool,
     /// Whether anyone was near enough to touch in the last tick.
     pub is_jostled: bool,
+    /// How many neighbours it heeded then.
+    pub company: u8,
+    /// Whether it then walked straight on with no wall in its way and far to go.
+    pub is_steady: bool,
     /// Whether the one in front of it was waiting then.
     pub is_queued: bool,
+
+    /// Whether it bends the velocity of its drive round those ahead.
+    pub avoids: bool,
     /// Motion copies it to the body, where others can see it.
     pub under_orders: bool,
     /// Whether it is on a link, which moves it in place of its drive.
@@ -70,10 +77,23 @@ impl Steering {
             is_blocked: false,
             is_jostled: false,
             is_queued: false,
+            company: 0,
+            is_steady: false,
+            avoids: false,
             under_orders: false,
             crossing: false,
             swerve: Vec2::ZERO,
             post: None,
+        }
+    }
+
+    /// The speed of a drive that may be bent round those ahead, and else 0.
+    #[inline(always)]
+    pub fn speed(&self) -> f32 {
+        match self.drive {
+            Drive::Route { speed, .. } => speed,
+            Drive::Velocity(velocity) if self.avoids => velocity.truncate().length(),
+            _ => 0.0,
         }
     }
 
@@ -95,6 +115,13 @@ impl Steering {
     #[inline]
     pub fn pursues(&self) -> bool {
         matches!(self.drive, Drive::Route { queues: true, .. })
+    }
+
+    /// Whether it keeps out of the paths of those in front. A pack runs shoulder to shoulder until
+    /// something holds it up.
+    #[inline(always)]
+    pub fn merges(&self) -> bool {
+        !self.pursues() | (self.stalled_s > 0.0)
     }
 
     #[inline]

@@ -20,26 +20,20 @@ use crate::space::nav::Route;
 /// Rows in one unit of parallel work.
 pub(crate) const BLOCK: usize = 1024;
 
-/// Lists the places in one block that pass a test, with no branch on any of them.
+/// Replaces a list with those of some places in one block that pass a test, with no branch on any of them.
 #[inline(always)]
-pub(crate) fn pick<T>(block: &[T], test: impl Fn(&T) -> bool, places: &mut Vec<u16>) {
-    let (mut passed, mut count) = ([0; BLOCK], 0);
-    for (item, place) in block.iter().zip(0..) {
-        passed[count % BLOCK] = place;
-        count += usize::from(test(item));
+pub(crate) fn pick(
+    places: impl ExactSizeIterator<Item = u16>,
+    mut test: impl FnMut(usize) -> bool,
+    passed: &mut Vec<u16>,
+) {
+    passed.resize(places.len(), 0);
+    let (list, mut count) = (&mut passed[..], 0);
+    for place in places {
+        list[count] = place;
+        count += usize::from(test(place.into()));
     }
-    places.extend_from_slice(&passed[..count]);
-}
-
-/// Reads something of each of a few scattered rows in a block of `count`, so that their cache
-/// misses overlap and do not each stall the real work in turn.
-#[inline(always)]
-pub(crate) fn warm(places: &[u16], count: usize, read: impl Fn(usize) -> f32) {
-    if places.len() < count {
-        std::hint::black_box(
-            places.iter().fold(0, |all, &place| all | read(place.into()).to_bits()),
-        );
-    }
+    passed.truncate(count);
 }
 
 macro_rules! components {
@@ -191,7 +185,7 @@ impl Enemies {
     }
 
     pub fn add(&mut self, mut enemy: Enemy) {
-        enemy.body.slot = self.row_index.enrol(enemy.body.id, self.rows());
+        enemy.character.slot = self.row_index.enrol(enemy.body.id, self.rows());
         self.holders.push(self.world.spawn(enemy));
     }
 
@@ -247,14 +241,14 @@ impl Enemies {
         let swaps = std::mem::take(&mut self.swaps);
         self.columns().0.swap_all(&swaps);
         let mut rows = std::mem::take(&mut self.row_index.rows);
-        let bodies = self.column::<Body>();
+        let (bodies, characters) = (self.column::<Body>(), self.column::<Character>());
         for row in swaps.iter().flat_map(|&(a, b)| [a, b]) {
             let body = &bodies[row as usize];
             if body.life != Life::Gone {
-                rows[body.slot as usize] = row;
+                rows[characters[row as usize].slot as usize] = row;
             }
         }
-        drop(bodies);
+        drop((bodies, characters));
         (self.row_index.rows, self.swaps) = (rows, swaps);
     }
 }

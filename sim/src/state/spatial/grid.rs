@@ -1,49 +1,56 @@
 //! Finds an enemy's neighbours. It is rebuilt every tick by a counting sort.
 //!
-//! Each row of tiles is a band with arrays of its own, so bands are sorted in parallel. A band is
-//! cut into strips about 1 m high, and a strip into as many buckets as its crowd deserves. The
-//! neighbours in one strip then lie side by side in memory.
+//! Each row of tiles is a band, and bands are sorted in parallel. A band is cut into strips about
+//! 1 m high, and a strip into as many buckets as its crowd deserves. The neighbours in one strip
+//! then lie side by side in memory.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use glam::Vec2;
 use rayon::prelude::*;
 use throng_protocol::Area;
 
-use super::{Lod, Tiling};
-use crate::rules::archetype::{ArchetypeId, ArchetypeStats};
-use crate::rules::faction::Faction;
-use crate::state::enemy::{BLOCK, Body, Creature, Intent, LodState, pick, warm};
+use super::{Discs, Neighbour, Tiling};
+use crate::base::lanes::clamped;
+use crate::base::prefetch::{lines, looking_ahead, prefetch, warm};
+use crate::base::simd::widest;
+use crate::rules::archetype::ArchetypeStats;
+use crate::state::enemy::{BLOCK, Body, Creature};
 
 const STRIPS_IN_BAND: usize = 16;
+/// The most buckets that a strip has in one tile.
+const COLUMNS_IN_TILE: usize = 32;
+/// The most buckets for each body in a band.
+const BUCKETS_EACH: usize = 6;
 /// Blocks in one unit of parallel work.
 const SHARD: usize = 8;
-/// Buckets for each enemy in a band, and the most in a metre.
-const BUCKETS_EACH: usize = 3;
-const MAX_BUCKETS_PER_METRE: f32 = 2.0;
 
 /// The living enemies that step in this tick, and the living avatars, where they stood at its start.
 pub(crate) struct Grid {
     tiling: Tiling,
-    strips_per_metre: f32,
+    /// Of the finest columns and of the strips: how many are in a metre, and the last.
+    per_metre: Vec2,
+    last: Vec2,
     bands: Vec<Band>,
     shards: Vec<Shard>,
+    /// Band by band, strip by strip, and roughly from left to right.
+    pub spots: Vec<Neighbour>,
+    pub discs: Discs,
     /// For each block of rows, the places in it of all who step, living or not.
     pub stepping: Vec<Vec<u16>>,
     /// The radius of the widest.
     pub widest: f32,
-    /// Whether all are solid, and at a height of 0.
-    pub is_plain: bool,
+    /// Whether all are at a height of 0.
+    pub is_flat: bool,
 }
 
 #[derive(Clone, Default)]
 struct Band {
-    left: f32,
+    /// A bucket is two to the power of this of the finest columns wide.
+    coarseness: u32,
     columns: usize,
-    columns_per_metre: f32,
-    /// Where each bucket starts, and then where the last one ends.
+    /// Where each bucket starts among the spots, and then where the last one ends.
     starts: Vec<u32>,
-    spots: Vec<Neighbour>,
     /// For each tile, whether anyone in it has lost health.
     wounded: Vec<bool>,
 }
@@ -52,118 +59,34 @@ struct Band {
 struct Shard {
     by_band: Vec<Vec<Entry>>,
     widest: f32,
-    is_plain: bool,
-}
-
-/// One body in the grid.
-#[derive(Clone, Copy)]
-pub(crate) struct Neighbour {
-    pub at: Vec2,
-    pub z: f32,
-    pub velocity: Vec2,
-    pub radius: f32,
-    pub mass: f32,
-    pub intent: Intent,
-    pub row: u32,
-    pub archetype: ArchetypeId,
-    pub faction: Faction,
-    /// Whether it has lost any health.
-    pub wounded: bool,
-}
-
-impl Neighbour {
-    /// What these have in place of a row.
-    const PLAYER: u32 = u32::MAX - 1;
-    const TARGET: u32 = u32::MAX;
-
-    /// Nobody, who is out of everybody's reach.
-    pub const FAR: Neighbour = Neighbour {
-        at: Vec2::splat(1e9),
-        z: 0.0,
-        velocity: Vec2::ZERO,
-        radius: 0.0,
-        mass: 1.0,
-        intent: Intent::NONE,
-        row: 0,
-        archetype: ArchetypeId(0),
-        faction: Faction::MONSTERS,
-        wounded: false,
-    };
-
-    #[inline(always)]
-    pub fn of(body: &Body, stats: &ArchetypeStats, row: u32) -> Neighbour {
-        Neighbour {
-            at: body.at,
-            z: body.z,
-            velocity: body.velocity,
-            radius: stats.radius,
-            mass: stats.mass,
-            intent: body.intent,
-            row,
-            archetype: body.archetype,
-            faction: body.faction,
-            wounded: body.health < stats.max_health,
-        }
-    }
-
-    /// No enemy can push an avatar.
-    fn of_avatar((avatar, is_player): (&Creature, bool)) -> Neighbour {
-        Neighbour {
-            at: avatar.at.truncate(),
-            z: avatar.at.z,
-            velocity: avatar.velocity.truncate(),
-            radius: avatar.radius,
-            mass: ArchetypeStats::FIXED,
-            row: if is_player { Neighbour::PLAYER } else { Neighbour::TARGET },
-            ..Neighbour::FAR
-        }
-    }
-
-    #[inline(always)]
-    pub fn is_fixed(&self) -> bool {
-        self.mass == ArchetypeStats::FIXED
-    }
-
-    #[inline(always)]
-    pub fn is_avatar(&self) -> bool {
-        self.row >= Neighbour::PLAYER
-    }
-
-    pub fn is_target(&self) -> bool {
-        self.row == Neighbour::TARGET
-    }
+    is_flat: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Entry {
-    spot: Neighbour,
+    /// An enemy's row, or past those the place of an avatar.
+    who: u32,
+    column: u16,
     strip: u16,
 }
 
 impl Grid {
     pub fn new(tiling: Tiling) -> Grid {
-        let mut band = Band::default();
-        band.sort(0, &[], tiling);
-        let (shards, stepping) = Default::default();
-        let strips_per_metre = tiling.per_metre * STRIPS_IN_BAND as f32;
-        Grid {
+        let in_tile = Vec2::new(COLUMNS_IN_TILE as f32, STRIPS_IN_BAND as f32);
+        let mut grid = Grid {
             tiling,
-            strips_per_metre,
-            bands: vec![band; tiling.rows.into()],
-            shards,
-            stepping,
+            per_metre: in_tile * tiling.per_metre,
+            last: in_tile * Vec2::new(tiling.columns.into(), tiling.rows.into()) - 1.0,
+            bands: vec![Band::default(); tiling.rows.into()],
+            shards: Vec::new(),
+            spots: Vec::new(),
+            discs: Discs::default(),
+            stepping: Vec::new(),
             widest: 0.0,
-            is_plain: true,
-        }
-    }
-
-    /// With no `lod`, everyone steps.
-    pub fn choose_who_steps(&mut self, lod_states: &mut [LodState], lod: Option<&Lod>) {
-        self.stepping.resize_with(lod_states.len().div_ceil(BLOCK), Vec::new);
-        let blocks = (lod_states.par_chunks_mut(BLOCK), &mut self.stepping).into_par_iter();
-        blocks
-            .with_min_len(SHARD)
-            .for_each(|(lod_states, stepping)| list_stepping(lod_states, lod, stepping));
+            is_flat: true,
+        };
+        grid.rebuild(&[], &[], std::iter::empty());
+        grid
     }
 
     /// Each avatar comes with whether it is a player.
@@ -178,89 +101,150 @@ impl Grid {
         shards.par_iter_mut().enumerate().with_max_len(1).for_each(|(index, shard)| {
             shard.by_band.resize_with(self.bands.len(), Vec::new);
             shard.by_band.iter_mut().for_each(Vec::clear);
-            (shard.widest, shard.is_plain) = (0.0, true);
-            for (block, stepping) in
-                self.stepping.iter().enumerate().skip(index * SHARD).take(SHARD)
-            {
-                let (first_row, bodies) = (block * BLOCK, &bodies[block * BLOCK..]);
-                warm(stepping, bodies.len().min(BLOCK), |index| bodies[index].health);
-                let living = stepping
-                    .iter()
-                    .map(|&place| usize::from(place))
-                    .filter(|&place| bodies[place].is_alive());
+            (shard.widest, shard.is_flat) = (0.0, true);
+            let blocks = self.stepping.iter().zip((0..).step_by(BLOCK));
+            for (stepping, first) in blocks.skip(index * SHARD).take(SHARD) {
+                let rows = looking_ahead(stepping).map(|[place, later]| {
+                    prefetch(&bodies[first + later]);
+                    first + place
+                });
+                let living =
+                    rows.map(|row| (row, &bodies[row])).filter(|(_, body)| body.is_alive());
                 self.file(
                     shard,
-                    living.map(|place| {
-                        let body = &bodies[place];
-                        Neighbour::of(
-                            body,
-                            &stats[body.archetype.index()],
-                            (first_row + place) as u32,
-                        )
+                    living.map(|(row, body)| {
+                        (row, body.at, body.z, stats[body.archetype.index()].radius)
                     }),
                 );
             }
         });
-        self.file(
-            &mut shards[0],
-            avatars.filter(|(avatar, _)| avatar.alive).map(Neighbour::of_avatar),
-        );
+        let avatars =
+            Vec::from_iter(avatars.filter(|(avatar, _)| avatar.alive).map(Neighbour::of_avatar));
+        let numbered = (bodies.len()..).zip(&avatars);
+        self.file(&mut shards[0], numbered.map(|(who, one)| (who, one.at, one.z, one.radius)));
         self.widest = shards.iter().map(|shard| shard.widest).fold(0.0, f32::max);
-        self.is_plain = shards.iter().all(|shard| shard.is_plain);
-
-        // A small crowd is not worth waking another thread.
-        let least = if shards.len() > 1 { 1 } else { usize::MAX };
-        let bands = self.bands.par_iter_mut().enumerate().with_min_len(least);
-        bands.for_each(|(index, band)| band.sort(index, &shards, self.tiling));
+        self.is_flat = shards.iter().all(|shard| shard.is_flat);
+        self.sort(
+            &shards,
+            bodies,
+            #[inline(always)]
+            |who| match bodies.get(who as usize) {
+                Some(body) => Neighbour::of(body, &stats[body.archetype.index()], who),
+                None => avatars[who as usize - bodies.len()],
+            },
+        );
         self.shards = shards;
     }
 
-    /// Hands each body to its band.
+    /// Hands each body to its band. It comes with its number, place, height and radius.
     #[inline(always)]
-    fn file(&self, shard: &mut Shard, spots: impl Iterator<Item = Neighbour>) {
-        let (mut widest, mut is_plain) = (shard.widest, shard.is_plain);
-        for spot in spots {
-            let strip = self.strip(spot.at.y);
-            let entry = Entry { spot, strip: (strip % STRIPS_IN_BAND) as u16 };
+    fn file(&self, shard: &mut Shard, bodies: impl Iterator<Item = (usize, Vec2, f32, f32)>) {
+        let (mut widest, mut is_flat) = (shard.widest, shard.is_flat);
+        for (who, at, z, radius) in bodies {
+            let [column, strip] = self.square(at);
+            let entry = Entry {
+                who: who as u32,
+                column: column as u16,
+                strip: (strip % STRIPS_IN_BAND) as u16,
+            };
             shard.by_band[strip / STRIPS_IN_BAND].push(entry);
-            widest = if spot.radius > widest { spot.radius } else { widest };
-            is_plain &= (spot.z == 0.0) & (spot.mass > 0.0);
+            widest = if radius > widest { radius } else { widest };
+            is_flat &= z == 0.0;
         }
-        (shard.widest, shard.is_plain) = (widest, is_plain);
+        (shard.widest, shard.is_flat) = (widest, is_flat);
     }
 
+    fn sort(
+        &mut self,
+        shards: &[Shard],
+        bodies: &[Body],
+        spot_of: impl Fn(u32) -> Neighbour + Sync,
+    ) {
+        let lists = |band: usize| shards.iter().map(move |shard| &shard.by_band[band][..]);
+        let count = |band| lists(band).map(<[_]>::len).sum::<usize>();
+        let total = (0..self.bands.len()).map(count).sum();
+        self.spots.resize(total, Neighbour::FAR);
+        let (mut spots, mut discs, mut next) = (&mut self.spots[..], self.discs.room_for(total), 0);
+        let parts = Vec::from_iter((0..self.bands.len()).map(count).map(|count| {
+            next += count;
+            (next - count, spots.split_off_mut(..count).unwrap_or_default(), discs.split_off(count))
+        }));
+        // A small crowd is not worth waking another thread.
+        let (least, tiles) = (if shards.len() > 1 { 1 } else { usize::MAX }, self.tiling.columns);
+        let bands = self.bands.par_iter_mut().zip(parts).enumerate().with_min_len(least);
+        bands.for_each(|(index, (band, (first, spots, discs)))| {
+            widest(
+                #[inline(always)]
+                || {
+                    for list in lists(index) {
+                        let rows = list.iter().filter_map(|entry| bodies.get(entry.who as usize));
+                        warm(rows, |body| body.health.to_bits());
+                    }
+                    warm(lines(spots), |spot| spot.row);
+                    band.count(lists(index), first..first + spots.len(), tiles.into());
+                    band.place(lists(index), &spot_of, first, spots);
+                    discs.fill(spots);
+                },
+            )
+        });
+    }
+
+    /// The finest column and the strip that hold a point, or the nearest.
     #[inline(always)]
-    fn strip(&self, y: f32) -> usize {
-        let y = y - self.tiling.origin.y;
-        ((y * self.strips_per_metre) as u32 as usize).min(self.bands.len() * STRIPS_IN_BAND - 1)
+    fn square(&self, point: Vec2) -> [usize; 2] {
+        let scaled = (point - self.tiling.origin) * self.per_metre;
+        let whole = |value, last| whole_part(clamped(value, 0.0, last));
+        [whole(scaled.x, self.last.x), whole(scaled.y, self.last.y)]
+    }
+
+    /// Brings the band that holds a point into the cache, unless that has over `most` bodies.
+    pub fn warm(&self, point: Vec2, most: usize) {
+        let band = &self.bands[self.square(point)[1] / STRIPS_IN_BAND];
+        let places = band.starts[0] as usize..band.starts[band.starts.len() - 1] as usize;
+        if places.len() <= most {
+            warm(lines(&band.starts), |&start| start);
+            warm(lines(&self.spots[places.clone()]), |spot| spot.row);
+            self.discs.warm(places, self.is_flat);
+        }
     }
 
     /// The bodies of each strip, roughly from left to right.
     pub fn strips(&self) -> impl IndexedParallelIterator<Item = &[Neighbour]> {
-        (0..self.bands.len() * STRIPS_IN_BAND)
-            .into_par_iter()
-            .map(|strip| self.span(strip, f32::MIN, f32::MAX))
+        let strips = (0..self.bands.len() * STRIPS_IN_BAND).into_par_iter();
+        strips.map(|strip| &self.spots[self.range(strip, 0, self.last.x as usize)])
     }
 
-    /// Everyone in an area, and a few more: a slice for each strip.
+    /// Everyone in an area, and a few more: their places among the spots, for each strip.
     #[inline(always)]
-    pub fn spans(&self, Area { min, max }: Area) -> impl Iterator<Item = &[Neighbour]> {
-        (self.strip(min.y)..self.strip(max.y) + 1).map(move |strip| self.span(strip, min.x, max.x))
+    pub fn ranges(&self, Area { min, max }: Area) -> impl Iterator<Item = Range<usize>> {
+        let ([left, top], [right, bottom]) = (self.square(min), self.square(max));
+        (top..bottom + 1).map(
+            #[inline(always)]
+            move |strip| self.range(strip, left, right),
+        )
+    }
+
+    /// The same, as the spots themselves.
+    #[inline(always)]
+    pub fn spans(&self, area: Area) -> impl Iterator<Item = &[Neighbour]> {
+        self.ranges(area).map(|range| &self.spots[range])
     }
 
     #[inline(always)]
-    fn span(&self, strip: usize, left: f32, right: f32) -> &[Neighbour] {
+    fn range(&self, strip: usize, left: usize, right: usize) -> Range<usize> {
         let band = &self.bands[strip / STRIPS_IN_BAND];
-        let first = strip % STRIPS_IN_BAND * band.columns;
-        let (start, end) =
-            (band.starts[first + band.column(left)], band.starts[first + band.column(right) + 1]);
-        &band.spots[start as usize..end as usize]
+        let bucket = |column| band.bucket(strip % STRIPS_IN_BAND, column);
+        band.starts[bucket(left)] as usize..band.starts[bucket(right) + 1] as usize
     }
 
     /// False only if nobody within `radius` had lost health at the start of the tick.
     pub fn has_wounded(&self, centre: Vec2, radius: f32) -> bool {
-        let mut tiles = self.tiling.under(Area::around(centre, radius));
-        tiles.any(|[column, row]| self.bands[usize::from(row)].wounded[usize::from(column)])
+        let [[left, top], [right, bottom]] =
+            [-radius, radius].map(|offset| self.square(centre + offset));
+        let bands = &self.bands[top / STRIPS_IN_BAND..=bottom / STRIPS_IN_BAND];
+        bands.iter().any(|band| {
+            band.wounded[left / COLUMNS_IN_TILE..=right / COLUMNS_IN_TILE].contains(&true)
+        })
     }
 
     /// Visits each enemy within `radius`, until `visit` breaks. The nearest
@@ -272,11 +256,12 @@ impl Grid {
         radius: f32,
         mut visit: impl FnMut(&Neighbour) -> ControlFlow<()>,
     ) {
-        let [top, middle, bottom] = [-radius, 0.0, radius].map(|dy| self.strip(centre.y + dy));
+        let [[left, top], [_, middle], [right, bottom]] =
+            [-radius, 0.0, radius].map(|offset| self.square(centre + offset));
         let (mut above, mut below) = ((top..middle).rev(), middle..bottom + 1);
         while above.len() + below.len() > 0 {
             for strip in [below.next(), above.next()].into_iter().flatten() {
-                for spot in self.span(strip, centre.x - radius, centre.x + radius) {
+                for spot in &self.spots[self.range(strip, left, right)] {
                     if spot.at.distance_squared(centre) <= radius * radius
                         && !spot.is_avatar()
                         && visit(spot).is_break()
@@ -286,6 +271,15 @@ impl Grid {
                 }
             }
         }
+    }
+
+    /// Whether any enemy within `radius` passes a test.
+    #[inline]
+    pub fn any(&self, centre: Vec2, radius: f32, test: impl Fn(&Neighbour) -> bool) -> bool {
+        let passes = |spot: &Neighbour| {
+            (spot.at.distance_squared(centre) <= radius * radius) & !spot.is_avatar() && test(spot)
+        };
+        self.spans(Area::around(centre, radius)).any(|span| span.iter().any(passes))
     }
 
     /// Visits the row and place of every enemy within `radius`.
@@ -298,56 +292,69 @@ impl Grid {
     }
 }
 
-fn list_stepping(lod_states: &mut [LodState], lod: Option<&Lod>, stepping: &mut Vec<u16>) {
-    let Some(lod) = lod else {
-        lod_states.iter_mut().for_each(|lod_state| lod_state.roused = 0);
-        stepping.truncate(lod_states.len());
-        return stepping.extend(stepping.len() as u16..lod_states.len() as u16);
-    };
-    stepping.clear();
-    pick(lod_states, |lod_state| lod.steps(*lod_state), stepping);
-    stepping.iter().for_each(|&place| lod.set_pace(&mut lod_states[usize::from(place)]));
+/// Of a number from 0 to 65,535. It is quicker than a cast, which must allow for any number.
+#[inline(always)]
+fn whole_part(value: f32) -> usize {
+    // The sum has seven bits after its point. Its rounding moves every border alike.
+    ((value + 65_536.0).to_bits() >> 7 & 0xffff) as usize
 }
 
 impl Band {
     #[inline(always)]
-    fn column(&self, x: f32) -> usize {
-        (((x - self.left) * self.columns_per_metre) as u32 as usize).min(self.columns - 1)
+    fn bucket(&self, strip: usize, column: usize) -> usize {
+        strip * self.columns + (column >> (self.coarseness % 32))
     }
 
-    fn sort(&mut self, index: usize, shards: &[Shard], tiling: Tiling) {
-        let lists = || shards.iter().map(|shard| &shard.by_band[index]);
-        let (count, width) =
-            (lists().map(Vec::len).sum::<usize>(), tiling.side * f32::from(tiling.columns));
-        let finest = (width * MAX_BUCKETS_PER_METRE) as usize;
-        self.columns = (BUCKETS_EACH * count / STRIPS_IN_BAND).min(finest).max(1);
-        self.columns_per_metre = self.columns as f32 / width;
-        self.left = tiling.origin.x;
+    /// Cuts it into buckets for the bodies that will have some `places`, and finds where each starts.
+    #[inline(always)]
+    fn count<'a>(
+        &mut self,
+        lists: impl Iterator<Item = &'a [Entry]>,
+        places: Range<usize>,
+        tiles: usize,
+    ) {
+        let (finest, most) =
+            (tiles * COLUMNS_IN_TILE, BUCKETS_EACH * places.len() / STRIPS_IN_BAND);
+        self.coarseness = finest.div_ceil(most.max(1)).next_power_of_two().ilog2();
+        self.columns = finest.div_ceil(1 << self.coarseness);
         self.wounded.clear();
-        self.wounded.resize(tiling.columns.into(), false);
+        self.wounded.resize(tiles, false);
 
         // Counts go two places on, so that placing the entries leaves each start where it belongs.
         let mut starts = std::mem::take(&mut self.starts);
         starts.clear();
         starts.resize(self.columns * STRIPS_IN_BAND + 2, 0);
-        let bucket = |band: &Band, entry: &Entry| {
-            usize::from(entry.strip) * band.columns + band.column(entry.spot.at.x)
-        };
-        lists().flatten().for_each(|entry| starts[bucket(self, entry) + 2] += 1);
-        let mut total = 0;
+        for list in lists {
+            for entry in list {
+                starts[self.bucket(entry.strip.into(), entry.column.into()) + 2] += 1;
+            }
+        }
+        let mut total = places.start as u32;
         for start in &mut starts {
             total += *start;
             *start = total;
         }
-        if let Some(any) = lists().flatten().next() {
-            self.spots.resize(count, any.spot);
-        }
-        for entry in lists().flat_map(|list| list.iter()) {
-            let next = &mut starts[bucket(self, entry) + 1];
-            self.spots[*next as usize] = entry.spot;
-            *next += 1;
-            if entry.spot.wounded {
-                self.wounded[usize::from(tiling.tile(entry.spot.at)[0])] = true;
+        self.starts = starts;
+    }
+
+    #[inline(always)]
+    fn place<'a>(
+        &mut self,
+        lists: impl Iterator<Item = &'a [Entry]>,
+        spot_of: &impl Fn(u32) -> Neighbour,
+        first: usize,
+        spots: &mut [Neighbour],
+    ) {
+        let mut starts = std::mem::take(&mut self.starts);
+        for list in lists {
+            for entry in list {
+                let next = &mut starts[self.bucket(entry.strip.into(), entry.column.into()) + 1];
+                let spot = spot_of(entry.who);
+                spots[*next as usize - first] = spot;
+                *next += 1;
+                if spot.wounded {
+                    self.wounded[usize::from(entry.column) / COLUMNS_IN_TILE] = true;
+                }
             }
         }
         self.starts = starts;

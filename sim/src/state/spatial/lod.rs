@@ -1,10 +1,11 @@
 //! Level of detail: an enemy far from all that matters lives through many ticks in one step.
 
 use glam::Vec2;
+use rayon::prelude::*;
 use throng_protocol::Tick;
 
 use super::{LodCells, Tiling};
-use crate::state::enemy::LodState;
+use crate::state::enemy::{BLOCK, LodState, pick};
 
 /// A dozing enemy steps once in this many ticks.
 const PERIOD: u8 = 64;
@@ -64,4 +65,27 @@ impl Lod {
         lod_state.lod_cell = self.awake.lod_cell(at);
         lod_state.roused = lod_state.roused.max(under_orders.into());
     }
+}
+
+/// Lists those who step in this tick, for each block of rows. With no `lod`, everyone does.
+pub(crate) fn choose_who_steps(
+    lod_states: &mut [LodState],
+    lod: Option<&Lod>,
+    stepping: &mut Vec<Vec<u16>>,
+) {
+    stepping.resize_with(lod_states.len().div_ceil(BLOCK), Vec::new);
+    let blocks = (lod_states.par_chunks_mut(BLOCK), stepping).into_par_iter();
+    blocks
+        .with_min_len(8)
+        .for_each(|(lod_states, stepping)| list_stepping(lod_states, lod, stepping));
+}
+
+fn list_stepping(lod_states: &mut [LodState], lod: Option<&Lod>, stepping: &mut Vec<u16>) {
+    let Some(lod) = lod else {
+        lod_states.iter_mut().for_each(|lod_state| lod_state.roused = 0);
+        stepping.truncate(lod_states.len());
+        return stepping.extend(stepping.len() as u16..lod_states.len() as u16);
+    };
+    pick(0..lod_states.len() as u16, |place| lod.steps(lod_states[place]), stepping);
+    stepping.iter().for_each(|&place| lod.set_pace(&mut lod_states[usize::from(place)]));
 }

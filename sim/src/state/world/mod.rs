@@ -61,6 +61,8 @@ pub(crate) struct WorldState {
     pub grid: Grid,
     /// The furthest that an enemy walks in a tick.
     pub longest_stride: f32,
+    /// The same in one step of motion, but enough for pushes to work and crowds to flow alike at any rate.
+    pub longest_step: f32,
     pub faction_grid: FactionGrid,
     pub avatar_index: AvatarIndex,
     pub work: Arc<work::Work>,
@@ -90,6 +92,7 @@ impl WorldState {
             tiling,
             grid: Grid::new(tiling),
             longest_stride: 0.0,
+            longest_step: 0.0,
             faction_grid: FactionGrid::new(tiling),
             avatar_index: AvatarIndex::new(tiling),
             work: Arc::default(),
@@ -175,6 +178,7 @@ impl WorldState {
             tiling: _,
             grid: _,
             longest_stride: _,
+            longest_step: _,
             faction_grid: _,
             avatar_index: _,
             work: _,

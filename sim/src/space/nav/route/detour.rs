@@ -8,6 +8,7 @@ use glam::{Vec2, Vec3};
 use throng_protocol::{Cell, Tick};
 
 use super::{Need, Priority, Route};
+use crate::space::map::Hull;
 use crate::space::nav::agent::Agent;
 use crate::space::nav::cost::STEP;
 use crate::space::nav::graph::{THIN, centre_of};
@@ -19,6 +20,8 @@ pub(in crate::space::nav) type Congestion<'a> = dyn Fn(Vec3, f32) -> u32 + Sync 
 /// The length of that stretch ([`Agent::nodes`]), and the most nodes in it.
 const STRETCH: f32 = 16.0;
 const MAX_STRETCH: f32 = 48.0;
+/// A wall is near a way if it is within this many of the body's radii.
+const OPEN: f32 = 4.0;
 /// The new way may cost at most this share of the old.
 const WORTHWHILE: f32 = 0.8;
 /// One that is on a detour looks for another only when it has stalled for this many seconds.
@@ -60,6 +63,11 @@ impl Route {
         let (stretch, legs_done) = self.stretch(agent, here);
         let last = *stretch.last()?;
         let rejoin = agent.graph.open.node_at(last).map(|_| agent.clear_of_walls(last))?;
+        // Where no wall is near its way, it is not queuing for an opening.
+        let is_open =
+            |&point: &Vec2| agent.map.fits(Hull::walker(agent.radius() * OPEN), agent.place(point));
+        (self.priority == Priority::Order || !stretch.iter().step_by(2).all(is_open))
+            .then_some(())?;
         let surcharge = |node: Cell| jams(agent.place(centre_of(node)), agent.radius()) * STEP;
         let waiting: u32 = stretch.iter().map(|&point| surcharge(Cell::containing(point))).sum();
         let bound = ((stretch.len() as u32 * STEP + waiting) as f32 * WORTHWHILE) as u32;

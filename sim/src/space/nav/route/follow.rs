@@ -60,6 +60,13 @@ impl Route {
         Heading::Toward { point, last }
     }
 
+    /// How many ticks after this one [`Route::follow`] next reviews it.
+    #[inline(always)]
+    pub(crate) fn ticks_to_review(&self, nav: &Nav, tick: Tick) -> u8 {
+        let since = (tick.0 as u16).wrapping_sub(self.reviewed);
+        nav.settings.review_ticks.saturating_sub(since).min(u8::MAX.into()) as u8
+    }
+
     /// The floor on which its present leg was planned, if that has the ground under a place.
     pub(crate) fn floor_under<'a>(
         &self,

@@ -19,6 +19,7 @@ use super::agent::{Agent, ProfileId};
 use super::cost::STEP;
 use super::graph::Version;
 use super::search::{Detours, Leg};
+use crate::base::prefetch::prefetch;
 use crate::space::map::Map;
 
 /// Who is served first when the planner cannot serve everybody.
@@ -196,6 +197,14 @@ impl Route {
         self.profile = profile;
     }
 
+    /// For one that is about to follow it.
+    #[inline(always)]
+    pub(crate) fn prefetch_path(&self) {
+        if let Some(path) = &self.path {
+            prefetch::<Path>(path);
+        }
+    }
+
     /// Ends the trip.
     #[inline]
     pub fn stop(&mut self) {
@@ -206,6 +215,12 @@ impl Route {
     #[inline]
     pub fn wants_planner(&self) -> bool {
         self.need.is_some()
+    }
+
+    /// Whether it is a chase, a flight or an order.
+    #[inline]
+    pub(crate) fn is_urgent(&self) -> bool {
+        self.priority >= Priority::Chase
     }
 
     /// Whether no path leads near enough to the goal.
