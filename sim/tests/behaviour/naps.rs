@@ -104,8 +104,8 @@ fn a_walker_keeps_an_even_pace_and_stops_in_the_tick_that_it_is_stunned() {
     }
 }
 
-#[test]
-fn all_of_a_mob_lose_a_target_within_half_a_second_of_the_first() {
+/// A hundred stand round the target `P`.
+fn mob() -> Scene {
     let keen = "archetype.keen = { extends = 'post', sight = { range = 20, fov_deg = 360 } }";
     let mut scene = Scene::new(&(field(80, 30) + keen));
     scene
@@ -113,6 +113,21 @@ fn all_of_a_mob_lose_a_target_within_half_a_second_of_the_first() {
     scene.put("P", [15.0, 15.0]);
     scene.run_seconds(5.0);
     scene.events.clear();
+    scene
+}
+
+#[test]
+fn all_of_a_mob_feel_a_ward_at_once() {
+    let mut scene = mob();
+    scene.send(json!({ "cmd": "put_ward", "name": "w", "at": [15, 15], "radius": 14 }));
+    scene.step();
+    let ticks = scene.all("ward_enter").into_iter().map(|event| event["tick"].clone());
+    assert_eq!(Vec::from_iter(ticks), vec![json!(150); 100]);
+}
+
+#[test]
+fn all_of_a_mob_lose_a_target_within_half_a_second_of_the_first() {
+    let mut scene = mob();
     scene.put("P", [75.0, 15.0]);
     scene.run_seconds(1.5);
     let gives_up =

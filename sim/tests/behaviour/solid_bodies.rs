@@ -276,20 +276,19 @@ fn strollers_who_run_into_a_mob_do_not_stir_all_of_it() {
 }
 
 #[test]
-fn a_sprinting_player_never_enters_those_who_stand_or_stroll() {
-    let mut scene = Scene::new(
-        &(field(60, 20) + "archetype.stroller = { extends = 'guard', sight.range = 0 }"),
-    );
-    spawn_in(&mut scene, "blind", 40, [8, 6, 55, 14]);
-    spawn_in(&mut scene, "stroller", 40, [8, 6, 55, 14]);
-    scene.run_seconds(3.0);
+fn one_who_sprints_into_those_at_rest_pushes_each_aside_at_once() {
+    let mut scene = Scene::new(&field(60, 20));
+    (0..12).for_each(|count| {
+        scene.spawn("blind", &format!("post {count}"), [8.0 + 4.1 * count as f32, 10.3])
+    });
+    scene.run_seconds(1.0);
     for tick in 0..280 {
         let at = Vec2::new(2.0 + 0.2 * tick as f32, 10.0);
         scene.put("P", at.into());
         scene.step();
         let nearest =
             bodies(&scene).iter().map(|body| body.at.truncate().distance(at)).fold(9.0, f32::min);
-        assert!(nearest > 0.55, "{nearest} in tick {tick}");
+        assert!(nearest > 0.79, "{nearest} in tick {tick}");
     }
 }
 

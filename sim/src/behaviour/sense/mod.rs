@@ -20,7 +20,9 @@ use crate::state::world::{Effect, WorldView};
 #[inline(always)]
 pub(crate) fn wake(view: &WorldView, block: Candidates, thinking: &mut Vec<u16>) {
     let Candidates { bodies, lod_states, stepping } = block;
-    let keeps_watch = |lod_state: &LodState| !(lod_state.nap.is_over() | lod_state.is_engaged());
+    let has_wards = view.world.wards.count() > 0;
+    let keeps_watch =
+        |lod_state: &LodState| !lod_state.nap.is_over() & (has_wards | !lod_state.is_engaged());
     pick(stepping.iter().copied(), |place| keeps_watch(&lod_states[place]), thinking);
     for [place, later] in looking_ahead(thinking) {
         prefetch(&bodies[later]);
@@ -37,12 +39,12 @@ pub(crate) fn wake(view: &WorldView, block: Candidates, thinking: &mut Vec<u16>)
     pick(stepping.iter().copied(), thinks, thinking);
 }
 
-/// False only if one with no target in sight would notice nothing.
+/// False only if one that naps would notice nothing that it looks out for.
 #[inline(always)]
 fn is_startled(view: &WorldView, body: &Body, vigil: Vigil) -> bool {
     let (world, stats) = (view.world, view.stats_of(body));
     let feels_ward = || stats.flies() || world.map.is_warded(world.map.cell_at(body.position()));
-    target::may_see_a_foe(view, body, stats)
+    (vigil != Vigil::None && target::may_see_a_foe(view, body, stats))
         || (world.wards.count() > 0 && feels_ward())
         || (vigil == Vigil::FoesAndFire && world.map.burning_cell_at(body.position()).is_some())
 }

@@ -9,34 +9,34 @@ use crate::state::enemy::Urge;
 use crate::state::spatial::{Grid, Neighbour, is_level_with};
 
 /// It heeds those that it would meet within this many seconds.
-const HORIZON_S: f32 = 1.22;
+const HORIZON_S: f32 = 1.16;
 /// It looks round the middle of its range, for skins within half of that less this many metres.
 const SHORT_BY: f32 = 0.3;
 /// It passes at this many times the distance at which two touch.
-const BERTH: f32 = 1.25;
+const BERTH: f32 = 1.23;
 /// Of one strip's bodies, this many count toward a queue.
 const MAX_IN_SPAN: usize = 24;
 
 /// It gets clear in the time that is left, and this many seconds more.
-const LEAST_S: f32 = 0.46;
+const LEAST_S: f32 = 0.5;
 /// It heeds this share of a call to slow down.
-const BRAKING: f32 = 0.31;
+const BRAKING: f32 = 0.27;
 /// A bent step goes at least this far along its way for at most this far aside.
-const LEAST_ALONG: f32 = 0.87;
+const LEAST_ALONG: f32 = 0.85;
 const MOST_ASIDE: f32 = 2.0;
 /// The share of a change of course that it makes at one look.
-const RESPONSE: f32 = 0.77;
+const RESPONSE: f32 = 0.76;
 /// It passes on its right, or on the side that it has chosen, even if the other is this much of the
 /// distance at which they touch to that side.
-const KEEPS_RIGHT: f32 = 0.38;
-const KEEPS_SIDE: f32 = 0.82;
+const KEEPS_RIGHT: f32 = 0.4;
+const KEEPS_SIDE: f32 = 0.77;
 /// It takes this much more than its share of a swerve, or only this much to overtake.
-const CAUTION: f32 = 0.37;
+const CAUTION: f32 = 0.38;
 const OVERTAKING: f32 = 0.09;
 /// One that is idle does nothing to help, so it takes this much.
 const ROUND_THE_IDLE: f32 = 1.6;
 /// The most that it goes aside for each step along, when a stream comes toward it.
-const LANE_CHANGE: f32 = 1.46;
+const LANE_CHANGE: f32 = 1.3;
 
 in_lanes! {
     /// What a walker knows of its own way.

@@ -17,13 +17,13 @@ pub(crate) const MARGIN: f32 = 1.5;
 pub(super) const SLOP: f32 = 0.01;
 /// The share of an overlap that is undone in a second, and the fastest that this moves anyone.
 const STIFFNESS_PER_S: f32 = 22.0;
-const MAX_PUSH_SPEED: f32 = 3.7;
+const MAX_PUSH_SPEED: f32 = 4.0;
 /// A body is in its way if it is this near, and at this cosine from its way.
-const IN_THE_WAY: f32 = 1.1;
-const AHEAD: f32 = 0.41;
+const IN_THE_WAY: f32 = 1.04;
+const AHEAD: f32 = 0.38;
 
 /// One that waits does not stir for less than this share of its stride, so that a mob comes to rest.
-const WORTH_A_STEP: f32 = 0.21;
+const WORTH_A_STEP: f32 = 0.19;
 /// One that is jostled takes this many seconds to change its course, or else it would shake.
 const INERTIA_S: f32 = 0.01;
 

@@ -25,14 +25,14 @@ const DUCKED_CORE: f32 = 0.53;
 const DUCKS_UNDER: f32 = 2.5;
 /// A walker's path is kept clear for this many times the distance at which two touch, and this wide.
 const PATH_AHEAD: f32 = 2.0;
-const PATH_WIDTH: f32 = 1.22;
+const PATH_WIDTH: f32 = 1.19;
 /// One that is beside that path keeps this share of the distance behind it.
-const PATH_LEAD: f32 = 0.7;
+const PATH_LEAD: f32 = 0.77;
 /// The path starts from where the walker will be after this many seconds.
 const FORESIGHT_S: f32 = 0.08;
 /// Between walkers, a mass counts this many times more for being in front, and for each metre a second more.
-const FOR_LEADING: f32 = 29.0;
-const FOR_PACE: f32 = 4.1;
+const FOR_LEADING: f32 = 32.0;
+const FOR_PACE: f32 = 3.9;
 
 /// An enemy, and one of its neighbours.
 pub(super) struct Pair {

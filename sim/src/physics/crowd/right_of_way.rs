@@ -29,6 +29,8 @@ const CLAIMS_IN_A_FIGHT_PER_S: f32 = 0.3;
 const CLAIMS_IN_QUEUE_PER_S: f32 = 0.1;
 /// A claim lapses this many seconds after it was last of use.
 const CLAIM_S: f32 = 0.9;
+/// A wedge takes longer to come apart, from its far end inward.
+const WEDGED_CLAIM_S: f32 = 3.0;
 /// It is shared by one that goes at least at this share of its follower's speed.
 const LEADING_PACE: f32 = 0.6;
 /// One that has given way stays aside for this many seconds.
@@ -37,8 +39,8 @@ const ASIDE_S: f32 = 0.1;
 const SLIGHT: f32 = 3.0;
 /// A claim is passed on no further, so that it cannot go round a ring for ever.
 const MAX_HOPS: u8 = 200;
-/// With no wall within this many of its radii, its claim is passed on only this often.
-const OPEN: f32 = 2.5;
+/// With no wall within this many metres of its skin, its claim is passed on only this often.
+const OPEN: f32 = 0.8;
 const HOPS_IN_THE_OPEN: u8 = 2;
 
 /// What an enemy would do if nobody claimed the way.
@@ -145,7 +147,7 @@ impl Jam<'_> {
         let is_ducking =
             || self.walker.contacts(&self.world.grid).any(|contact| contact.nearness < CORE);
         if self.wish.is_moving && (self.obstacles().next().is_some() || is_ducking()) {
-            claim.left = self.steps(CLAIM_S);
+            claim.left = claim.left.max(self.steps(CLAIM_S));
         }
         if !self.wish.is_urgent {
             claim.hops = claim.hops.max(self.least_hops());
@@ -166,11 +168,12 @@ impl Jam<'_> {
             && self.obstacles().any(|obstacle| self.nerve < per_s(obstacle)))
             || (self.nerve < CLAIMS_IN_A_FIGHT_PER_S && stalled_s > WEDGED_S);
         let urge = if stalled_s > INSISTS_S { Urge::Insisting } else { Urge::Claiming };
+        let lasts_s = if stalled_s > WEDGED_S { WEDGED_CLAIM_S } else { CLAIM_S };
         dares.then(|| {
             Intent::new(
                 urge,
                 way,
-                Claim { age: 1, left: self.steps(CLAIM_S), hops: self.least_hops() },
+                Claim { age: 1, left: self.steps(lasts_s), hops: self.least_hops() },
             )
         })
     }
@@ -178,10 +181,12 @@ impl Jam<'_> {
     /// In the open there is room to make way, so a claim need not go far. Else it would stir up a whole mob.
     fn least_hops(&self) -> u8 {
         let (Neighbour { at, z, radius, .. }, medium) = (*self.me, self.wish.medium);
-        let hull = Hull { medium, radius: radius * OPEN, height: 0.0 };
+        let hull = Hull { medium, radius: radius + OPEN, height: 0.0 };
         let is_mobbed =
             || self.obstacles().any(|obstacle| obstacle.other.intent.urge == Urge::Waiting);
-        if self.world.map.fits(hull, at.extend(z)) && !(self.wish.is_urgent && is_mobbed()) {
+        if self.world.map.fits(hull, at.extend(z))
+            && !(self.wish.is_urgent && (self.wish.stalled_s > INSISTS_S || is_mobbed()))
+        {
             MAX_HOPS - HOPS_IN_THE_OPEN
         } else {
             0

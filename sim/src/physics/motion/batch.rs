@@ -12,7 +12,7 @@ use crate::physics::crowd::{Contacts, Manner, PATIENCE_S, Wish, negotiate};
 use crate::state::enemy::{BLOCK, Intent, Urge};
 
 /// It backs away at this share of its running speed.
-const RETREAT: f32 = 0.7;
+const RETREAT: f32 = 0.71;
 
 /// Working memory for one batch after another.
 pub(super) struct Batch {
@@ -133,7 +133,7 @@ impl Batch {
             let (mut mover, stride) = (block.mover(index, around), self.strides.get(lane));
             mover.body.intent =
                 self.settled[lane].unwrap_or(Intent::unclaimed(desired.urge, stride.way));
-            let wanted = (self.wanted.get(lane), self.spans[index % BLOCK].ticks);
+            let wanted = (self.wanted.get(lane), self.spans[index % BLOCK]);
             mover.stride(stride, wanted, desired, self.contacts.walker(lane), around.world);
             block.report(index, desired.at_link, around);
         }

@@ -18,8 +18,18 @@ use crate::state::enemy::{Life, Urge, pick};
 use crate::state::spatial::{Grid, Neighbour};
 use crate::state::world::WorldState;
 
+/// Working memory for one block after another.
+#[derive(Default)]
+struct Scratch {
+    looks: Looks,
+    batch: Batch,
+    /// The places of those who coast, and of the rest.
+    coasting: Vec<u16>,
+    rest: Vec<u16>,
+}
+
 thread_local! {
-    static MEMORY: RefCell<Box<(Looks, Batch, [Vec<u16>; 2])>> = RefCell::default();
+    static SCRATCH: RefCell<Box<Scratch>> = RefCell::default();
 }
 
 impl RowBlock<'_> {
@@ -30,8 +40,8 @@ impl RowBlock<'_> {
         let (routes, memories) = (&mut self.routes[..count], &mut self.memories[..count]);
         let mut block = RowBlock { bodies, steerings, routes, memories, ..self };
         block.warm(stepping, around.world);
-        MEMORY.with_borrow_mut(|memory| {
-            let (looks, batch, [coasting, rest]) = &mut **memory;
+        SCRATCH.with_borrow_mut(|scratch| {
+            let Scratch { looks, batch, coasting, rest } = &mut **scratch;
             if around.is_first {
                 widest(
                     #[inline(always)]

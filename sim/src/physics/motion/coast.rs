@@ -8,8 +8,8 @@ use glam::Vec2;
 use super::Mover;
 use super::step::Stride;
 use super::walls::is_unbent;
-use crate::base::lanes::{choose, greater, length_of};
-use crate::physics::crowd::{MARGIN, Neighbourhood, Pressure, overlaps};
+use crate::base::lanes::{choose, clamped, greater, length_of, lesser};
+use crate::physics::crowd::{CORE, MARGIN, Neighbourhood, Pressure, overlaps};
 
 use crate::state::enemy::{Drive, Intent, Urge};
 use crate::state::spatial::Neighbour;
@@ -59,8 +59,9 @@ pub(super) struct TakenStep {
     pub stride: Stride,
     /// The offset to its next point, from where it began.
     pub look: Vec2,
-    /// Where it would have ended but for walls, and whether none was near.
-    pub meant_end: Vec2,
+    pub start: Vec2,
+    /// What it would have been but for walls, and whether none was near.
+    pub meant: Vec2,
     pub is_plain: bool,
 }
 
@@ -81,16 +82,18 @@ impl Mover<'_> {
     #[inline(always)]
     pub(super) fn plan_to_coast(
         &mut self,
-        span: u8,
+        span: Span,
         step: TakenStep,
         pressure: Pressure,
         world: &WorldState,
     ) -> u8 {
-        let steering = &mut *self.steering;
+        // With no neighbour to hold it back, it may have gone faster than it looked ahead for.
+        let covered = f32::from(span.ticks) * span.longest / (length_of(step.meant) + 1e-6);
+        let (span, steering) = (span.ticks.min((covered + 0.01) as u8), &mut *self.steering);
         // Those who merge by a wall are likely at a door, where each tick counts.
         let is_free = step.is_plain
             | (self.stats.walks()
-                & is_unbent(step.meant_end, self.body.at)
+                & is_unbent(step.start + step.meant, self.body.at)
                 & !(steering.is_jostled & steering.merges()));
         let short_of_goal = SHORT_OF_GOAL + step.stride.length * f32::from(span);
         let has_far_to_go =
@@ -135,9 +138,15 @@ impl Mover<'_> {
             && !self.is_near_an_avatar(world);
         let is_jammed =
             ((steering.stalled_s > 0.0) & (urge >= Urge::Walking)) | (urge == Urge::Yielding);
-        let steps = choose(may_coast, choose(steering.company == 0, ALONE, IN_COMPANY), 1.0);
-        let margin =
-            longest * (steps - 1.0 + MARGIN) + choose(is_jammed & !may_coast, ELBOW_ROOM, 0.0);
+        let needed = self.body.speed * ALONE_S * EAGERNESS / longest;
+        let steps = choose(steering.company == 0, clamped(needed, IN_COMPANY, ALONE), IN_COMPANY);
+        // Another may coast as far toward it. Their skins take up a little of that.
+        let skins = lesser(longest, 2.0 * me.radius * (1.0 - CORE));
+        let margin = choose(
+            may_coast,
+            2.0 * longest * steps - skins,
+            longest * MARGIN + choose(is_jammed, ELBOW_ROOM, 0.0),
+        );
         near.find(&me, me.at, margin, world);
         if (steering.under_orders | self.stats.swims()) & (world.avatars.count() > 0) {
             near.retain(&world.grid, |other| !(other.is_avatar() && self.passes(&me, other)));

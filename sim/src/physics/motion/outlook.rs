@@ -15,20 +15,20 @@ pub(super) const LOOK_S: f32 = 0.2;
 /// How many metres it looks ahead: when alone, in a crowd, and as it closes on a target.
 const RANGE: f32 = 4.1;
 const JOSTLED_RANGE: f32 = 2.9;
-const PURSUING_RANGE: f32 = 2.3;
+const PURSUING_RANGE: f32 = 2.5;
 /// A pursuer at this share of its speed is keeping up with its pack, and need not look.
-const KEEPING_UP: f32 = 0.95;
+const KEEPING_UP: f32 = 0.995;
 /// It swerves only where no wall or hazard is within this many metres.
-const CLEAR_FOR: f32 = 1.6;
+const CLEAR_FOR: f32 = 1.45;
 /// One that waits looks for a way round those in front until it has stalled for this many seconds.
-const CIRCLES_S: f32 = 2.7;
+const CIRCLES_S: f32 = 2.8;
 /// Nor does it look with this many neighbours.
 const HEMMED_IN: u8 = 5;
 /// Once it has stalled for this many seconds, it tries this many other places in a second.
-const RESTLESS_S: f32 = 0.71;
+const RESTLESS_S: f32 = 0.66;
 const SEEKS_PER_S: f32 = 2.5;
 /// They are this many of its radii nearer to the target.
-const NEARER: f32 = 4.2;
+const NEARER: f32 = 3.9;
 /// One that has stalled for this many seconds asks for a way round, this often in a second.
 const JAMMED_S: f32 = 1.0;
 const DETOURS_PER_S: f32 = 0.6;

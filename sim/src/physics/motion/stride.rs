@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::coast::TakenStep;
+use super::coast::{Span, TakenStep};
 use super::step::Stride;
 use super::{DesiredMotion, Mover};
 use crate::base::lanes::{clamped, lesser};
@@ -13,7 +13,7 @@ use crate::state::enemy::{Drive, Urge};
 use crate::state::world::WorldState;
 
 /// Less than this share of its stride is no headway.
-const HEADWAY: f32 = 0.35;
+const HEADWAY: f32 = 0.29;
 /// One that now and then makes this share of a stride is in a queue that moves. It is not stuck, so
 /// its stall counts no more than this many seconds.
 const CREEP: f32 = 0.15;
@@ -21,7 +21,7 @@ const QUEUING_S: f32 = 2.6;
 /// The count of a stall stops here, so that it soon runs down once the way is clear.
 const MAX_STALL_S: f32 = 6.0;
 /// One that has queued is still taken to, while it has stalled for this many seconds.
-const QUEUED_S: f32 = 0.33;
+const QUEUED_S: f32 = 0.34;
 
 impl Mover<'_> {
     /// Takes what its neighbours and the walls allow of the step that it has `wanted`. It may go on so
@@ -30,7 +30,7 @@ impl Mover<'_> {
     pub(super) fn stride(
         &mut self,
         stride @ Stride { facing, way, length, .. }: Stride,
-        (wanted, span): (Vec2, u8),
+        (wanted, span): (Vec2, Span),
         desired: &DesiredMotion,
         walker: Walker,
         world: &WorldState,
@@ -58,8 +58,13 @@ impl Mover<'_> {
         if !is_plain {
             self.travel(step, desired.rise, walker, world);
         }
-        let taken =
-            TakenStep { stride, look: desired.look, meant_end: start.truncate() + step, is_plain };
+        let taken = TakenStep {
+            stride,
+            look: desired.look,
+            start: start.truncate(),
+            meant: step,
+            is_plain,
+        };
         let span = self.plan_to_coast(span, taken, pressure, world);
 
         let (moved, per_s) = (self.body.at - start.truncate(), seconds.recip());

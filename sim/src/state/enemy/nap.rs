@@ -17,7 +17,7 @@ pub(crate) struct Nap {
     missed: u8,
 }
 
-/// What one that naps looks out for.
+/// What one that naps looks out for, besides wards.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Vigil {
     /// It has a target in sight already.
