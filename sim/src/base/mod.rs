@@ -3,6 +3,7 @@
 pub(crate) mod hash;
 pub(crate) mod keys;
 pub(crate) mod lanes;
+pub(crate) mod pages;
 pub(crate) mod prefetch;
 pub(crate) mod random;
 pub(crate) mod simd;

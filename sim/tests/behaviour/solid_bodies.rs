@@ -276,6 +276,19 @@ fn strollers_who_run_into_a_mob_do_not_stir_all_of_it() {
 }
 
 #[test]
+fn those_who_wait_in_a_mob_get_out_of_a_fire() {
+    let keen = "archetype.keen = { extends = 'post', sight = { range = 40, fov_deg = 360 } }";
+    let mut scene = Scene::new(&(field(50, 40) + keen));
+    spawn_in(&mut scene, "keen", 80, [2, 2, 12, 12]);
+    scene.put("P", [16.0, 16.0]);
+    scene.run_seconds(8.0);
+    scene.send(json!({ "cmd": "put_fire", "name": "f", "area": [11, 12, 15, 16] }));
+    scene.run_seconds(14.0);
+    let least = bodies(&scene).iter().map(|body| body.health).fold(100.0, f32::min);
+    assert!(least > 50.0, "{least}");
+}
+
+#[test]
 fn one_who_sprints_into_those_at_rest_pushes_each_aside_at_once() {
     let mut scene = Scene::new(&field(60, 20));
     (0..12).for_each(|count| {

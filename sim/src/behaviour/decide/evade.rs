@@ -12,9 +12,15 @@ use crate::state::enemy::Drive;
 const EVADE_S: f32 = 1.0;
 /// Seconds between two choices of direction.
 const STEER_S: f32 = 0.25;
+/// Seconds without headway after which it is trapped.
+const TRAPPED_S: f32 = 0.5;
 /// How far it looks along each direction, in metres, furthest first.
 const DISTANCES: [f32; 4] = [6.0, 3.0, 1.5, 0.5];
 const DIRECTIONS: u8 = 8;
+
+pub(super) fn fears_its_place(me: &Actor) -> bool {
+    me.stats.fire_fear > 0.0 && me.in_fire()
+}
 
 /// Notes a wound, and where it came from, before the action can forget that.
 pub(super) fn begin(me: &mut Actor) {
@@ -31,14 +37,18 @@ pub(super) fn steer(me: &mut Actor, state_action: &StateAction) {
         if let Needs::TargetWithin(reach) = state_action.needs() { Some(reach) } else { None };
     // At close quarters an attacker gives ground only to fire.
     let stands_firm = reach.is_some() && me.distance() < CLOSE_QUARTERS && !me.in_fire();
-    let allowed = state_action.role.evades && !stands_firm;
+    // No state need ask that one whom a queue has stopped in a fire gets out of it.
+    let is_trapped = me.steering.pursues()
+        && (me.steering.evasion != Vec2::ZERO
+            || (me.steering.stalled_s > TRAPPED_S && fears_its_place(me)));
+    let allowed = is_trapped || (state_action.role.evades && !stands_firm);
     let elapsed = me.elapsed();
     me.mind.evading = !me.character.extras().evading_for.count_down(elapsed);
     // Once it has set off, it does not turn back for a goal that it has only just left.
     let turns_back = me.steering.evasion != Vec2::ZERO
         && me.route.goal().is_some_and(|goal| goal.truncate().distance(me.body.at) < DISTANCES[0]);
     let runs = match me.steering.drive {
-        _ if turns_back => false,
+        _ if turns_back || is_trapped => false,
         Drive::Stand => false,
         Drive::Route { speed, .. } => speed >= me.stats.run_speed && me.walk() == Walk::Underway,
         Drive::Velocity(velocity) => velocity != Vec3::ZERO,

@@ -126,7 +126,8 @@ pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
 
 #[inline(never)]
 fn reconsider<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
-    if brain.evades && me.memory.signals.meets(Signals::HURT) && me.body.is_alive() {
+    let is_hurt = me.memory.signals.meets(Signals::HURT) && me.body.is_alive();
+    if is_hurt && (brain.evades || evade::fears_its_place(me)) {
         evade::begin(me);
     }
     let choice = match prepare(me, brain) {

@@ -15,6 +15,7 @@ use throng_protocol::internal::IdHash;
 
 use super::{Body, Character, Life, LodState, Memory, Mind, Steering};
 use crate::base::hash::StateHasher;
+use crate::base::pages::prefer_huge_pages;
 use crate::space::nav::Route;
 
 /// Rows in one unit of parallel work.
@@ -83,6 +84,14 @@ macro_rules! components {
             pub fn columns(&mut self) -> (Columns<'_>, &RowIndex) {
                 let table = self.table();
                 (Columns { $($column: table.get::<&mut $component>().expect(WHOLE),)* }, &self.row_index)
+            }
+
+            pub fn reserve(&mut self, more: u32) {
+                self.world.reserve::<Enemy>(more);
+                self.row_index.slots.reserve(more as usize);
+                if more as usize > BLOCK {
+                    $(prefer_huge_pages(&self.column::<$component>(), self.rows() + more as usize);)*
+                }
             }
 
             /// Copies of the enemies in some rows.
@@ -177,11 +186,6 @@ impl Enemies {
 
     pub fn rows(&self) -> usize {
         self.holders.len()
-    }
-
-    pub fn reserve(&mut self, more: u32) {
-        self.world.reserve::<Enemy>(more);
-        self.row_index.slots.reserve(more as usize);
     }
 
     pub fn add(&mut self, mut enemy: Enemy) {

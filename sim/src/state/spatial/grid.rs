@@ -12,6 +12,7 @@ use throng_protocol::Area;
 
 use super::{Discs, Neighbour, Tiling};
 use crate::base::lanes::clamped;
+use crate::base::pages::prefer_huge_pages;
 use crate::base::prefetch::{lines, looking_ahead, prefetch, warm};
 use crate::base::simd::widest;
 use crate::rules::archetype::ArchetypeStats;
@@ -163,6 +164,10 @@ impl Grid {
         let lists = |band: usize| shards.iter().map(move |shard| &shard.by_band[band][..]);
         let count = |band| lists(band).map(<[_]>::len).sum::<usize>();
         let total = (0..self.bands.len()).map(count).sum();
+        if total > self.spots.capacity() {
+            self.spots = Vec::with_capacity(total + total / 8);
+            prefer_huge_pages(&self.spots, total);
+        }
         self.spots.resize(total, Neighbour::FAR);
         let (mut spots, mut discs, mut next) = (&mut self.spots[..], self.discs.room_for(total), 0);
         let parts = Vec::from_iter((0..self.bands.len()).map(count).map(|count| {

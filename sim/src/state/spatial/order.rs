@@ -13,7 +13,7 @@ use crate::state::enemy::{Body, Enemies};
 const WINDOW: usize = 4096;
 /// The window moves once in this many ticks, or more often if a pass would take too long.
 const MAX_INTERVAL: usize = 32;
-const TICKS_PER_PASS: usize = 128;
+const TICKS_PER_PASS: usize = 256;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct RowOrder {
