@@ -35,6 +35,9 @@ use crate::tick::feed::{Output, View};
 const MAX_WAITING_REQUESTS: usize = 256;
 const MAX_WAITING_INPUTS: usize = 32_768;
 const MAX_WAITING_FRAMES: usize = 2;
+/// A keyframe that is due waits for this share of a tick to be spare, but only for so long.
+const LULL_SHARE: f32 = 0.25;
+const MAX_WAIT_FOR_LULL: Duration = Duration::from_secs(1);
 
 struct Ticker {
     driver: SimDriver,
@@ -45,6 +48,8 @@ struct Ticker {
     untouched: Option<Tick>,
     /// What requests have taken since the last tick.
     request_time: Duration,
+    /// When the keyframe that waits for a lull became due.
+    keyframe_due: Option<Instant>,
     gauges: Arc<Gauges>,
     telemetry: Arc<Telemetry>,
     health: Arc<Health>,
@@ -108,6 +113,7 @@ pub(crate) fn start(
         paused: options.paused,
         untouched: None,
         request_time: Duration::ZERO,
+        keyframe_due: None,
         gauges: gauges.clone(),
         telemetry,
         health,
@@ -153,10 +159,17 @@ impl Ticker {
     /// A keyframe is copied in the lull after a tick, once clients have that tick's frame. Its time
     /// shows with that of the requests.
     fn tend(&mut self) {
-        if self.driver.wants_tending() {
-            let started = Instant::now();
+        if !self.driver.wants_tending() {
+            return;
+        }
+        let now = Instant::now();
+        let waited = now - *self.keyframe_due.get_or_insert(now);
+        let is_lull =
+            self.paused || self.schedule.due - now >= self.schedule.period.mul_f32(LULL_SHARE);
+        if is_lull || waited >= MAX_WAIT_FOR_LULL {
             self.pool.install(|| self.driver.tend());
-            self.request_time += started.elapsed();
+            self.keyframe_due = None;
+            self.request_time += now.elapsed();
         }
     }
 

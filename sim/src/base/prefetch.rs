@@ -13,14 +13,20 @@ pub(crate) fn prefetch<T>(value: &T) {
     }
 }
 
-/// Each of some places, with the one a little further on, whose rows it is time to ask for.
+/// Each item of a list, with the one a little further on, whose memory it is time to ask for.
 #[inline(always)]
-pub(crate) fn looking_ahead(places: &[u16]) -> impl Iterator<Item = [usize; 2]> {
+pub(crate) fn looking_ahead<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
     const AHEAD: usize = 6;
-    (0..places.len()).map(
+    (0..items.len()).map(
         #[inline(always)]
-        |index| [index, (index + AHEAD).min(places.len() - 1)].map(|index| places[index].into()),
+        |index| (&items[index], &items[(index + AHEAD).min(items.len() - 1)]),
     )
+}
+
+/// The same, for places in a block.
+#[inline(always)]
+pub(crate) fn places_ahead(places: &[u16]) -> impl Iterator<Item = [usize; 2]> {
+    looking_ahead(places).map(|(&place, &later)| [place.into(), later.into()])
 }
 
 /// Reads something of each item, so that their misses overlap. It suits many at once.

@@ -117,7 +117,7 @@ pub(crate) struct Leash {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cone {
     pub full_angle_deg: f32,
-    cos_half: f32,
+    pub cos_half: f32,
 }
 
 impl Cone {

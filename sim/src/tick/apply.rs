@@ -14,9 +14,9 @@ use crate::physics::combat::DamageSource;
 use crate::rules::machine::{Fact, Signals};
 use crate::space::map::{Hull, Medium};
 use crate::state::avatar::Driver;
-use crate::state::enemy::{Body, Columns, ForcedTransition};
+use crate::state::enemy::{Columns, ForcedTransition};
 use crate::state::hazard::{CellRect, Projectile, Prop, Ward, decimetres};
-use crate::state::world::Stimulus;
+use crate::state::world::{Crossing, Stimulus};
 use crate::world::validate::{BatchValidator, Cost, RunningWorld};
 
 /// Of a taunt that does not say.
@@ -143,7 +143,7 @@ impl Sim {
                 }
             }
             Command::MoveTo(MoveTo { who, at, .. }) => {
-                let body = self.state.enemies.column::<Body>()[self.row_of(who)?];
+                let body = self.state.enemies.columns.bodies[self.row_of(who)?];
                 let medium = self.rules.stats[body.archetype.index()].medium;
                 let goal = self.state.world.map.resolve_from(*at, medium, body.z);
                 self.edit(Some(who), |columns, row| {
@@ -208,13 +208,12 @@ impl Sim {
                 .map_or(0..0, |row| row..row + 1)
         };
         let rows = who.map_or(0..self.state.enemies.rows(), one);
-        let (mut columns, _) = self.state.enemies.columns();
+        let columns = &mut self.state.enemies.columns;
         for row in rows {
             if columns.bodies[row].is_alive() {
-                change(&mut columns, row);
+                change(columns, row);
                 // Waking a whole world is dear, so that lasts only for the one tick.
-                let lod_state = &mut columns.lod_states[row];
-                if who.is_some() { lod_state.rouse() } else { lod_state.stir() }
+                if who.is_some() { columns.rouse(row) } else { columns.stir(row) }
             }
         }
     }
@@ -301,20 +300,19 @@ impl Sim {
             avatar.at = at.extend(z.max(ground.z - tile(map.column_at(at)).depth()));
             return Some(());
         }
-        let (mut columns, row_index) = enemies.columns();
-        let row = row_index.row(id)?;
+        let (row, columns) = (enemies.row_index.row(id)?, &mut enemies.columns);
         let body = &mut columns.bodies[row];
         let hull = self.rules.stats[body.archetype.index()].hull();
         let pushed =
             |at: Vec3| map.at_height(hull, map.travel(hull, at, by.truncate()), at.z + by.z);
-        match world.crossings.get_mut(&id) {
+        match world.components.get_mut::<Crossing>(id) {
             Some(crossing) => crossing.to = pushed(crossing.to),
             None => body.move_to(pushed(body.position())),
         }
         if columns.steerings[row].post.take().is_some() {
             columns.routes[row].stop();
         }
-        columns.lod_states[row].rouse();
+        columns.rouse(row);
         Some(())
     }
 

@@ -51,13 +51,13 @@ pub(super) fn begin(combat: &mut Combat, row: usize, passage: Passage) -> Option
     };
     let (at, duration) = (body.position(), world.rate.ticks(seconds).max(Ticks(1)));
     let crossing = Crossing { kind, from, to, offset: at - from, duration, elapsed: Ticks::ZERO };
-    world.crossings.insert(body.id, crossing);
+    world.components.insert(body.id, crossing);
     if kind != LinkKind::Teleport {
         body.facing = (to - from).truncate().normalize_or(body.facing);
     }
     columns.steerings[row].crossing = true;
-    columns.lod_states[row].rouse();
     let (who, event) = (body.id, EventKind::link_start(kind, to, world.rate.seconds(duration)));
+    columns.rouse(row);
     combat.tell(who, at, event);
     Some(())
 }
@@ -113,9 +113,8 @@ fn take_turn(
 
 /// Moves all who are on links by one tick.
 pub(super) fn advance(combat: &mut Combat) {
-    let mut crossings = std::mem::take(&mut combat.world.crossings);
-    crossings.retain(|&who, crossing| {
-        let Some(row) = combat.row_index.row(who) else { return false };
+    for (who, mut crossing) in combat.world.components.all::<Crossing>() {
+        let Some(row) = combat.row_index.row(who) else { continue };
         let rate = combat.world.rate;
         if !combat.columns.bodies[row].is_alive()
             && let Some(fall) = crossing.fall(rate)
@@ -126,7 +125,7 @@ pub(super) fn advance(combat: &mut Combat) {
                 fall.from,
                 EventKind::link_start(fall.kind, fall.to, rate.seconds(fall.duration)),
             );
-            *crossing = fall;
+            crossing = fall;
         }
         crossing.elapsed.count_up(Ticks(1));
         let (body, at) = (&mut combat.columns.bodies[row], crossing.position());
@@ -137,17 +136,18 @@ pub(super) fn advance(combat: &mut Combat) {
             body.intent = Intent::new(Urge::Insisting, way, CROSSING_CLAIM);
         }
         body.move_to(at);
-        combat.columns.lod_states[row].rouse();
+        combat.columns.rouse(row);
         let lod_states = &mut combat.columns.lod_states;
         combat
             .world
             .grid
             .for_each(crossing.to.truncate(), LANDING, |row, _| lod_states[row].nap.end());
         if crossing.is_over() {
+            combat.world.components.remove::<Crossing>(who);
             combat.columns.steerings[row].crossing = false;
             combat.tell(who, at, EventKind::link_end(crossing.kind));
+        } else {
+            combat.world.components.insert(who, crossing);
         }
-        !crossing.is_over()
-    });
-    combat.world.crossings = crossings;
+    }
 }

@@ -4,9 +4,10 @@ use rayon::prelude::*;
 use throng_protocol::EventKind;
 
 use super::{Scratch, Sim, crossings};
+use crate::base::prefetch::{looking_ahead, prefetch};
 use crate::physics::combat::Combat;
 use crate::physics::spawning::Territories;
-use crate::state::enemy::Extras;
+use crate::state::enemy::{BLOCK, Extras};
 use crate::state::hazard::Projectile;
 use crate::state::world::{DeferredEffect, Effect, Stimulus};
 
@@ -18,9 +19,9 @@ const TIDY_EVERY: u64 = 64;
 impl Sim {
     pub(super) fn resolve(&mut self) {
         let Scratch { outboxes, agenda, attacks, decayed, .. } = &mut self.scratch;
-        for (outbox, block) in outboxes.iter().zip(0..) {
+        for outbox in &*outboxes {
             agenda.extend(
-                outbox.iter().zip(0..).map(|(deferred, place)| (deferred.who, block, place)),
+                outbox.iter().zip(0..).map(|(deferred, place)| (deferred.who, deferred.row, place)),
             );
         }
         agenda.par_sort_unstable();
@@ -29,14 +30,17 @@ impl Sim {
         let mut combat = self.state.combat(&self.rules, &self.settings);
         crossings::advance(&mut combat);
         combat.events.reserve(agenda.len());
-        for (_, block, place) in agenda.drain(..) {
-            let deferred = &outboxes[block as usize][place as usize];
+        let find =
+            |&(_, row, place): &(_, u32, u32)| &outboxes[row as usize / BLOCK][place as usize];
+        for (item, later) in looking_ahead(agenda) {
+            prefetch(find(later));
+            prefetch(&combat.columns.bodies[later.1 as usize]);
+            let deferred = find(item);
             decayed.extend(matches!(deferred.effect, Effect::Decayed).then_some(deferred.who));
             enact(&mut combat, &mut territories, deferred);
         }
         attacks.drain(..).for_each(|(player, attack)| combat.player_attack(player, attack));
         combat.fly_projectiles();
-        drop(combat);
         self.state.territories = territories;
         self.scratch.release();
 
@@ -55,15 +59,16 @@ impl Sim {
 impl Scratch {
     /// Empties the outboxes. After a burst, such as a world's first tick, it gives their room back.
     fn release(&mut self) {
-        const KEPT_DEEDS: usize = 256;
+        const KEPT_EFFECTS: usize = 64;
         for outbox in &mut self.outboxes {
-            let burst = outbox.len() >= crate::state::enemy::BLOCK;
+            let burst = outbox.len() >= BLOCK;
             outbox.clear();
             if burst {
-                outbox.shrink_to(KEPT_DEEDS);
+                outbox.shrink_to(KEPT_EFFECTS);
             }
         }
-        self.agenda.shrink_to(self.outboxes.len() * KEPT_DEEDS);
+        self.agenda.clear();
+        self.agenda.shrink_to(self.outboxes.len() * KEPT_EFFECTS);
     }
 }
 
@@ -84,7 +89,7 @@ pub(super) fn enact(combat: &mut Combat, territories: &mut Territories, deferred
         Effect::WardEnter(ward) => EventKind::ward_enter(ward),
         Effect::WardExit(ward) => EventKind::ward_exit(ward),
         Effect::Died => {
-            territories.lose(who, now);
+            territories.lose(who, combat.world);
             combat.world.stimuli.push(Stimulus::Death {
                 at: at.into(),
                 radius: stats.ally_radius,

@@ -5,7 +5,7 @@ use throng_protocol::internal::degrees_of;
 use throng_protocol::{Avatar, Entity, EntityKind, Frame, Tick, Watch};
 
 use super::{Sim, SimState};
-use crate::state::enemy::{BLOCK, Body, Life, LodState, Memory, Mind, pick};
+use crate::state::enemy::{BLOCK, Body, Life, LodState, pick};
 use crate::state::hazard::Projectile;
 use crate::state::spatial::LodCells;
 
@@ -30,11 +30,11 @@ impl Sim {
         }));
         if !watches.is_empty() {
             let watched = self.watched_cells(watches);
-            let others = self
-                .other_entities()
-                .filter(|entity| watched.contains(watched.lod_cell(entity.at.truncate())));
+            let is_watched =
+                |entity: &Entity| watched.contains(watched.lod_cell(entity.at.truncate()));
+            let others = Vec::from_iter(self.other_entities().filter(is_watched));
             let rows = self.rows_in(&watched);
-            frame.entities.reserve(rows.len() + world.avatars.count() + world.projectiles.len());
+            frame.entities.reserve(rows.len() + others.len());
             self.show_enemies(&rows, &mut frame.entities);
             frame.entities.extend(others);
         }
@@ -60,7 +60,7 @@ impl Sim {
 
     fn rows_in(&self, watched: &LodCells) -> Vec<u32> {
         let enemies = &self.state.enemies;
-        let (bodies, lod_states) = (&*enemies.column::<Body>(), &*enemies.column::<LodState>());
+        let (bodies, lod_states) = (&enemies.columns.bodies, &enemies.columns.lod_states);
         // Where only the waking are watched, the dozing need not even be looked at.
         let (lod, stepping) = (&self.state.lod, &self.state.world.grid.stepping);
         let stepping = (self.settings.lod && lod.awake.covers(watched)).then_some(stepping);
@@ -103,7 +103,7 @@ impl Sim {
     fn show_enemies(&self, rows: &[u32], entities: &mut Vec<Entity>) {
         let (enemies, rules) = (&self.state.enemies, &*self.rules);
         let (bodies, minds, memories) =
-            (&*enemies.column::<Body>(), &*enemies.column::<Mind>(), &*enemies.column::<Memory>());
+            (&enemies.columns.bodies, &enemies.columns.minds, &enemies.columns.memories);
         entities.par_extend(rows.par_iter().with_min_len(BLOCK).with_max_len(SHARD).map(|&row| {
             let (body, row) = (&bodies[row as usize], row as usize);
             let (stats, brain) =
@@ -136,8 +136,8 @@ impl Sim {
                 avatar.health.map_or((0.0, 0.0), |health| (health.now, health.max));
             entity
         });
-        let shots = world.projectiles.iter().map(|(id, shot)| {
-            let mut entity = Entity::new(*id, EntityKind::Projectile, shot.at);
+        let shots = world.components.all::<Projectile>().into_iter().map(|(id, shot)| {
+            let mut entity = Entity::new(id, EntityKind::Projectile, shot.at);
             (entity.facing_deg, entity.pitch_deg) =
                 (degrees_of(shot.direction.truncate()), pitch_deg(shot.direction.z));
             (entity.speed, entity.radius, entity.target) =

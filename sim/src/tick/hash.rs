@@ -10,7 +10,6 @@ use throng_protocol::EntityId;
 
 use super::{Sim, SimState};
 use crate::base::hash::StateHasher;
-use crate::state::enemy::{Body, Mind};
 
 const ROWS_AT_ONCE: usize = 4096;
 
@@ -44,7 +43,7 @@ impl Sim {
             events: _,
             reloaded: _,
         } = &self.state;
-        let mut digest = self.digest_rows(|rows, digest| enemies.digest(rows, digest));
+        let mut digest = self.digest_rows(|rows, digest| enemies.columns.digest(rows, digest));
         digest.put(&(territories, order, dice, profiles, walled_in, newborn));
         world.digest(&mut digest);
         digest.finish()
@@ -56,7 +55,7 @@ impl Sim {
     pub fn quick_hash(&self) -> u64 {
         let SimState { world, enemies, dice, .. } = &self.state;
         let mut digest = self.digest_rows(|rows, digest| {
-            let (bodies, minds) = (enemies.column::<Body>(), enemies.column::<Mind>());
+            let (bodies, minds) = (&enemies.columns.bodies, &enemies.columns.minds);
             let words = bodies[rows.clone()].iter().zip(&minds[rows]).map(|(body, mind)| {
                 let [x, y, health] = [body.at.x, body.at.y, body.health].map(f32::to_bits);
                 let who = (body.id.get() as u32) << 8 | u32::from(mind.state.0);
@@ -95,14 +94,14 @@ impl Sim {
 
     fn creatures(&self) -> impl Iterator<Item = EntityId> {
         let SimState { world, enemies, .. } = &self.state;
-        let enemies: Vec<_> = enemies.column::<Body>().iter().map(|body| body.id).collect();
+        let enemies: Vec<_> = enemies.columns.bodies.iter().map(|body| body.id).collect();
         world.avatars.iter().map(|avatar| avatar.id).chain(enemies)
     }
 
     fn dump(&self, who: EntityId) -> Value {
         let SimState { world, enemies, .. } = &self.state;
         let dump = match enemies.row_index.row(who) {
-            Some(row) => serde_json::to_value(enemies.copies(row..row + 1).next()),
+            Some(row) => serde_json::to_value(enemies.columns.enemy(row)),
             None => serde_json::to_value(world.avatars.get(who)),
         };
         dump.unwrap_or_default()

@@ -95,7 +95,7 @@ struct Scratch {
     outboxes: Vec<Vec<DeferredEffect>>,
     asking: Vec<Vec<PathRequester>>,
     thinking: Vec<Vec<u16>>,
-    /// Each effect's author, outbox and place in it.
+    /// Each effect's author, that one's row, and its place in that block's outbox.
     agenda: Vec<(EntityId, u32, u32)>,
     requesters: Vec<PathRequester>,
 
@@ -184,7 +184,7 @@ impl SimState {
     }
 
     fn actors<'a>(&'a mut self, rules: &'a Ruleset) -> ActorQuery<'a> {
-        let (columns, row_index) = self.enemies.columns();
+        let Enemies { columns, row_index, .. } = &mut self.enemies;
         ActorQuery {
             columns,
             world: &self.world,
@@ -195,7 +195,7 @@ impl SimState {
     }
 
     fn combat<'a>(&'a mut self, rules: &'a Ruleset, settings: &Settings) -> Combat<'a> {
-        let (columns, row_index) = self.enemies.columns();
+        let Enemies { columns, row_index, .. } = &mut self.enemies;
         Combat {
             world: &mut self.world,
             columns,

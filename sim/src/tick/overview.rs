@@ -82,11 +82,8 @@ impl Sim {
     #[doc(hidden)]
     pub fn census(&self) -> StateCounts {
         let (enemies, rules) = (&self.state.enemies, &*self.rules);
-        let (bodies, minds, steerings) = (
-            &*enemies.column::<Body>(),
-            &*enemies.column::<Mind>(),
-            &*enemies.column::<Steering>(),
-        );
+        let (bodies, minds, steerings) =
+            (&enemies.columns.bodies, &enemies.columns.minds, &enemies.columns.steerings);
         let shard = 64 * BLOCK;
         let shards =
             (bodies.par_chunks(shard), minds.par_chunks(shard), steerings.par_chunks(shard));
@@ -130,7 +127,7 @@ impl Sim {
     #[doc(hidden)]
     pub fn density(&self, origin: Vec2, side: f32, size: UVec2) -> Density {
         let (enemies, rules) = (&self.state.enemies, &*self.rules);
-        let (bodies, minds) = (&*enemies.column::<Body>(), &*enemies.column::<Mind>());
+        let (bodies, minds) = (&enemies.columns.bodies, &enemies.columns.minds);
         let stride = bodies.len().div_ceil(MAX_SAMPLED).max(1);
         let mut bins = vec![(0, NameId::default()); size.element_product() as usize];
         // A majority vote: a state loses its bin when as many have been against it as for it.
@@ -186,8 +183,7 @@ impl Sim {
     #[doc(hidden)]
     pub fn machine_outline(&self, who: &Who) -> Option<MachineOutline> {
         let (enemies, names) = (&self.state.enemies, &self.rules.names);
-        let archetype =
-            enemies.column::<Body>()[enemies.row_index.row(self.id_of(who)?)?].archetype;
+        let archetype = enemies.columns.bodies[enemies.row_index.row(self.id_of(who)?)?].archetype;
         let machine = &self.rules.brains[archetype.index()].machine;
         let path = |state: StateId| names.get(machine.state(state).path).clone();
         let rules = machine.rules().iter().map(|rule| Edge {

@@ -10,7 +10,7 @@ use crate::behaviour::decide::decide;
 use crate::behaviour::sense::{sense, wake};
 use crate::physics::crowd::congestion;
 use crate::physics::motion::{MotionContext, RowBlock, Spans};
-use crate::state::enemy::{BLOCK, Body, Nap};
+use crate::state::enemy::{BLOCK, Nap};
 use crate::state::world::{DeferredEffect, Effect};
 
 impl Sim {
@@ -44,7 +44,7 @@ impl Sim {
         for step in 0..steps {
             if step > 0 {
                 let SimState { world, enemies, .. } = &mut self.state;
-                world.rebuild_grid(&enemies.column::<Body>(), &self.rules.stats);
+                world.rebuild_grid(&enemies.columns.bodies, &self.rules.stats);
             }
             self.take_step(step == 0, step + 1 == steps);
         }
@@ -62,7 +62,7 @@ impl Sim {
             is_first,
             is_last,
         };
-        let (mut columns, _) = enemies.columns();
+        let columns = &mut enemies.columns;
         let blocks = (
             columns.lod_states.par_chunks_mut(BLOCK),
             columns.bodies.par_chunks_mut(BLOCK),
@@ -94,7 +94,7 @@ impl Sim {
     pub(super) fn plan(&mut self) {
         let SimState { world, enemies, .. } = &mut self.state;
         let Scratch { outboxes, asking, requesters, notices, .. } = &mut self.scratch;
-        let (mut columns, _) = enemies.columns();
+        let columns = &mut enemies.columns;
         asking.iter_mut().for_each(|block| requesters.append(block));
         let (routes, count) =
             (&mut columns.routes, |at, nodes| world.work.add_nodes(world.tick, at, nodes));

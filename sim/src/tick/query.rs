@@ -17,7 +17,7 @@ use crate::physics::crowd::share_overlapping;
 use crate::rules::archetype::Temperament;
 use crate::rules::machine::Guard;
 use crate::space::map::Map;
-use crate::space::nav::{FoundPath, NavStats, PathRequester, Route};
+use crate::space::nav::{FoundPath, NavStats, PathRequester};
 use crate::state::enemy::{Body, Life, Mind};
 use crate::state::world::WorldView;
 
@@ -155,7 +155,7 @@ impl Sim {
     /// One enemy.
     pub fn state_of(&self, who: &Who) -> Option<EnemyState> {
         let (enemies, row) = (&self.state.enemies, self.row_of(who)?);
-        Some(self.describe(&enemies.column::<Body>()[row], &enemies.column::<Mind>()[row]))
+        Some(self.describe(&enemies.columns.bodies[row], &enemies.columns.minds[row]))
     }
 
     /// Every enemy, in id order.
@@ -166,7 +166,7 @@ impl Sim {
     /// The enemies in an area, in id order.
     pub fn enemies_in(&self, area: Area) -> Vec<EnemyState> {
         let (bodies, minds) =
-            (self.state.enemies.column::<Body>(), self.state.enemies.column::<Mind>());
+            (&self.state.enemies.columns.bodies, &self.state.enemies.columns.minds);
         let inside = bodies
             .iter()
             .zip(&*minds)
@@ -178,12 +178,13 @@ impl Sim {
 
     /// One enemy's path, memory and guard values.
     pub fn inspect(&self, who: &Who) -> Option<Inspection> {
-        self.as_copy(self.row_of(who)?, |me, brain| {
+        let row = self.row_of(who)?;
+        Some(self.as_copy(row, |me, brain| {
             let (world, requester) =
                 (me.view.world, PathRequester { row: 0, id: me.body.id, at: me.footing() });
             *me.route = me.route.mended(&world.nav, &world.map, requester, world.tick);
             self.look_inside(me, brain)
-        })
+        }))
     }
 
     /// Runs code as a copy of one enemy. Nothing that it does has any effect.
@@ -191,16 +192,16 @@ impl Sim {
         &self,
         row: usize,
         read: impl for<'a> FnOnce(&mut Actor<'a>, &'a Brain) -> T,
-    ) -> Option<T> {
+    ) -> T {
         let (SimState { world, enemies, .. }, Ruleset { stats, factions, brains, .. }) =
             (&self.state, &*self.rules);
-        let (mut enemy, mut effects) = (enemies.copies(row..row + 1).next()?, Vec::new());
-        let (bodies, row_index) = (&*enemies.column::<Body>(), &enemies.row_index);
+        let (mut enemy, mut effects) = (enemies.columns.enemy(row), Vec::new());
+        let (bodies, row_index) = (&enemies.columns.bodies, &enemies.row_index);
         let (view, brain) = (
             WorldView { world, bodies, row_index, stats, factions },
             &brains[enemy.body.archetype.index()],
         );
-        Some(read(&mut view.actor(row, &mut enemy, &mut effects), brain))
+        read(&mut view.actor(row, &mut enemy, &mut effects), brain)
     }
 
     pub(super) fn look_inside(&self, me: &Actor, brain: &Brain) -> Inspection {
@@ -244,9 +245,8 @@ impl Sim {
 
     /// Whether a guard holds for an enemy, and each fact's value in words.
     pub(crate) fn evaluate_guard(&self, id: EntityId, guard: &Guard) -> Option<(bool, String)> {
-        self.as_copy(self.state.enemies.row_index.row(id)?, |me, brain| {
-            evaluate_guard(me, brain, guard)
-        })
+        let row = self.state.enemies.row_index.row(id)?;
+        Some(self.as_copy(row, |me, brain| evaluate_guard(me, brain, guard)))
     }
 
     pub(crate) fn name_of(&self, id: EntityId) -> Option<&str> {
@@ -311,8 +311,7 @@ impl Sim {
     pub fn fresh_path(&self, who: EntityId) -> Option<FoundPath> {
         let SimState { world, enemies, .. } = &self.state;
         let row = enemies.row_index.row(who)?;
-        let (at, route) =
-            (enemies.column::<Body>()[row].position(), &enemies.column::<Route>()[row]);
+        let (at, route) = (enemies.columns.bodies[row].position(), &enemies.columns.routes[row]);
         world.nav.path(&world.map, route.profile(), at, route.goal()?)
     }
 

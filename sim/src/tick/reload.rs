@@ -13,7 +13,7 @@ use crate::rules::faction::FactionSet;
 use crate::rules::machine::StateId;
 use crate::space::map::Map;
 use crate::space::nav::ProfileId;
-use crate::state::enemy::{ActionPhase, Body, Character, Life, Mind, Steering};
+use crate::state::enemy::{ActionPhase, Body, Life, Mind, Steering};
 
 /// What becomes of an enemy that is in one state of the old rules.
 #[derive(Clone, Copy)]
@@ -47,8 +47,7 @@ impl Sim {
         // Whatever ends must exit under the rules that entered it.
         for row in 0..self.state.enemies.rows() {
             let enemies = &self.state.enemies;
-            let migration =
-                migration(&enemies.column::<Body>()[row], &enemies.column::<Mind>()[row]);
+            let migration = migration(&enemies.columns.bodies[row], &enemies.columns.minds[row]);
             match migration {
                 Some((_, StateMigration::Restarts(_))) => {
                     self.act_as(row, |me, brain| stop_action(me, brain, Ticks::ZERO))
@@ -74,7 +73,7 @@ impl Sim {
         self.state.profiles.fill(None);
         in_use.iter().for_each(|&archetype| _ = self.profile(archetype));
 
-        let (mut columns, _) = self.state.enemies.columns();
+        let columns = &mut self.state.enemies.columns;
         for row in 0..columns.bodies.len() {
             let (body, mind) = (&mut columns.bodies[row], &mut columns.minds[row]);
             let Some((archetype, migration)) = migration(body, mind) else {
@@ -110,10 +109,9 @@ impl Sim {
             columns.routes[row].renumber(steering.profile);
             match migration {
                 StateMigration::Stays(_) => columns.lod_states[row].nap.end(),
-                _ => columns.lod_states[row].stir(),
+                _ => columns.stir(row),
             }
         }
-        drop(columns);
         self.state.territories.retain(&new.territories);
         drop(new);
         self.forget_unused_names();
@@ -131,8 +129,8 @@ impl Sim {
             .chain(world.facts.keys().copied())
             .chain(territories.names())
             .for_each(&mut mark);
-        enemies.column::<Mind>().iter().flat_map(Mind::names).for_each(&mut mark);
-        let characters = enemies.column::<Character>();
+        enemies.columns.minds.iter().flat_map(Mind::names).for_each(&mut mark);
+        let characters = &enemies.columns.characters;
         characters
             .iter()
             .flat_map(|one| &one.extras)

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use throng_protocol::{Event, Tick};
 
-/// After a burst, such as a world's first tick, room for more events than this is given back.
-const KEPT_EVENTS: usize = 1 << 16;
+/// Room for this many events is always kept. The room that a burst needed, as in a world's first
+/// tick, is given back.
+const KEPT_EVENTS: usize = 4096;
 
 /// What happened in one tick.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,8 @@ pub struct TickReport {
     /// Its events: those of its commands first, and then each enemy's, in id order.
     pub events: Vec<Event>,
     phases: Vec<(&'static str, Duration)>,
+    /// How many the tick before had.
+    earlier_events: usize,
 }
 
 impl TickReport {
@@ -27,8 +30,10 @@ impl TickReport {
     pub(super) fn begin(&mut self, tick: Tick) {
         self.tick = tick;
         self.phases.clear();
+        let usual =
+            std::mem::replace(&mut self.earlier_events, self.events.len()).min(self.events.len());
         self.events.clear();
-        self.events.shrink_to(KEPT_EVENTS);
+        self.events.shrink_to(KEPT_EVENTS.max(4 * usual));
     }
 
     pub(super) fn time(&mut self, phase: &'static str, took: Duration) {

@@ -8,7 +8,7 @@ use throng_protocol::{EntityId, Name, Position, Who};
 
 use super::Sim;
 use crate::rules::machine::StateId;
-use crate::state::enemy::{Body, Life, Mind};
+use crate::state::enemy::Life;
 
 const MAX_MATCHES: usize = 12;
 
@@ -88,7 +88,7 @@ impl Sim {
         let blank =
             rules.brains.iter().map(|brain| vec![Group::default(); brain.machine.states.len()]);
         let mut by_state = Vec::from_iter(blank);
-        for (body, mind) in enemies.column::<Body>().iter().zip(&*enemies.column::<Mind>()) {
+        for (body, mind) in enemies.columns.bodies.iter().zip(&enemies.columns.minds) {
             if body.life != Life::Gone {
                 let one =
                     Group { count: 1, nearest: Some((body.at.distance_squared(near), body.id)) };

@@ -20,7 +20,7 @@ use crate::space::map::Hull;
 use crate::space::nav::ProfileId;
 use crate::space::wander::Wander;
 use crate::state::avatar::Driver;
-use crate::state::enemy::{Body, Enemies, Origin};
+use crate::state::enemy::{Enemies, Origin};
 use crate::state::hazard::{Fire, Heat};
 use crate::state::spatial::Grid;
 use crate::state::world::{WorldState, WorldView};
@@ -121,7 +121,7 @@ impl Sim {
         // Found once for them all, since the search may cover the map.
         let point = spawn.at.map(|at| map.resolve(at, stats.medium));
         let point = point.map(|at| map.nearest_free(stats.hull(), at).unwrap_or(at));
-        self.state.enemies.reserve(count);
+        self.state.enemies.columns.reserve(count as usize);
         let one = |_| {
             let SimState { world: WorldState { map, nav, .. }, dice, .. } = &mut self.state;
             let place = point
@@ -206,7 +206,7 @@ impl Sim {
                 let group = self.group(archetype, None, Vec::new());
                 let id = self.add_enemy(&group, None, place);
                 allowance -= 1;
-                self.state.territories.admit(territory, id);
+                self.state.territories.admit(territory, id, &mut self.state.world);
             }
         }
     }
@@ -216,9 +216,9 @@ impl Sim {
         let world = &mut self.state.world;
         let at = if let Some(row) = self.state.enemies.row_index.row(id) {
             self.act_as(row, leave_all);
-            self.state.territories.lose(id, self.tick());
+            self.state.territories.lose(id, &mut self.state.world);
             self.state.enemies.remove(row);
-            self.state.enemies.column::<Body>()[row].position()
+            self.state.enemies.columns.bodies[row].position()
         } else if let Some(at) = world.avatars.remove(id) {
             at
         } else if let Some(&prop) = world.props.get(id) {
@@ -238,6 +238,7 @@ impl Sim {
         };
         self.state.events.push(self.state.world.event(id, at, EventKind::Despawn));
         self.state.world.directory.retire(id);
+        self.state.world.components.clear(id);
     }
 
     /// Runs code as one enemy, outside the parallel phases. Its effects apply at once. It finds no
@@ -249,24 +250,18 @@ impl Sim {
     ) {
         let (Ruleset { brains, stats, factions, .. }, SimState { world, enemies, .. }) =
             (&*self.rules, &mut self.state);
-        let (mut effects, Some(mut enemy)) = (Vec::new(), enemies.copies(row..row + 1).next())
-        else {
-            return;
-        };
-        let (bodies, brain) = (enemies.column::<Body>(), &brains[enemy.body.archetype.index()]);
+        let (mut effects, mut enemy) = (Vec::new(), enemies.columns.enemy(row));
+        let (bodies, brain) = (&enemies.columns.bodies, &brains[enemy.body.archetype.index()]);
         let vacant = self.scratch.vacant.get_or_insert_with(|| Grid::new(world.tiling));
         std::mem::swap(&mut world.grid, vacant);
-        let view =
-            WorldView { world, bodies: &bodies, row_index: &enemies.row_index, stats, factions };
+        let view = WorldView { world, bodies, row_index: &enemies.row_index, stats, factions };
         act(&mut view.actor(row, &mut enemy, &mut effects), brain);
         std::mem::swap(&mut world.grid, vacant);
-        drop(bodies);
-        enemies.replace(row, enemy);
+        enemies.columns.replace(row, enemy);
 
         let mut territories = std::mem::take(&mut self.state.territories);
         let mut combat = self.state.combat(&self.rules, &self.settings);
         effects.iter().for_each(|deferred| effects::enact(&mut combat, &mut territories, deferred));
-        drop(combat);
         self.state.territories = territories;
     }
 }

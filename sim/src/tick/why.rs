@@ -64,7 +64,8 @@ impl Sim {
     }
 
     fn explain(&self, who: &Who) -> Option<Explanation> {
-        self.as_copy(self.row_of(who)?, |me, brain| {
+        let row = self.row_of(who)?;
+        Some(self.as_copy(row, |me, brain| {
             let steps = !self.settings.lod || me.lod_state.stepped == self.tick().0 as u8;
             let hindrance = if steps { rehearse(me, brain) } else { Some(SkipReason::Dozing) };
             let mut before = self.look_inside(me, brain);
@@ -75,7 +76,7 @@ impl Sim {
             let signals = brain.facts.vocabulary.signal_names(me.memory.signals);
             let signals = signals.map(String::from).collect();
             Explanation { before, looks: self.looks(me), signals, hindrance, events: Vec::new() }
-        })
+        }))
     }
 
     fn looks(&self, me: &Actor) -> Vec<SightCheck> {

@@ -30,6 +30,16 @@ fn a_great_fire_stops_neither_a_far_one_nor_itself_from_spreading() {
 }
 
 #[test]
+fn an_area_between_the_centres_of_cells_is_not_ignored() {
+    let (mut scene, area) = (Scene::new(&field(20, 20)), [5.6, 7.6, 5.9, 7.9]);
+    scene.send(json!({ "cmd": "put_fire", "name": "match", "area": area }));
+    scene.step();
+    assert_eq!(burning(&scene, 20), [Cell::new(5, 7)]);
+    let refusal = scene.try_send(json!({ "cmd": "set_cells", "area": area, "terrain": "wall" }));
+    assert!(refusal.unwrap_err().to_string().contains("the centre of no cell"));
+}
+
+#[test]
 fn fire_spreads_as_fast_at_every_tick_rate() {
     let burnt = |rate: u32| {
         let mut scene = Scene::new(&format!("tick_rate = {rate}\n{}", field(128, 128)));

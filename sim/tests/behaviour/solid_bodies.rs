@@ -275,17 +275,70 @@ fn strollers_who_run_into_a_mob_do_not_stir_all_of_it() {
     });
 }
 
+const MOBBED: Vec2 = Vec2::new(16.0, 16.0);
+
+/// Eighty guards who have come to rest round a target.
+fn settled_mob(seed: u32) -> Scene {
+    let keen = "archetype.keen = { extends = 'post', sight = { range = 40, fov_deg = 360 } }";
+    let mut scene = Scene::new(&format!("seed = {seed}\n{}{keen}", field(50, 40)));
+    spawn_in(&mut scene, "keen", 80, [2, 2, 12, 12]);
+    scene.put("P", MOBBED.into());
+    scene.run_seconds(8.0);
+    scene
+}
+
 #[test]
 fn those_who_wait_in_a_mob_get_out_of_a_fire() {
-    let keen = "archetype.keen = { extends = 'post', sight = { range = 40, fov_deg = 360 } }";
-    let mut scene = Scene::new(&(field(50, 40) + keen));
-    spawn_in(&mut scene, "keen", 80, [2, 2, 12, 12]);
-    scene.put("P", [16.0, 16.0]);
-    scene.run_seconds(8.0);
+    let mut scene = settled_mob(0);
     scene.send(json!({ "cmd": "put_fire", "name": "f", "area": [11, 12, 15, 16] }));
     scene.run_seconds(14.0);
     let least = bodies(&scene).iter().map(|body| body.health).fold(100.0, f32::min);
     assert!(least > 50.0, "{least}");
+}
+
+#[test]
+fn those_who_wait_in_a_mob_get_out_of_a_ward() {
+    let (mut scene, ward) = (settled_mob(0), Vec2::new(12.5, 14.0));
+    let inside = |scene: &Scene| {
+        bodies(scene).iter().filter(|body| body.at.truncate().distance(ward) < 1.5).count()
+    };
+    assert!(inside(&scene) >= 5, "{}", inside(&scene));
+    scene.send(json!({ "cmd": "put_ward", "name": "w", "at": ward, "radius": 1.5 }));
+    scene.run_seconds(5.0);
+    for second in 5..15 {
+        assert_eq!(inside(&scene), 0, "after {second} s");
+        scene.run_seconds(1.0);
+    }
+}
+
+#[test]
+fn one_who_flees_from_a_mob_is_soon_out_and_those_who_make_way_do_not_stutter() {
+    let distance = |body: &Entity| body.at.truncate().distance(MOBBED);
+    for seed in 0..8 {
+        let mut scene = settled_mob(seed);
+        let who =
+            bodies(&scene).iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap().id;
+        scene.send(json!({ "cmd": "damage", "who": who, "amount": 95 }));
+        let tracks = Vec::from_iter((0..150).map(|_| {
+            scene.step();
+            let mut bodies = bodies(&scene);
+            bodies.sort_by_key(|body| body.id);
+            bodies
+        }));
+        let is_out =
+            |bodies: &Vec<Entity>| bodies.iter().any(|body| body.id == who && distance(body) > 5.0);
+        let out_at = tracks.iter().position(is_out);
+        // A jolt is a change of more than 2 m/s in one tick.
+        let jolts = tracks.windows(3).flat_map(|ticks| {
+            (0..80).filter(|&body| {
+                let [before, now, after] = [0, 1, 2].map(|tick| ticks[tick][body].at);
+                (after - now).distance(now - before) * 30.0 > 2.0
+            })
+        });
+        let jolts = jolts.count();
+        assert!(out_at.is_some_and(|tick| tick <= 65), "seed {seed}: out at {out_at:?}");
+        assert!(jolts < 700, "seed {seed}: {jolts} jolts");
+    }
 }
 
 #[test]

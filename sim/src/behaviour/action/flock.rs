@@ -62,7 +62,9 @@ impl Action for Flock {
         if me.is_due(STEER_S) || me.steering.drive == Drive::Stand {
             let course = me.velocity().truncate().try_normalize().unwrap_or(me.body.facing);
             let seconds = me.seconds(me.elapsed()).clamp(STEER_S, 0.3);
-            let urge = self.urge(me) + me.dice().in_disc() * self.wander;
+            // One that dozes will be far from its neighbours by its next step.
+            let urge = if me.lod_state.dozing { Vec2::ZERO } else { self.urge(me) };
+            let urge = urge + me.dice().in_disc() * self.wander;
             let wanted = (course + urge * 2.0 * seconds + heat(me)).normalize_or(course);
             let course = self.avoid(me, wanted);
             me.steer_at(course.map_or(Vec3::ZERO, |course| course.extend(0.0) * me.speed()));
@@ -108,6 +110,9 @@ impl Flock {
 
 /// A push away from the flames beside it.
 fn heat(me: &Actor) -> Vec2 {
+    if !me.map().may_burn_within(me.body.at, BERTH) {
+        return Vec2::ZERO;
+    }
     let around = (-1..=1).flat_map(|x| (-1..=1).map(move |y| Vec2::new(x as f32, y as f32)));
     let hot = around.filter(|&way| me.burns_at(me.body.at + way * BERTH));
     -hot.sum::<Vec2>().normalize_or_zero() * me.stats.fire_fear.min(1.0) * 0.6

@@ -120,10 +120,10 @@ impl<'a> Actor<'a> {
                 || !world.nav.is_clear(&world.map, self.steering.profile, end, self.place(place))
         };
         let strides = (self.body.at.distance(goal) / stride) as u32;
+        let is_between =
+            |count: u32| is_taken(self.body.at.move_towards(goal, count as f32 * stride));
         strides < 256
-            && (1..=strides)
-                .rev()
-                .all(|count| is_taken(self.body.at.move_towards(goal, count as f32 * stride)))
             && (strides < 2 || flanks.into_iter().all(|place| is_taken(place) || is_shut(place)))
+            && (1..=strides).rev().all(is_between)
     }
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{ActionSettings, Actor};
-use crate::base::prefetch::{looking_ahead, prefetch};
+use crate::base::prefetch::{places_ahead, prefetch};
 use crate::base::simd::widest;
 use crate::base::time::Ticks;
 use crate::rules::archetype::ArchetypeStats;
@@ -12,7 +12,7 @@ use crate::state::enemy::{BLOCK, Body, Columns, Enemy, LodState, RowIndex};
 use crate::state::world::{DeferredEffect, WorldState, WorldView};
 
 pub(crate) struct ActorQuery<'a> {
-    pub columns: Columns<'a>,
+    pub columns: &'a mut Columns,
     pub world: &'a WorldState,
     pub row_index: &'a RowIndex,
     pub stats: &'a [ArchetypeStats],
@@ -62,7 +62,7 @@ impl ActorQuery<'_> {
                 #[inline(always)]
                 || {
                     choose(view, Candidates { bodies, lod_states, stepping }, thinking);
-                    for [index, later] in looking_ahead(thinking) {
+                    for [index, later] in places_ahead(thinking) {
                         prefetch(&bodies[later]);
                         prefetch(&memories[later]);
                         prefetch(&minds[later]);

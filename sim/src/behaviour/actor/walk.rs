@@ -7,6 +7,7 @@ use super::Actor;
 use crate::base::time::Ticks;
 use crate::space::nav::{Priority, Trip};
 use crate::state::enemy::Drive;
+use crate::state::world::Crossing;
 
 /// How near counts as arrived, in metres.
 const ARRIVAL: f32 = 0.45;
@@ -135,7 +136,8 @@ impl Actor<'_> {
     /// Where its paths start: where it is, or at the far end of the link that it is on.
     #[inline(always)]
     pub(crate) fn footing(&self) -> Vec3 {
-        let crossing = self.steering.crossing.then(|| self.view.world.crossings.get(&self.id()));
+        let crossing =
+            self.steering.crossing.then(|| self.view.world.components.get::<Crossing>(self.id()));
         crossing.flatten().map_or(self.position(), |crossing| crossing.to)
     }
 

@@ -18,11 +18,18 @@ const TRAPPED_S: f32 = 0.5;
 const DISTANCES: [f32; 4] = [6.0, 3.0, 1.5, 0.5];
 const DIRECTIONS: u8 = 8;
 
+/// It stays in a ward only for a goal that is in one too.
 pub(super) fn fears_its_place(me: &Actor) -> bool {
-    me.stats.fire_fear > 0.0 && me.in_fire()
+    (me.stats.fire_fear > 0.0 && me.in_fire())
+        || (me.memory.in_ward && me.route.goal().is_some_and(|goal| !me.shuns(goal)))
 }
 
-/// Notes a wound, and where it came from, before the action can forget that.
+/// Whether a queue has stopped it in a fire or a ward. No state need ask that it gets out.
+pub(super) fn is_trapped(me: &Actor) -> bool {
+    me.steering.pursues() && me.steering.stalled_s > TRAPPED_S && fears_its_place(me)
+}
+
+/// Notes a wound or a ward, and where it came from, before the action can forget that.
 pub(super) fn begin(me: &mut Actor) {
     let (from, duration) =
         (me.memory.suspicion().or(me.threat()).map(Vec3::truncate), me.ticks(EVADE_S));
@@ -37,10 +44,7 @@ pub(super) fn steer(me: &mut Actor, state_action: &StateAction) {
         if let Needs::TargetWithin(reach) = state_action.needs() { Some(reach) } else { None };
     // At close quarters an attacker gives ground only to fire.
     let stands_firm = reach.is_some() && me.distance() < CLOSE_QUARTERS && !me.in_fire();
-    // No state need ask that one whom a queue has stopped in a fire gets out of it.
-    let is_trapped = me.steering.pursues()
-        && (me.steering.evasion != Vec2::ZERO
-            || (me.steering.stalled_s > TRAPPED_S && fears_its_place(me)));
+    let is_trapped = is_trapped(me) || (me.steering.pursues() && me.steering.evasion != Vec2::ZERO);
     let allowed = is_trapped || (state_action.role.evades && !stands_firm);
     let elapsed = me.elapsed();
     me.mind.evading = !me.character.extras().evading_for.count_down(elapsed);

@@ -118,6 +118,9 @@ pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
         reconsider(me, brain);
     }
     act(me, brain);
+    if me.memory.in_ward && !me.mind.evading && evade::is_trapped(me) {
+        evade::begin(me);
+    }
     if me.mind.evading {
         evade::steer(me, &brain.state_actions[me.mind.state.index()]);
     }

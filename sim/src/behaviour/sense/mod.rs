@@ -10,9 +10,10 @@ pub use sight::SightResult;
 pub(crate) use sight::{can_touch, look};
 pub(crate) use stimulus::deliver;
 
-use crate::base::prefetch::{looking_ahead, prefetch};
+use crate::base::prefetch::{places_ahead, prefetch};
 use crate::behaviour::actor::{Actor, Candidates};
 use crate::rules::machine::Signals;
+use crate::state::avatar::Vicinity;
 use crate::state::enemy::{Body, LodState, Vigil, pick};
 use crate::state::world::{Effect, WorldView};
 
@@ -20,14 +21,18 @@ use crate::state::world::{Effect, WorldView};
 #[inline(always)]
 pub(crate) fn wake(view: &WorldView, block: Candidates, thinking: &mut Vec<u16>) {
     let Candidates { bodies, lod_states, stepping } = block;
-    let has_wards = view.world.wards.count() > 0;
-    let keeps_watch =
-        |lod_state: &LodState| !lod_state.nap.is_over() & (has_wards | !lod_state.is_engaged());
-    pick(stepping.iter().copied(), |place| keeps_watch(&lod_states[place]), thinking);
-    for [place, later] in looking_ahead(thinking) {
-        prefetch(&bodies[later]);
-        if lod_states[place].dozing || is_startled(view, &bodies[place], lod_states[place].vigil) {
-            lod_states[place].nap.end();
+    let world = view.world;
+    let has_wards = world.wards.count() > 0;
+    if has_wards || world.avatars.count() + world.fires.count() > 0 || world.faction_grid.feuding {
+        let keeps_watch =
+            |lod_state: &LodState| !lod_state.nap.is_over() & (has_wards | !lod_state.is_engaged());
+        pick(stepping.iter().copied(), |place| keeps_watch(&lod_states[place]), thinking);
+        let mut vicinity = Vicinity::new(&world.avatar_index);
+        for [place, later] in places_ahead(thinking) {
+            prefetch(&bodies[later]);
+            if is_startled(view, &bodies[place], lod_states[place].vigil, &mut vicinity) {
+                lod_states[place].nap.end();
+            }
         }
     }
     let thinks = |place: usize| {
@@ -41,10 +46,10 @@ pub(crate) fn wake(view: &WorldView, block: Candidates, thinking: &mut Vec<u16>)
 
 /// False only if one that naps would notice nothing that it looks out for.
 #[inline(always)]
-fn is_startled(view: &WorldView, body: &Body, vigil: Vigil) -> bool {
+fn is_startled(view: &WorldView, body: &Body, vigil: Vigil, vicinity: &mut Vicinity) -> bool {
     let (world, stats) = (view.world, view.stats_of(body));
     let feels_ward = || stats.flies() || world.map.is_warded(world.map.cell_at(body.position()));
-    (vigil != Vigil::None && target::may_see_a_foe(view, body, stats))
+    (vigil != Vigil::None && target::may_see_a_foe(view, body, stats, vicinity))
         || (world.wards.count() > 0 && feels_ward())
         || (vigil == Vigil::FoesAndFire && world.map.burning_cell_at(body.position()).is_some())
 }

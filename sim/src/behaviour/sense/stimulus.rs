@@ -70,7 +70,7 @@ pub(crate) fn deliver(
                 _ => return,
             };
             memory.signals.raise(signal);
-            columns.lod_states[row].rouse();
+            columns.rouse(row);
         },
     );
 }

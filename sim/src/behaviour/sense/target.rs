@@ -10,6 +10,7 @@ use super::sight::{SightResult, awareness_rate, look};
 use crate::behaviour::actor::Actor;
 use crate::rules::archetype::{ArchetypeStats, Cone};
 use crate::rules::faction::FactionSet;
+use crate::state::avatar::Vicinity;
 use crate::state::enemy::{Body, Creature};
 use crate::state::world::{WorldState, WorldView};
 
@@ -92,18 +93,23 @@ fn can_see(me: &Actor, cone: Option<Cone>, creature: &Creature) -> bool {
 
 /// False only if [`best_in_sight`] would find nobody for one that has no target in sight.
 #[inline(always)]
-pub(super) fn may_see_a_foe(view: &WorldView, body: &Body, stats: &ArchetypeStats) -> bool {
+pub(super) fn may_see_a_foe(
+    view: &WorldView,
+    body: &Body,
+    stats: &ArchetypeStats,
+    vicinity: &mut Vicinity,
+) -> bool {
     let (world, foes, sight) = (view.world, view.factions.foes(body.faction), &stats.sight);
-    for avatar in world.avatar_index.near(body.at) {
-        if avatar.at.truncate().distance_squared(body.at) <= sight.range * sight.range
-            && avatar.alive
+    // A swimmer's cone is tilted.
+    let cosine = if stats.swims() { -2.0 } else { sight.cone.cos_half };
+    let is_seen = |avatar: &Creature| {
+        avatar.alive
             && foes.contains(avatar.faction)
             && is_visible(world, (body, stats), Some(sight.cone), avatar)
-        {
-            return true;
-        }
-    }
-    is_at_a_front(world, body, foes)
+    };
+    (vicinity.any_in_sector(body.at, body.facing, sight.range, cosine)
+        && world.avatar_index.near(body.at).any(is_seen))
+        || is_at_a_front(world, body, foes)
 }
 
 /// Whether a hostile enemy may be within sight.

@@ -19,7 +19,7 @@ use crate::state::world::{Blow, WorldState, WorldView};
 /// The whole world, borrowed for writing.
 pub(crate) struct Combat<'a> {
     pub world: &'a mut WorldState,
-    pub columns: Columns<'a>,
+    pub columns: &'a mut Columns,
     pub row_index: &'a RowIndex,
     pub rules: &'a Ruleset,
     pub events: &'a mut Vec<Event>,
@@ -129,13 +129,13 @@ impl Combat<'_> {
         else {
             return;
         };
-        let Columns { bodies, memories, characters, lod_states, .. } = &mut self.columns;
+        self.columns.rouse(row);
+        let Columns { bodies, memories, characters, .. } = self.columns;
         let (body, memory, character) =
             (&mut bodies[row], &mut memories[row], &mut characters[row]);
         let stats = &self.rules.stats[body.archetype.index()];
         let lost = amount.min(body.health);
         body.health -= lost;
-        lod_states[row].rouse();
 
         memory.signals.raise(Signals::HURT);
         match kind {
@@ -157,7 +157,7 @@ impl Combat<'_> {
     /// Gives health to a living creature, and says how much it took.
     pub fn heal(&mut self, patient: EntityId, amount: f32) -> f32 {
         let (health, max) = if let Some(row) = self.row_index.row(patient) {
-            self.columns.lod_states[row].rouse();
+            self.columns.rouse(row);
             let body = &mut self.columns.bodies[row];
             (&mut body.health, self.rules.stats[body.archetype.index()].max_health)
         } else if let Some(health) =

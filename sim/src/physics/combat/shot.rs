@@ -12,13 +12,15 @@ use crate::state::world::Stimulus;
 impl Combat<'_> {
     /// Puts a shot in flight, and warns the enemies along its line.
     pub fn launch(&mut self, shot: Projectile) -> Option<EntityId> {
-        if self.world.projectiles.len() >= Projectile::MAX || !shot.direction.is_normalized() {
+        if self.world.components.count::<Projectile>() >= Projectile::MAX
+            || !shot.direction.is_normalized()
+        {
             return None;
         }
         let range = shot.free_flight(&self.world.map, shot.range);
         self.world.stimuli.push(Stimulus::Shot(Projectile { range, ..shot }));
         let id = self.world.directory.issue(None);
-        self.world.projectiles.push((id, shot));
+        self.world.components.insert(id, shot);
         Some(id)
     }
 
@@ -45,9 +47,12 @@ impl Combat<'_> {
     }
 
     pub fn fly_projectiles(&mut self) {
-        let mut flying = std::mem::take(&mut self.world.projectiles);
-        flying.retain_mut(|(_, shot)| self.fly(shot));
-        self.world.projectiles = flying;
+        for (id, mut shot) in self.world.components.all::<Projectile>() {
+            match self.fly(&mut shot) {
+                true => self.world.components.insert(id, shot),
+                false => self.world.components.clear(id),
+            }
+        }
     }
 
     /// Says whether it flies on.

@@ -51,6 +51,8 @@ pub(crate) struct Wish {
     pub way: Vec2,
     pub speed: f32,
     pub stalled_s: f32,
+    /// It may claim once it has stalled for this long.
+    pub patience_s: f32,
     /// Whether its last step made headway.
     pub is_moving: bool,
     /// Whether it flees or is under orders, and so must get out of a mob.
@@ -67,8 +69,11 @@ pub(crate) fn negotiate(
     world: &WorldState,
 ) -> Option<Intent> {
     let roll = || Dice::new(world.tick.0, me.row.into()).share() / world.rate.tick_s;
-    let nerve =
-        if wish.urge == Urge::Walking && wish.stalled_s > PATIENCE_S { roll() } else { f32::MAX };
+    let nerve = if wish.urge == Urge::Walking && wish.stalled_s > wish.patience_s {
+        roll()
+    } else {
+        f32::MAX
+    };
     (nerve < CLAIMS_PER_S || walker.pressure().meets_claim || me.intent.urge >= Urge::Yielding)
         .then_some(())?;
     let bears = |intent: Intent| intent.urge >= Urge::Yielding && intent.claim.hops < MAX_HOPS;

@@ -8,11 +8,13 @@ use super::rows::{MotionContext, RowBlock};
 use super::step::{Gait, Stride};
 use crate::base::lanes::{BATCH, Lanes, lanes};
 use crate::base::simd::across_lanes;
-use crate::physics::crowd::{Contacts, Manner, PATIENCE_S, Wish, negotiate};
+use crate::physics::crowd::{Contacts, Manner, Wish, negotiate};
 use crate::state::enemy::{BLOCK, Intent, Urge};
 
 /// It backs away at this share of its running speed.
 const RETREAT: f32 = 0.71;
+/// In a fight, where it gives way a little at a time, it takes this many seconds to start and to stop.
+const EASING_S: f32 = 0.08;
 
 /// Working memory for one batch after another.
 pub(super) struct Batch {
@@ -88,7 +90,7 @@ impl Batch {
             self.contacts.load(lane, &mover.solid(), manner);
             self.desired[lane] = desired;
             self.may_claim[lane] = (mover.body.intent.urge >= Urge::Yielding)
-                | ((urge == Urge::Walking) & (steering.stalled_s > PATIENCE_S));
+                | ((urge == Urge::Walking) & (steering.stalled_s > mover.patience_s()));
         }
     }
 
@@ -113,7 +115,8 @@ impl Batch {
             speed: length / seconds,
             stalled_s: mover.steering.stalled_s,
             is_moving: mover.body.speed > 0.0,
-            is_urgent: mover.route.is_urgent() & !mover.steering.pursues(),
+            is_urgent: mover.is_urgent(),
+            patience_s: mover.patience_s(),
             medium: mover.stats.medium,
         };
         self.settled[lane] =
@@ -122,7 +125,10 @@ impl Batch {
         let manner = self.contacts.manners.get(lane);
         self.contacts.manners.set(lane, Manner { waits: false, ..manner });
         if intent.urge == Urge::Yielding && !manner.dozes {
-            self.wanted.set(lane, intent.way() * (mover.stats.run_speed * RETREAT * seconds));
+            let retreat = intent.way() * (mover.stats.run_speed * RETREAT * seconds);
+            let eased =
+                retreat.lerp(mover.body.velocity * seconds, EASING_S / (EASING_S + seconds));
+            self.wanted.set(lane, if mover.lod_state.is_engaged() { eased } else { retreat });
         }
     }
 

@@ -14,6 +14,7 @@ use crate::base::prefetch::{prefetch, warm};
 use crate::base::simd::{across_lanes, widest};
 use crate::physics::crowd::{Looks, Neighbourhood, overlaps};
 use crate::rules::machine::Signals;
+use crate::state::avatar::Vicinity;
 use crate::state::enemy::{Life, Urge, pick};
 use crate::state::spatial::{Grid, Neighbour};
 use crate::state::world::WorldState;
@@ -23,9 +24,17 @@ use crate::state::world::WorldState;
 struct Scratch {
     looks: Looks,
     batch: Batch,
-    /// The places of those who coast, and of the rest.
+    division: Division,
+}
+
+/// The places of those who step, by how they do.
+#[derive(Default)]
+struct Division {
+    /// Those who repeat their last step, and those who stay where they are.
     coasting: Vec<u16>,
-    rest: Vec<u16>,
+    resting: Vec<u16>,
+    /// Those who work out a new one.
+    walking: Vec<u16>,
 }
 
 thread_local! {
@@ -39,9 +48,10 @@ impl RowBlock<'_> {
         let (bodies, steerings) = (&mut self.bodies[..count], &mut self.steerings[..count]);
         let (routes, memories) = (&mut self.routes[..count], &mut self.memories[..count]);
         let mut block = RowBlock { bodies, steerings, routes, memories, ..self };
-        block.warm(stepping, around.world);
         SCRATCH.with_borrow_mut(|scratch| {
-            let Scratch { looks, batch, coasting, rest } = &mut **scratch;
+            let Scratch { looks, batch, division } = &mut **scratch;
+            block.divide(stepping, division);
+            block.warm(stepping, division, around.world);
             if around.is_first {
                 widest(
                     #[inline(always)]
@@ -51,29 +61,37 @@ impl RowBlock<'_> {
             widest(
                 #[inline(always)]
                 || {
-                    block.coast(stepping, coasting, rest, around);
-                    block.step(rest, batch, around);
+                    block.coast(division, around);
+                    block.step(&division.walking, batch, around);
                 },
             );
         });
     }
 
+    fn divide(&self, stepping: &[u16], Division { coasting, resting, walking }: &mut Division) {
+        let repeats = |index: usize| {
+            (self.bodies[index].intent.coasts_for > 0) & self.lod_states[index].nap.has_skipped()
+        };
+        let moves = |index: usize| self.bodies[index].velocity.cmpne(Vec2::ZERO).bitmask() != 0;
+        pick(stepping.iter().copied(), |index| !repeats(index), walking);
+        pick(stepping.iter().copied(), |index| repeats(index) & moves(index), coasting);
+        pick(stepping.iter().copied(), |index| repeats(index) & !moves(index), resting);
+    }
+
     /// Reads what its enemies are about to, so that the misses overlap.
-    fn warm(&self, stepping: &[u16], world: &WorldState) {
-        let Some(&middle) = stepping.get(stepping.len() / 2) else { return };
-        let places = || stepping.iter().map(|&place| usize::from(place));
-        warm(places(), |index| {
-            let flags = self.steerings[index].crossing ^ self.lod_states[index].dozing;
-            self.bodies[index].health.to_bits() | u32::from(flags ^ self.routes[index].has_path())
+    fn warm(&self, stepping: &[u16], division: &Division, world: &WorldState) {
+        let Some(last) = stepping.len().checked_sub(1) else { return };
+        let at = |&place: &u16| self.bodies[usize::from(place)].at;
+        warm(division.walking.iter().map(|&place| usize::from(place)), |index| {
+            (self.steerings[index].crossing ^ self.routes[index].has_path()).into()
         });
         // Those who step among many who doze are far apart on a large map.
         if stepping.len() < self.bodies.len() {
-            warm(places(), |index| {
-                world.map.mark(world.map.column_at(self.bodies[index].at)).0.into()
-            });
+            for places in [&division.coasting, &division.walking] {
+                warm(places.iter().map(at), |at| world.map.mark(world.map.column_at(at)).0.into());
+            }
         }
-        // Most of a block's rows are in one band of the grid, and most of that band is near them.
-        world.grid.warm(self.bodies[usize::from(middle)].at, 8 * stepping.len());
+        world.grid.warm([0, last / 2, last].map(|index| at(&stepping[index])), 8 * stepping.len());
     }
 
     /// Lets those whose turn it is look at the crowd ahead.
@@ -117,28 +135,26 @@ impl RowBlock<'_> {
         any
     }
 
-    /// Moves those who coast, and lists the `rest`.
+    /// One that cannot coast after all joins those who walk.
     #[inline(always)]
     fn coast(
         &mut self,
-        stepping: &[u16],
-        coasting: &mut Vec<u16>,
-        rest: &mut Vec<u16>,
+        Division { coasting, resting, walking }: &mut Division,
         around: &MotionContext,
     ) {
-        let coasts = |index: usize| {
-            (self.bodies[index].intent.coasts_for > 0) & self.lod_states[index].nap.has_skipped()
-        };
-        pick(stepping.iter().copied(), coasts, coasting);
-        pick(stepping.iter().copied(), |index| !coasts(index), rest);
-        for &index in &*coasting {
-            let mut mover = self.mover(index.into(), around);
+        for index in resting.iter().map(|&place| usize::from(place)) {
+            let body = &mut self.bodies[index];
+            body.intent.coasts_for -= 1;
+            around.lod.track(body.at, body.life == Life::Ordered, &mut self.lod_states[index]);
+            self.mend_and_burn(index, false, around);
+        }
+        for &place in &*coasting {
+            let mut mover = self.mover(place.into(), around);
             if mover.coast(around.world) {
                 around.lod.track(mover.body.at, mover.body.life == Life::Ordered, mover.lod_state);
-                let has_moved = mover.body.velocity != Vec2::ZERO;
-                self.mend_and_burn(index.into(), has_moved, around);
+                self.mend_and_burn(place.into(), true, around);
             } else {
-                rest.push(index);
+                walking.push(place);
             }
         }
     }
@@ -146,11 +162,14 @@ impl RowBlock<'_> {
     #[inline(always)]
     fn step(&mut self, stepping: &[u16], batch: &mut Batch, around: &MotionContext) {
         let mut stepping = stepping.iter().copied();
+        let mut vicinity = Vicinity::new(&around.world.avatar_index);
         while batch.contacts.muster.fill(
             &mut stepping,
             #[inline(always)]
             |index, near| {
-                self.live(index, near, around).map(|span| batch.spans[index] = span).is_some()
+                self.live(index, near, &mut vicinity, around)
+                    .map(|span| batch.spans[index] = span)
+                    .is_some()
             },
         ) {
             batch.step(self, around);
@@ -163,6 +182,7 @@ impl RowBlock<'_> {
         &mut self,
         index: usize,
         near: &mut Neighbourhood,
+        vicinity: &mut Vicinity,
         around: &MotionContext,
     ) -> Option<Span> {
         let (body, steering, lod_state) =
@@ -179,9 +199,9 @@ impl RowBlock<'_> {
         if !takes_part {
             mover.rest(0, 0);
         } else {
-            let span = mover.find_neighbours(near, around.spans, world);
+            let span = mover.find_neighbours(near, around.spans, vicinity, world);
             if !mover.steering.is_at_rest() || is_disturbed(&mover.solid(), near, &world.grid) {
-                mover.route.prefetch_path();
+                mover.route.prefetch_path(&world.nav, world.tick);
                 return Some(span);
             }
             mover.rest(near.count(), span.ticks - 1);

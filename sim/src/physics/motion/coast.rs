@@ -11,6 +11,7 @@ use super::walls::is_unbent;
 use crate::base::lanes::{choose, clamped, greater, length_of, lesser};
 use crate::physics::crowd::{CORE, MARGIN, Neighbourhood, Pressure, overlaps};
 
+use crate::state::avatar::Vicinity;
 use crate::state::enemy::{Drive, Intent, Urge};
 use crate::state::spatial::Neighbour;
 use crate::state::world::WorldState;
@@ -66,13 +67,11 @@ pub(super) struct TakenStep {
 }
 
 impl Mover<'_> {
-    /// Repeats its last step, or stays at rest, if it still can.
+    /// Repeats its last step, if it still can.
     #[inline(always)]
     pub(super) fn coast(&mut self, world: &WorldState) -> bool {
         let step = self.body.velocity * world.rate.step_s;
-        let coasts = step == Vec2::ZERO
-            || self.walk_if_plain(step, world)
-            || self.walk_if_clear(step, &world.map);
+        let coasts = self.walk_if_plain(step, world) || self.walk_if_clear(step, &world.map);
         self.body.intent.coasts_for -= u8::from(coasts);
         coasts
     }
@@ -129,13 +128,14 @@ impl Mover<'_> {
         &self,
         near: &mut Neighbourhood,
         spans: Spans,
+        vicinity: &mut Vicinity,
         world: &WorldState,
     ) -> Span {
         let (me, urge, steering) = (self.solid(), self.body.intent.urge, &*self.steering);
         let longest = self.longest_step(world);
         let has_set_off = (urge == Urge::Idle) & !steering.is_at_rest();
         let may_coast = steering.is_steady & !has_set_off & !self.lod_state.nap.is_over()
-            && !self.is_near_an_avatar(world);
+            && !self.is_near_an_avatar(vicinity, world);
         let is_jammed =
             ((steering.stalled_s > 0.0) & (urge >= Urge::Walking)) | (urge == Urge::Yielding);
         let needed = self.body.speed * ALONE_S * EAGERNESS / longest;
@@ -184,13 +184,9 @@ impl Mover<'_> {
 
     /// Whether it and an avatar could meet while it coasts. An avatar leaves no room for anybody.
     #[inline(always)]
-    fn is_near_an_avatar(&self, world: &WorldState) -> bool {
+    fn is_near_an_avatar(&self, vicinity: &mut Vicinity, world: &WorldState) -> bool {
         let (steps, seconds) =
             choose(self.steering.company == 0, (ALONE, ALONE_S), (IN_COMPANY, IN_COMPANY_S));
-        let own = self.stats.radius + steps * world.longest_step;
-        world.avatar_index.near(self.body.at).fold(false, |is_near, avatar| {
-            let reach = own + avatar.radius + avatar.velocity.abs().element_sum() * seconds;
-            is_near | (avatar.at.truncate().distance_squared(self.body.at) < reach * reach)
-        })
+        vicinity.any_within(self.body.at, self.stats.radius + steps * world.longest_step, seconds)
     }
 }

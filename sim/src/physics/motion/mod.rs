@@ -19,6 +19,8 @@ pub(crate) use rows::{MotionContext, RowBlock};
 
 pub(crate) use coast::Spans;
 
+use crate::base::lanes::choose;
+use crate::physics::crowd::PATIENCE_S;
 use crate::rules::archetype::ArchetypeStats;
 use crate::space::nav::{Heading, Route};
 use crate::state::enemy::{Body, Drive, LodState, Memory, Steering, Urge};
@@ -29,6 +31,8 @@ use crate::state::world::WorldState;
 const MAX_LEGS: u32 = 6;
 /// One that waits for a ladder counts no more than this many seconds as a stall.
 const LADDER_STALL_S: f32 = 0.5;
+/// The patience of one that breaks off a fight.
+const PANIC_S: f32 = 0.1;
 
 /// The parts of one enemy that motion needs.
 struct Mover<'a> {
@@ -63,6 +67,18 @@ impl Mover<'_> {
         self.lod_state.step_s(world.rate)
     }
 
+    /// Whether it flees or is under orders, and so must get out of a mob.
+    #[inline(always)]
+    fn is_urgent(&self) -> bool {
+        self.route.is_urgent() & !self.steering.pursues()
+    }
+
+    /// For how many seconds it is held up before it may claim the right of way.
+    #[inline(always)]
+    fn patience_s(&self) -> f32 {
+        choose(self.is_urgent() & self.lod_state.is_engaged(), PANIC_S, PATIENCE_S)
+    }
+
     /// As its neighbours know it.
     #[inline(always)]
     fn solid(&self) -> Neighbour {
@@ -88,7 +104,7 @@ impl Mover<'_> {
                     z,
                 );
                 let waits = (queues & self.steering.is_queued)
-                    | (!world.crossings.is_empty() && self.waits_for_ladder(world));
+                    | (world.has_crossings && self.waits_for_ladder(world));
 
                 desired.urge = if waits { Urge::Waiting } else { Urge::Walking };
                 desired

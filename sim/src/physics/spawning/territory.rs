@@ -8,11 +8,11 @@ use throng_protocol::{EntityId, NameId, Tick};
 use crate::base::random::Dice;
 use crate::behaviour::ruleset::Territory;
 use crate::rules::archetype::ArchetypeId;
+use crate::state::world::{Member, WorldState};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
 pub(crate) struct Territories {
-    /// The territory of each living enemy that has one.
-    members: BTreeMap<EntityId, NameId>,
     holdings: BTreeMap<NameId, TerritoryState>,
 }
 
@@ -24,18 +24,17 @@ struct TerritoryState {
 }
 
 impl Territories {
-    pub fn admit(&mut self, territory: &Territory, id: EntityId) {
-        self.members.insert(id, territory.name);
+    pub fn admit(&mut self, territory: &Territory, id: EntityId, world: &mut WorldState) {
+        world.components.insert(id, Member(territory.name));
         self.holdings.entry(territory.name).or_default().living += 1;
     }
 
     /// An enemy has died or left the world.
-    pub fn lose(&mut self, id: EntityId, now: Tick) {
-        if let Some(holding) =
-            self.members.remove(&id).and_then(|name| self.holdings.get_mut(&name))
-        {
+    pub fn lose(&mut self, id: EntityId, world: &mut WorldState) {
+        let member = world.components.remove(id);
+        if let Some(holding) = member.and_then(|Member(name)| self.holdings.get_mut(&name)) {
             holding.living -= 1;
-            holding.lost.push_back((now, id));
+            holding.lost.push_back((world.tick, id));
         }
     }
 

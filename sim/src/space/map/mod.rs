@@ -309,6 +309,19 @@ impl Map {
         })
     }
 
+    /// False only if nothing burns within a short `reach` of a point, along each axis.
+    #[inline]
+    pub(crate) fn may_burn_within(&self, point: Vec2, reach: f32) -> bool {
+        let corners = [Vec2::ONE, Vec2::NEG_ONE, Vec2::new(1.0, -1.0), Vec2::new(-1.0, 1.0)];
+        let burns = |corner: Vec2| {
+            let chunk = self.chunk_index(self.column_at(point + corner * reach));
+            chunk.is_none_or(|chunk| self.burning[chunk] > 0)
+        };
+        self.has_height()
+            || 2.0 * reach > CHUNK_SIDE as f32 * self.cell_size
+            || corners.into_iter().any(burns)
+    }
+
     /// The cell at or just below a point, if it is on fire.
     #[inline(always)]
     pub fn burning_cell_at(&self, at: Vec3) -> Option<Cell> {

@@ -65,6 +65,11 @@ impl AvatarIndex {
         }
     }
 
+    #[inline]
+    pub fn tiling(&self) -> Tiling {
+        self.near.tiling
+    }
+
     /// In id order.
     pub fn all(&self) -> &[Creature] {
         &self.creatures

@@ -3,6 +3,7 @@
 mod index;
 mod motion_estimate;
 mod player;
+mod vicinity;
 
 use std::collections::BTreeSet;
 
@@ -14,6 +15,7 @@ pub(crate) use index::AvatarIndex;
 pub(crate) use motion_estimate::{MAX_SPEED, MotionEstimate};
 pub(crate) use player::{InputBuffer, SpawnArea};
 pub use player::{PlayerRules, Shot, Strike};
+pub(crate) use vicinity::Vicinity;
 
 use crate::base::time::Ticks;
 use crate::rules::faction::Faction;

@@ -5,11 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::{Nap, Vigil};
 use crate::base::time::{TickRate, Ticks};
 
-/// A small square of the map, as the number of its bit in a set of them.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct LodCell(pub u32);
+/// A small square of the map, as its column and its row.
+pub(crate) type LodCell = glam::U16Vec2;
 
-/// Small, because it is all that a tick reads of a dozing enemy.
+/// Small, because it is all that a tick reads to find who steps and who thinks.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct LodState {
     /// Where its last step ended. Whatever else moves it also rouses it.
@@ -28,7 +27,7 @@ pub(crate) struct LodState {
 impl LodState {
     /// A new enemy lives through its first tick at once.
     pub const NEW: LodState = LodState {
-        lod_cell: LodCell(0),
+        lod_cell: LodCell::ZERO,
         steps: 1,
         stepped: 0,
         roused: 1,
@@ -36,20 +35,6 @@ impl LodState {
         nap: Nap::NONE,
         vigil: Vigil::Foes,
     };
-
-    /// Keeps it awake for the next ticks. Whatever reaches it during a tick finds it awake already.
-    #[inline]
-    pub fn rouse(&mut self) {
-        self.roused = 64;
-        self.nap.end();
-    }
-
-    /// Keeps it awake for the next tick at least.
-    #[inline]
-    pub fn stir(&mut self) {
-        self.roused = self.roused.max(1);
-        self.nap.end();
-    }
 
     /// Whether it saw a target when it last thought.
     #[inline(always)]

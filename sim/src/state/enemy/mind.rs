@@ -9,6 +9,7 @@ use crate::base::time::Ticks;
 use crate::rules::machine::{MAX_DEPTH, StateId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[repr(align(64))]
 pub(crate) struct Mind {
     /// The active leaf.
     pub state: StateId,

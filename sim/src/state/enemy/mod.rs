@@ -2,24 +2,28 @@
 
 mod body;
 mod character;
+mod extents;
 mod intent;
 mod lod_state;
 mod memory;
 mod mind;
 mod nap;
 mod reach;
+mod row_index;
 mod steering;
 mod table;
 mod threat_table;
 
 pub(crate) use body::{Body, Creature, Life};
 pub(crate) use character::{Character, Extras, Origin};
+pub(crate) use extents::{Extent, Extents, RUN};
 pub(crate) use intent::{Claim, Intent, Stance, Urge};
 pub(crate) use lod_state::{LodCell, LodState};
 pub(crate) use memory::Memory;
 pub use mind::Progress;
 pub(crate) use mind::{ActionPhase, Cooldowns, ForcedTransition, Mind};
 pub(crate) use nap::{Nap, Vigil};
+pub(crate) use row_index::RowIndex;
 pub(crate) use steering::{Drive, Post, Steering};
-pub(crate) use table::{BLOCK, Columns, Enemies, Enemy, RowIndex, Rows, pick};
+pub(crate) use table::{BLOCK, Columns, Enemies, Enemy, pick};
 pub(crate) use threat_table::ThreatTable;

@@ -1,19 +1,13 @@
-//! All the enemies, as the columns of one hecs archetype.
+//! All the enemies, as a column for each component.
 //!
-//! A state change is a field write, so no enemy ever leaves that archetype. The hecs entities only
-//! hold rows open: enemies move between rows to stay in spatial order, and the [`RowIndex`] finds
-//! them.
+//! Enemies move between rows to stay in spatial order, and the [`RowIndex`] finds them.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use hecs::{Archetype, ArchetypeColumn, ArchetypeColumnMut, Component};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use throng_protocol::EntityId;
-use throng_protocol::internal::IdHash;
 
-use super::{Body, Character, Life, LodState, Memory, Mind, Steering};
+use super::{Body, Character, Extents, Life, LodState, Memory, Mind, RowIndex, Steering};
 use crate::base::hash::StateHasher;
 use crate::base::pages::prefer_huge_pages;
 use crate::space::nav::Route;
@@ -40,23 +34,18 @@ pub(crate) fn pick(
 macro_rules! components {
     ($($field:ident, $column:ident: $component:ty;)*) => {
         /// One whole enemy, apart from the table.
-        #[derive(Clone, hecs::Bundle, Serialize, Deserialize)]
+        #[derive(Clone, Serialize, Deserialize)]
         pub(crate) struct Enemy {
             $(pub $field: $component,)*
         }
 
-        /// Every column, borrowed for writing.
-        pub(crate) struct Columns<'a> {
-            $(pub $column: ArchetypeColumnMut<'a, $component>,)*
-        }
-
-        /// Every column, apart from the table.
         #[derive(Default)]
-        pub(crate) struct Rows {
+        pub(crate) struct Columns {
             $(pub $column: Vec<$component>,)*
+            pub extents: Extents,
         }
 
-        impl Rows {
+        impl Columns {
             pub fn clear(&mut self) {
                 $(self.$column.clear();)*
             }
@@ -67,52 +56,47 @@ macro_rules! components {
                 ($(self.$column.len() == count)&&*).then_some(count)
             }
 
-            fn enemy(&self, row: usize) -> Enemy {
-                Enemy { $($field: self.$column[row].clone(),)* }
-            }
-        }
-
-        impl Enemies {
-            /// Appends every row. Each column is a job of its own, so that no two threads count
-            /// references to one origin.
-            pub fn copy_to(&self, rows: &mut Rows) {
-                rayon::scope(|jobs| {
-                    $(jobs.spawn(|_| rows.$column.extend_from_slice(&self.column::<$component>()));)*
-                });
-            }
-
-            pub fn columns(&mut self) -> (Columns<'_>, &RowIndex) {
-                let table = self.table();
-                (Columns { $($column: table.get::<&mut $component>().expect(WHOLE),)* }, &self.row_index)
-            }
-
-            pub fn reserve(&mut self, more: u32) {
-                self.world.reserve::<Enemy>(more);
-                self.row_index.slots.reserve(more as usize);
-                if more as usize > BLOCK {
-                    $(prefer_huge_pages(&self.column::<$component>(), self.rows() + more as usize);)*
+            pub fn reserve(&mut self, more: usize) {
+                $(self.$column.reserve(more);)*
+                if more > BLOCK {
+                    $(prefer_huge_pages(&self.$column, self.$column.len() + more);)*
                 }
             }
 
-            /// Copies of the enemies in some rows.
-            pub fn copies(&self, rows: Range<usize>) -> impl Iterator<Item = Enemy> {
-                $(let $column = self.column::<$component>();)*
-                rows.map(move |row| Enemy { $($field: $column[row].clone(),)* })
+            /// Appends every row. Each column is a job of its own, so that no two threads count
+            /// references to one origin.
+            pub fn copy_to(&self, copy: &mut Columns) {
+                copy.reserve(self.bodies.len());
+                rayon::scope(|jobs| {
+                    $(jobs.spawn(|_| copy.$column.extend_from_slice(&self.$column));)*
+                });
+            }
+
+            /// A copy of the enemy in a row.
+            pub fn enemy(&self, row: usize) -> Enemy {
+                Enemy { $($field: self.$column[row].clone(),)* }
             }
 
             pub fn replace(&mut self, row: usize, enemy: Enemy) {
-                let (mut columns, _) = self.columns();
-                $(columns.$column[row] = enemy.$field;)*
+                self.extents.forget(row);
+                $(self.$column[row] = enemy.$field;)*
             }
 
             pub fn digest(&self, rows: Range<usize>, digest: &mut StateHasher) {
-                $(digest.put(&self.column::<$component>()[rows.clone()]);)*
+                $(digest.put(&self.$column[rows.clone()]);)*
             }
-        }
 
-        impl Columns<'_> {
+            fn push(&mut self, enemy: Enemy) {
+                self.extents.forget(self.bodies.len());
+                $(self.$column.push(enemy.$field);)*
+            }
+
+            fn truncate(&mut self, rows: usize) {
+                $(self.$column.truncate(rows);)*
+            }
+
             fn swap_all(&mut self, swaps: &[(u32, u32)]) {
-                $(let $column = &mut *self.$column;)*
+                $(let $column = &mut self.$column[..];)*
                 let mut jobs: [&mut (dyn FnMut() + Send); _] = [
                     $(&mut || swaps.iter().for_each(|&(a, b)| $column.swap(a as usize, b as usize)),)*
                 ];
@@ -133,36 +117,46 @@ components! {
     character, characters: Character;
 }
 
-const WHOLE: &str = "the table is made with every column";
+impl Columns {
+    /// Keeps an enemy awake for the next ticks. Call it for one that is changed from outside.
+    #[inline]
+    pub fn rouse(&mut self, row: usize) {
+        self.keep_awake(row, 64);
+    }
 
+    /// The same, for the next tick at least.
+    #[inline]
+    pub fn stir(&mut self, row: usize) {
+        self.keep_awake(row, 1);
+    }
+
+    #[inline]
+    fn keep_awake(&mut self, row: usize, ticks: u8) {
+        let lod_state = &mut self.lod_states[row];
+        lod_state.roused = lod_state.roused.max(ticks);
+        lod_state.nap.end();
+        self.extents.forget(row);
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Enemies {
-    world: hecs::World,
-    /// The entity that holds each row open.
-    holders: Vec<hecs::Entity>,
+    pub columns: Columns,
     pub row_index: RowIndex,
     /// The rows of those that have left since the last sweep.
     gone: Vec<u32>,
     swaps: Vec<(u32, u32)>,
 }
 
-impl Default for Enemies {
-    fn default() -> Enemies {
-        let mut world = hecs::World::new();
-        world.reserve::<Enemy>(0);
-        let row_index = RowIndex::default();
-        Enemies { world, holders: Vec::new(), row_index, gone: Vec::new(), swaps: Vec::new() }
-    }
-}
-
 impl Enemies {
     /// In one world, corpses included.
     pub const MAX: usize = 4_000_000;
 
-    pub fn from_rows(rows: &Rows) -> Enemies {
+    pub fn copy_of(columns: &Columns) -> Enemies {
         let mut enemies = Enemies::default();
-        enemies.reserve(rows.bodies.len() as u32);
-        for (row, body) in rows.bodies.iter().enumerate() {
-            enemies.add(rows.enemy(row));
+        enemies.columns.reserve(columns.bodies.len());
+        for (row, body) in columns.bodies.iter().enumerate() {
+            enemies.add(columns.enemy(row));
             if body.life == Life::Gone {
                 enemies.row_index.strike(body.id);
                 enemies.gone.push(row as u32);
@@ -171,38 +165,26 @@ impl Enemies {
         enemies
     }
 
-    fn table(&self) -> &Archetype {
-        self.world.archetypes().find(|table| table.has::<Body>()).expect(WHOLE)
-    }
-
-    pub fn column<T: Component>(&self) -> ArchetypeColumn<'_, T> {
-        self.table().get::<&T>().expect(WHOLE)
-    }
-
     /// How many there are, corpses included.
     pub fn count(&self) -> usize {
         self.rows() - self.gone.len()
     }
 
     pub fn rows(&self) -> usize {
-        self.holders.len()
+        self.columns.bodies.len()
     }
 
     pub fn add(&mut self, mut enemy: Enemy) {
         enemy.character.slot = self.row_index.enrol(enemy.body.id, self.rows());
-        self.holders.push(self.world.spawn(enemy));
+        self.columns.push(enemy);
     }
 
     /// Takes an enemy out of the world. Every row keeps its number until [`Enemies::sweep`].
     pub fn remove(&mut self, row: usize) {
-        let id = {
-            let (mut columns, _) = self.columns();
-            columns.lod_states[row].rouse();
-            let body = &mut columns.bodies[row];
-            (body.life, body.health) = (Life::Gone, 0.0);
-            body.id
-        };
-        self.row_index.strike(id);
+        self.columns.rouse(row);
+        let body = &mut self.columns.bodies[row];
+        (body.life, body.health) = (Life::Gone, 0.0);
+        self.row_index.strike(body.id);
         self.gone.push(row as u32);
     }
 
@@ -213,9 +195,7 @@ impl Enemies {
         self.swaps.clear();
         self.swaps.extend(self.gone.iter().copied().zip(lasts));
         self.swap_rows();
-        for holder in self.holders.drain(self.holders.len() - self.gone.len()..).rev() {
-            self.world.despawn(holder).expect("a holder lives as long as its row");
-        }
+        self.columns.truncate(self.count());
         self.gone.clear();
     }
 
@@ -239,50 +219,13 @@ impl Enemies {
     }
 
     fn swap_rows(&mut self) {
-        if self.swaps.is_empty() {
-            return;
-        }
-        let swaps = std::mem::take(&mut self.swaps);
-        self.columns().0.swap_all(&swaps);
-        let mut rows = std::mem::take(&mut self.row_index.rows);
-        let (bodies, characters) = (self.column::<Body>(), self.column::<Character>());
+        let Enemies { columns, row_index, swaps, .. } = self;
+        columns.swap_all(swaps);
         for row in swaps.iter().flat_map(|&(a, b)| [a, b]) {
-            let body = &bodies[row as usize];
-            if body.life != Life::Gone {
-                rows[characters[row as usize].slot as usize] = row;
+            columns.extents.forget(row as usize);
+            if columns.bodies[row as usize].life != Life::Gone {
+                row_index.repoint(columns.characters[row as usize].slot, row);
             }
         }
-        drop((bodies, characters));
-        (self.row_index.rows, self.swaps) = (rows, swaps);
-    }
-}
-
-/// Finds an enemy's row from its id. It goes by way of a slot, so that moving rows hashes nothing.
-#[derive(Default)]
-pub(crate) struct RowIndex {
-    /// Never iterated.
-    slots: HashMap<EntityId, u32, IdHash>,
-    rows: Vec<u32>,
-    free_slots: Vec<u32>,
-}
-
-impl RowIndex {
-    #[inline]
-    pub fn row(&self, id: EntityId) -> Option<usize> {
-        self.slots.get(&id).map(|&slot| self.rows[slot as usize] as usize)
-    }
-
-    fn enrol(&mut self, id: EntityId, row: usize) -> u32 {
-        let slot = self.free_slots.pop().unwrap_or_else(|| {
-            self.rows.push(0);
-            self.rows.len() as u32 - 1
-        });
-        self.rows[slot as usize] = row as u32;
-        self.slots.insert(id, slot);
-        slot
-    }
-
-    fn strike(&mut self, id: EntityId) {
-        self.free_slots.extend(self.slots.remove(&id));
     }
 }

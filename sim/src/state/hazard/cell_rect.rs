@@ -35,6 +35,13 @@ impl CellRect {
         CellRect { min, max }.meet(CellRect::of_map(map))
     }
 
+    /// The same, or else the one under its middle.
+    pub fn under(map: &Map, area: Area) -> CellRect {
+        let patch = CellRect::of_area(map, area);
+        let middle = || CellRect::of_cell(map.column_at(area.centre())).meet(CellRect::of_map(map));
+        if patch.count() > 0 { patch } else { middle() }
+    }
+
     pub fn of_map(map: &Map) -> CellRect {
         CellRect {
             min: Cell::new(0, 0),

@@ -106,7 +106,7 @@ impl Fires {
                 self.keys.extend(fire.name.clone().map(|name| (name, self.next_key)));
                 self.next_key
             });
-        let patch = CellRect::of_area(map, fire.area);
+        let patch = CellRect::under(map, fire.area);
         let unchanged = (self.sources.get(key))
             .is_some_and(|(was, old)| (was, old.z, old.heat) == (patch, fire.z, fire.heat));
         let before = self.sources.put(key, patch, fire);
@@ -208,7 +208,7 @@ impl Fires {
             let shift = (next - centre).truncate();
             fire.z = map.has_height().then_some(Heights::At(next.z));
             fire.area = Area { min: fire.area.min + shift, max: fire.area.max + shift };
-            let moved = CellRect::of_area(map, fire.area);
+            let moved = CellRect::under(map, fire.area);
             changed.extend((moved != patch).then_some((key, Some(moved))));
         }
         for (key, patch) in changed.drain(..) {

@@ -57,8 +57,7 @@ impl Prop {
         // Shy on one side, so that a prop of one cell on a border takes one cell and not two.
         let half = self.size / 2.0;
         let area = Area { min: self.at - half + map.cell_size() * 0.01, max: self.at + half };
-        let patch = CellRect::of_area(map, area);
-        if patch.count() > 0 { patch } else { CellRect::of_cell(map.column_at(self.at)) }
+        CellRect::under(map, area)
     }
 }
 

@@ -13,7 +13,7 @@ use throng_protocol::Area;
 use super::{Discs, Neighbour, Tiling};
 use crate::base::lanes::clamped;
 use crate::base::pages::prefer_huge_pages;
-use crate::base::prefetch::{lines, looking_ahead, prefetch, warm};
+use crate::base::prefetch::{lines, places_ahead, prefetch, warm};
 use crate::base::simd::widest;
 use crate::rules::archetype::ArchetypeStats;
 use crate::state::enemy::{BLOCK, Body, Creature};
@@ -25,6 +25,8 @@ const COLUMNS_IN_TILE: usize = 32;
 const BUCKETS_EACH: usize = 6;
 /// Blocks in one unit of parallel work.
 const SHARD: usize = 8;
+/// Most of a band's rows and their neighbours are within this many strips of it.
+const STRAY: usize = 3;
 
 /// The living enemies that step in this tick, and the living avatars, where they stood at its start.
 pub(crate) struct Grid {
@@ -105,7 +107,7 @@ impl Grid {
             (shard.widest, shard.is_flat) = (0.0, true);
             let blocks = self.stepping.iter().zip((0..).step_by(BLOCK));
             for (stepping, first) in blocks.skip(index * SHARD).take(SHARD) {
-                let rows = looking_ahead(stepping).map(|[place, later]| {
+                let rows = places_ahead(stepping).map(|[place, later]| {
                     prefetch(&bodies[first + later]);
                     first + place
                 });
@@ -202,14 +204,26 @@ impl Grid {
         [whole(scaled.x, self.last.x), whole(scaled.y, self.last.y)]
     }
 
-    /// Brings the band that holds a point into the cache, unless that has over `most` bodies.
-    pub fn warm(&self, point: Vec2, most: usize) {
-        let band = &self.bands[self.square(point)[1] / STRIPS_IN_BAND];
-        let places = band.starts[0] as usize..band.starts[band.starts.len() - 1] as usize;
-        if places.len() <= most {
-            warm(lines(&band.starts), |&start| start);
-            warm(lines(&self.spots[places.clone()]), |spot| spot.row);
-            self.discs.warm(places, self.is_flat);
+    /// Brings into the cache the part of a band in which some rows lie, unless that band has over `most`
+    /// bodies. It is given the places of the first row, the middle one and the last.
+    pub fn warm(&self, places: [Vec2; 3], most: usize) {
+        let [first, middle, last] = places.map(|place| self.square(place));
+        let number = middle[1] / STRIPS_IN_BAND;
+        let end =
+            |[column, strip]: [usize; 2]| (strip / STRIPS_IN_BAND == number).then_some(column);
+        let (left, right) = (end(first).unwrap_or(0), end(last).unwrap_or(self.last.x as usize));
+        let band = &self.bands[number];
+        if (band.starts[band.starts.len() - 1] - band.starts[0]) as usize <= most && left <= right {
+            let strips = (number * STRIPS_IN_BAND).saturating_sub(STRAY)
+                ..((number + 1) * STRIPS_IN_BAND + STRAY).min(self.last.y as usize + 1);
+            for strip in strips {
+                let (band, strip) = (&self.bands[strip / STRIPS_IN_BAND], strip % STRIPS_IN_BAND);
+                let starts = &band.starts[band.bucket(strip, left)..band.bucket(strip, right) + 2];
+                let places = starts[0] as usize..starts[starts.len() - 1] as usize;
+                warm(lines(starts), |&start| start);
+                warm(lines(&self.spots[places.clone()]), |spot| spot.row);
+                self.discs.warm(places, self.is_flat);
+            }
         }
     }
 

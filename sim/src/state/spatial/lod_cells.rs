@@ -4,9 +4,10 @@ use glam::Vec2;
 use throng_protocol::Cell;
 
 use super::Tiling;
-use crate::state::enemy::LodCell;
+use crate::state::enemy::{Extent, LodCell};
 
-const ACROSS_TILE: u16 = 8;
+/// So a byte holds one row of a tile.
+pub(super) const ACROSS_TILE: u16 = 8;
 
 /// One bit for each square, so that the set of a large map stays in the cache.
 #[derive(Clone, Debug)]
@@ -35,7 +36,7 @@ impl LodCells {
     #[inline]
     pub fn lod_cell(&self, point: Vec2) -> LodCell {
         let [column, row] = self.place(point);
-        LodCell((row * self.words_in_row * 64 + column) as u32)
+        LodCell::new(column as u16, row as u16)
     }
 
     #[inline]
@@ -46,12 +47,12 @@ impl LodCells {
     }
 
     #[inline]
-    pub fn contains(&self, LodCell(bit): LodCell) -> bool {
-        self.words[bit as usize / 64] >> (bit % 64) & 1 == 1
+    pub fn contains(&self, LodCell { x, y }: LodCell) -> bool {
+        self.words[usize::from(y) * self.words_in_row + usize::from(x) / 64] >> (x % 64) & 1 == 1
     }
 
-    pub fn is_known(&self, LodCell(bit): LodCell) -> bool {
-        (bit as usize / 64) < self.words.len()
+    pub fn is_known(&self, lod_cell: LodCell) -> bool {
+        lod_cell.as_vec2().cmple(self.last).all()
     }
 
     pub fn covers(&self, other: &LodCells) -> bool {
@@ -63,12 +64,17 @@ impl LodCells {
         self.words.fill(0);
     }
 
-    /// Becomes another set, with whole rows of tiles added.
-    pub fn copy_with_rows(&mut self, other: &LodCells, added: impl Fn(usize) -> bool) {
-        let in_tile_row = self.words_in_row * usize::from(ACROSS_TILE);
-        self.words.copy_from_slice(&other.words);
-        let rows = self.words.chunks_mut(in_tile_row).enumerate();
-        rows.filter(|(row, _)| added(*row)).for_each(|(_, words)| words.fill(u64::MAX));
+    /// Sums up the set by tiles.
+    pub(super) fn outline(&self, Outline { words_in_row, words }: &mut Outline) {
+        *words_in_row = self.words_in_row;
+        words.clear();
+        words.resize(self.words.len() / usize::from(ACROSS_TILE), 0);
+        let tile_rows = self.words.chunks(self.words_in_row * usize::from(ACROSS_TILE));
+        for (sums, tile_row) in words.chunks_mut(self.words_in_row).zip(tile_rows) {
+            for row in tile_row.chunks(self.words_in_row) {
+                sums.iter_mut().zip(row).for_each(|(sum, word)| *sum |= word);
+            }
+        }
     }
 
     /// Adds the squares that a disc touches.
@@ -81,11 +87,41 @@ impl LodCells {
             let [left, right] = [-half, half].map(|dx| self.place(centre + dx)[0]);
             let words = &mut self.words[row * self.words_in_row..];
             for (word, first) in words.iter_mut().zip((0..=right).step_by(64)).skip(left / 64) {
-                *word |= u64::MAX << left.saturating_sub(first)
-                    & u64::MAX >> (first + 63).saturating_sub(right);
+                *word |= bits_between(first, left, right);
             }
         }
     }
+}
+
+/// Which columns of a [`LodCells`] hold anything in each row of tiles.
+#[derive(Clone, Default)]
+pub(super) struct Outline {
+    words_in_row: usize,
+    words: Vec<u64>,
+}
+
+impl Outline {
+    /// False only if the set has no square within the extent.
+    #[inline]
+    pub fn meets(&self, extent: Extent) -> bool {
+        let [left, right] = [extent.min.x, extent.max.x].map(usize::from);
+        tile_rows(extent).any(|row| {
+            let words = &self.words[usize::from(row) * self.words_in_row..];
+            (left / 64..right / 64 + 1)
+                .any(|word| words[word] & bits_between(word * 64, left, right) != 0)
+        })
+    }
+}
+
+#[inline]
+pub(super) fn tile_rows(Extent { min, max }: Extent) -> std::ops::Range<u16> {
+    min.y / ACROSS_TILE..max.y / ACROSS_TILE + 1
+}
+
+/// Of the word that starts at column `first`, the bits from `left` to `right`. It must hold some.
+#[inline]
+fn bits_between(first: usize, left: usize, right: usize) -> u64 {
+    u64::MAX << left.saturating_sub(first) & u64::MAX >> (first + 63).saturating_sub(right)
 }
 
 #[cfg(test)]

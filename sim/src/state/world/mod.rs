@@ -1,6 +1,7 @@
 //! All of a world that is not an enemy, the view of it that enemies share while they think, and
 //! the effects by which they change it.
 
+mod components;
 mod crossing;
 mod directory;
 mod effect;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use throng_protocol::{EntityId, Event, EventKind, NameId, Tick};
 
+pub(crate) use components::{Components, Member};
 pub(crate) use crossing::Crossing;
 pub(crate) use directory::Directory;
 pub(crate) use effect::{Blow, DeferredEffect, Effect, Stimulus};
@@ -27,7 +29,7 @@ use crate::space::map::Map;
 use crate::space::nav::Nav;
 use crate::state::avatar::{AvatarIndex, Avatars, PlayerRules};
 use crate::state::enemy::Body;
-use crate::state::hazard::{Fires, Projectile, Props, StaleCells, Wards};
+use crate::state::hazard::{Fires, Props, StaleCells, Wards};
 use crate::state::spatial::{FactionGrid, Grid, Tiling};
 
 pub(crate) struct WorldState {
@@ -44,13 +46,11 @@ pub(crate) struct WorldState {
     pub wards: Wards,
     /// Where the map does not yet show its fires and wards as they are.
     pub stale_cells: StaleCells,
-    /// In id order.
-    pub projectiles: Vec<(EntityId, Projectile)>,
+    pub components: Components,
     /// Those that reach enemies at the start of the next tick.
     pub stimuli: Vec<Stimulus>,
     pub reservations: Reservations,
-    /// The enemies that are on links.
-    pub crossings: BTreeMap<EntityId, Crossing>,
+
     /// When each pack that has lately given up did so.
     pub recalls: BTreeMap<EntityId, Tick>,
     /// The declared facts that were set for all enemies.
@@ -63,6 +63,8 @@ pub(crate) struct WorldState {
     pub longest_stride: f32,
     /// The same in one step of motion, but enough for pushes to work and crowds to flow alike at any rate.
     pub longest_step: f32,
+    /// Whether any enemy is on a link.
+    pub has_crossings: bool,
     pub faction_grid: FactionGrid,
     pub avatar_index: AvatarIndex,
     pub work: Arc<work::Work>,
@@ -83,16 +85,17 @@ impl WorldState {
             props: Props::default(),
             wards: Wards::default(),
             stale_cells: StaleCells::default(),
-            projectiles: Vec::new(),
+            components: Components::default(),
             stimuli: Vec::new(),
             reservations: Reservations::default(),
-            crossings: BTreeMap::new(),
+
             recalls: BTreeMap::new(),
             facts: BTreeMap::new(),
             tiling,
             grid: Grid::new(tiling),
             longest_stride: 0.0,
             longest_step: 0.0,
+            has_crossings: false,
             faction_grid: FactionGrid::new(tiling),
             avatar_index: AvatarIndex::new(tiling),
             work: Arc::default(),
@@ -111,10 +114,10 @@ impl WorldState {
             props: self.props.clone(),
             wards: self.wards.clone(),
             stale_cells: self.stale_cells.clone(),
-            projectiles: self.projectiles.clone(),
+            components: self.components.clone(),
             stimuli: self.stimuli.clone(),
             reservations: self.reservations.clone(),
-            crossings: self.crossings.clone(),
+
             recalls: self.recalls.clone(),
             facts: self.facts.clone(),
             grid: Grid::new(self.tiling),
@@ -167,10 +170,9 @@ impl WorldState {
             props,
             wards,
             stale_cells,
-            projectiles,
+            components,
             stimuli,
             reservations,
-            crossings,
             recalls,
             facts,
             rate: _,
@@ -179,12 +181,13 @@ impl WorldState {
             grid: _,
             longest_stride: _,
             longest_step: _,
+            has_crossings: _,
             faction_grid: _,
             avatar_index: _,
             work: _,
         } = self;
         digest.put(&(tick, directory, avatars, fires, props, wards, stale_cells));
-        digest.put(&(projectiles, stimuli, reservations, crossings, recalls, facts));
+        digest.put(&(components, stimuli, reservations, recalls, facts));
         map.hash_into(digest);
         nav.hash_into(digest);
     }

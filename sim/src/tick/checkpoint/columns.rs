@@ -1,7 +1,7 @@
 //! Enemies as an image holds them: a named column for each field, so that a name is stored once.
 //!
 //! To store one more field, add a line to the list. An image without that column leaves the field
-//! as it is in [`Rows::blank`].
+//! as it is in [`Columns::blank`].
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -28,7 +28,7 @@ macro_rules! columns {
         }
 
         impl EnemyColumns {
-            pub fn of(rows: &Rows) -> EnemyColumns {
+            pub fn of(rows: &Columns) -> EnemyColumns {
                 let origins = || rows.characters.iter().map(|character| &character.origin);
                 let mut distinct = BTreeMap::new();
                 origins().for_each(|one| _ = distinct.entry(one.pack).or_insert_with(|| one.clone()));
@@ -42,9 +42,9 @@ macro_rules! columns {
             }
 
             /// `None` if an origin is missing, or the columns differ in length.
-            pub fn into_rows(self) -> Option<Rows> {
+            pub fn into_rows(self) -> Option<Columns> {
                 let origins = self.pack.iter().map(|pack| self.origins.get(pack).cloned());
-                let mut rows = Rows::blank(origins.collect::<Option<_>>()?);
+                let mut rows = Columns::blank(origins.collect::<Option<_>>()?);
                 $($(if let Some(column) = self.$field {
                     (column.len() == self.pack.len()).then_some(())?;
                     let pairs = rows.$component.iter_mut().zip(column);
@@ -110,17 +110,17 @@ columns! {
     }
 }
 
-impl Rows {
+impl Columns {
     /// An enemy of each origin, for columns to fill in. It lacks the working part's components.
-    fn blank(origins: Vec<Arc<Origin>>) -> Rows {
+    fn blank(origins: Vec<Arc<Origin>>) -> Columns {
         let body = Body::new(EntityId::FIRST, Vec3::ZERO, ArchetypeId(0), Faction::MONSTERS);
         let character = |origin| Character::new(Dice::new(0, 0), Vec3::ZERO, origin);
-        Rows {
+        Columns {
             bodies: vec![body; origins.len()],
             memories: vec![Memory::default(); origins.len()],
             minds: vec![Mind::new(StateId::DEAD); origins.len()],
             characters: origins.into_iter().map(character).collect(),
-            ..Rows::default()
+            ..Columns::default()
         }
     }
 }

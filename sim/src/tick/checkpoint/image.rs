@@ -24,7 +24,7 @@ use crate::space::nav::{Nav, Route, SavedNav};
 use crate::state::avatar::Avatars;
 use crate::state::enemy::{LodState, Progress, Steering};
 use crate::state::hazard::{Fires, Projectile, Props, StaleCells, Wards};
-use crate::state::world::{Crossing, Directory, Stimulus, WorldState};
+use crate::state::world::{Components, Crossing, Directory, Member, Stimulus, WorldState};
 use crate::world::World;
 
 /// The first byte of the images that this release writes.
@@ -51,16 +51,22 @@ struct PortableState<'a> {
     wards: Cow<'a, Wards>,
     #[serde(default)]
     stale_cells: Cow<'a, StaleCells>,
-    projectiles: Cow<'a, [(EntityId, Projectile)]>,
+    projectiles: Vec<(EntityId, Projectile)>,
     stimuli: Cow<'a, [Stimulus]>,
     #[serde(default)]
-    crossings: Cow<'a, BTreeMap<EntityId, Crossing>>,
-    territories: Cow<'a, Territories>,
+    crossings: BTreeMap<EntityId, Crossing>,
+    territories: StoredTerritories<'a>,
     dice: Dice,
     factions: FactionSet,
     events: Cow<'a, [Event]>,
     enemies: EnemyColumns,
     map: SavedMap,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredTerritories<'a> {
+    members: BTreeMap<EntityId, Member>,
+    holdings: Cow<'a, Territories>,
 }
 
 #[doc(hidden)]
@@ -115,10 +121,13 @@ impl Checkpoint {
             props: Cow::Borrowed(&world.props),
             wards: Cow::Borrowed(&world.wards),
             stale_cells: Cow::Borrowed(&world.stale_cells),
-            projectiles: Cow::Borrowed(&world.projectiles),
+            projectiles: world.components.all(),
             stimuli: Cow::Borrowed(&world.stimuli),
-            crossings: Cow::Borrowed(&world.crossings),
-            territories: Cow::Borrowed(&state.territories),
+            crossings: world.components.all().into_iter().collect(),
+            territories: StoredTerritories {
+                members: world.components.all().into_iter().collect(),
+                holdings: Cow::Borrowed(&state.territories),
+            },
             dice: state.dice,
             factions: state.factions,
             events: Cow::Borrowed(&state.events),
@@ -137,7 +146,10 @@ impl Checkpoint {
         let rules = portable.id_table.rules(loaded, reloaded.as_deref())?;
         let exact = same_rules && portable.id_table == IdTable::of(&rules);
 
-        let empty = SimState::empty(loaded, &rules);
+        let (empty, mut components) = (SimState::empty(loaded, &rules), Components::default());
+        components.extend(portable.projectiles);
+        components.extend(portable.crossings);
+        components.extend(portable.territories.members);
         let world = WorldState {
             tick: portable.tick,
             directory: portable.directory.into_owned(),
@@ -148,14 +160,14 @@ impl Checkpoint {
             props: portable.props.into_owned(),
             wards: portable.wards.into_owned(),
             stale_cells: portable.stale_cells.into_owned(),
-            projectiles: portable.projectiles.into_owned(),
+            components,
             stimuli: portable.stimuli.into_owned(),
-            crossings: portable.crossings.into_owned(),
+
             ..empty.world
         };
         let state = SimState {
             world,
-            territories: portable.territories.into_owned(),
+            territories: portable.territories.holdings.into_owned(),
             dice: portable.dice,
             factions: portable.factions,
             events: number_names(portable.events.into_owned(), &rules.names),
@@ -199,7 +211,7 @@ impl Checkpoint {
 
     fn rebuild_working(&mut self, id_table: &IdTable, map: SavedMap) -> Result<(), ImageError> {
         let Checkpoint { state, rows, rules, .. } = self;
-        let WorldState { map: cells, nav, crossings, .. } = &mut state.world;
+        let WorldState { map: cells, nav, components, .. } = &mut state.world;
         cells.restore(map, |_| ()).ok_or(ImageError::Unsound("cells"))?;
         cells.commit();
         state.walled_in = true;
@@ -208,7 +220,7 @@ impl Checkpoint {
             id_table.translate(rules, (body, mind, memory))?;
             let profile = *state.profiles[body.archetype.index()]
                 .get_or_insert_with(|| nav.profile(cells, rules.profile(body.archetype, cells)));
-            let crossing = crossings.contains_key(&body.id);
+            let crossing = components.get::<Crossing>(body.id).is_some();
             rows.lod_states.push(LodState::NEW);
             rows.steerings.push(Steering { crossing, ..Steering::new(profile) });
             rows.routes.push(Route::default());

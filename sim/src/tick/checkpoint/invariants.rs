@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::Checkpoint;
 use crate::state::avatar::{Driver, MAX_AVATARS};
 use crate::state::enemy::{Enemies, Life};
-use crate::state::hazard::{CellRect, Fires, Props, Wards};
+use crate::state::hazard::{CellRect, Fires, Projectile, Props, Wards};
+use crate::state::world::Crossing;
 use crate::tick::SimState;
 
 /// A tick or an id past this could overflow as it counts on.
@@ -36,13 +37,13 @@ impl Checkpoint {
         });
         let ordered = avatars.is_sorted_by(|a, b| a.id < b.id);
         require(sound && ordered && avatars.len() <= MAX_AVATARS, "players")?;
-        let mut shots = world.projectiles.iter();
+        let mut shots = world.components.all::<Projectile>().into_iter();
         require(shots.all(|(_, shot)| shot.is_sound(&rules.factions)), "shots")?;
         let mut stimuli = world.stimuli.iter();
         require(stimuli.all(|stimulus| stimulus.is_sound(&rules.factions)), "noises")?;
-        let mut crossings = world.crossings.values();
+        let mut crossings = world.components.all::<Crossing>().into_iter();
         require(
-            crossings.all(|one| one.is_sound() && world.map.contains(one.to.truncate())),
+            crossings.all(|(_, one)| one.is_sound() && world.map.contains(one.to.truncate())),
             "links",
         )?;
 

@@ -17,7 +17,7 @@ use crate::base::keys::Problems;
 use crate::behaviour::action::Registry;
 use crate::behaviour::ruleset::Ruleset;
 use crate::load::world_file::Settings;
-use crate::state::enemy::{Enemies, Rows};
+use crate::state::enemy::{Columns, Enemies};
 
 /// A world as it was between two ticks. See [`Sim::checkpoint`].
 pub struct Checkpoint {
@@ -26,7 +26,7 @@ pub struct Checkpoint {
     rules: Arc<Ruleset>,
     /// Its table of enemies is empty.
     state: SimState,
-    rows: Rows,
+    rows: Columns,
 }
 
 /// Why some bytes are not a checkpoint of a world.
@@ -54,7 +54,7 @@ pub enum ImageError {
 
 /// The memory of a [`Checkpoint`] that has served its turn. Fresh memory costs more than the copy.
 #[derive(Default)]
-pub struct CheckpointBuffers(Rows);
+pub struct CheckpointBuffers(Columns);
 
 impl Checkpoint {
     /// The tick that runs next.
@@ -77,7 +77,7 @@ impl Sim {
 
     #[doc(hidden)]
     pub fn checkpoint_in(&self, CheckpointBuffers(mut rows): CheckpointBuffers) -> Checkpoint {
-        self.state.enemies.copy_to(&mut rows);
+        self.state.enemies.columns.copy_to(&mut rows);
         Checkpoint {
             settings: self.settings.clone(),
             registry: self.registry.clone(),
@@ -93,7 +93,7 @@ impl Sim {
             settings: checkpoint.settings.clone(),
             registry: checkpoint.registry.clone(),
             rules: checkpoint.rules.clone(),
-            state: checkpoint.state.copy_with(Enemies::from_rows(&checkpoint.rows)),
+            state: checkpoint.state.copy_with(Enemies::copy_of(&checkpoint.rows)),
             scratch: Scratch::default(),
             report: TickReport::default(),
         }

@@ -76,6 +76,10 @@ impl<'a> BatchValidator<'a> {
                 }
                 if let Some(map) = self.map {
                     let (patch, ground) = (CellRect::of_area(map, cells.area), Some(cells.terrain));
+                    if patch.count() == 0 && !self.is_stored {
+                        let cause = "it holds the centre of no cell; an area is [x0, y0, x1, y1]";
+                        return Err(cause).in_field("area");
+                    }
                     self.free_space.edit(map, CellEdit { patch, z: cells.z, ground });
                 }
                 for (field, level, ground) in

@@ -21,7 +21,7 @@ use crate::load::world_file::{Setup, SetupEntry, Wanderers, WorldSource};
 use crate::rules::archetype::{ArchetypeId, ArchetypeStats};
 use crate::space::map::Map;
 use crate::state::avatar::{MAX_AVATARS, PlayerRules, SpawnArea};
-use crate::state::enemy::{Body, Enemies, Life};
+use crate::state::enemy::{Enemies, Life};
 use crate::state::hazard::{Fires, Prop, Props, Wards};
 use crate::state::world::WorldState;
 
@@ -71,7 +71,7 @@ impl EntityClass {
             });
         }
         let enemy = |row: usize| {
-            EntityClass::Enemy(rules.stats[enemies.column::<Body>()[row].archetype.index()].name)
+            EntityClass::Enemy(rules.stats[enemies.columns.bodies[row].archetype.index()].name)
         };
         let thing = || {
             world
@@ -275,7 +275,7 @@ impl<'a> BatchValidator<'a> {
         }
 
         let mut present = vec![false; running.rules.stats.len()];
-        let bodies = running.enemies.column::<Body>();
+        let bodies = &running.enemies.columns.bodies;
         for body in
             bodies.iter().filter(|body| body.life != Life::Gone && !self.removed.contains(&body.id))
         {

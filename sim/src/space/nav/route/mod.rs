@@ -197,10 +197,12 @@ impl Route {
         self.profile = profile;
     }
 
-    /// For one that is about to follow it.
+    /// For one that is about to follow it. A review reads the whole path.
     #[inline(always)]
-    pub(crate) fn prefetch_path(&self) {
-        if let Some(path) = &self.path {
+    pub(crate) fn prefetch_path(&self, nav: &Nav, tick: Tick) {
+        if self.ticks_to_review(nav, tick) == 0
+            && let Some(path) = &self.path
+        {
             prefetch::<Path>(path);
         }
     }
