@@ -9,11 +9,10 @@ use throng_protocol::command::PutTarget;
 use throng_protocol::wire::{Ask, Request, Tag, write_json, write_targets};
 use throng_protocol::{Applied, Area, Cell, Command, Cursor, EntityId, EventPage, Position};
 use throng_protocol::{Subscription, Vec2, Vec3};
-use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::oneshot;
 
+use crate::Client;
 use crate::request::{Outgoing, Pending, StickyRequest};
-use crate::{Client, Error};
 
 /// An enemy as [`Client::enemies_in`] lists it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -46,7 +45,8 @@ impl Client {
     }
 
     /// As [`Client::commands`], but a batch that is sent again with the same key is not applied
-    /// again, and gets the first answer. So it is safe to repeat after [`Error::Interrupted`].
+    /// again, and gets the first answer. So it is safe to repeat after
+    /// [`Error::Interrupted`](crate::Error::Interrupted).
     pub fn commands_once(
         &self,
         key: &str,
@@ -57,7 +57,8 @@ impl Client {
     }
 
     /// The next stored events after a cursor, or the oldest. No crash can undo them. For a host.
-    /// If to go on would skip or repeat any, the answer is [`Error::CursorRefused`].
+    /// If to go on would skip or repeat any, the answer is
+    /// [`Error::CursorRefused`](crate::Error::CursorRefused).
     pub fn events_after(&self, after: Option<Cursor>, chosen: Subscription) -> Pending<EventPage> {
         self.ask(Ask::Events { after, chosen })
     }
@@ -112,11 +113,7 @@ impl Client {
         let (id, mut message) = (self.next_request.fetch_add(1, Ordering::Relaxed), Vec::new());
         write(&mut message, id);
         let (reply, answer) = oneshot::channel();
-        if let Err(TrySendError::Full(unsent)) =
-            self.requests.try_send(Outgoing { id, message, sticky, answer: reply })
-        {
-            let _ = unsent.answer.send(Err(Error::Busy));
-        }
+        self.shared.outbox().push_request(Outgoing { id, message, sticky, answer: reply });
         Pending { answer, read: serde_json::from_value }
     }
 }

@@ -1,29 +1,23 @@
 //! The handle that a game holds.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
 use throng_protocol::replication::Replica;
-use throng_protocol::wire::CloseCode;
 use throng_protocol::{EntityId, Input, Pixels, Tick, Vec2};
-use tokio::sync::mpsc;
-use tokio::task::AbortHandle;
+use tokio::task::JoinHandle;
 
 use crate::driver::Driver;
-use crate::request::Outgoing;
 use crate::state::{Notices, Shared, State};
 use crate::{Error, Notice, Options, View, connect};
 
-const MAX_WAITING_REQUESTS: usize = 256;
 const FAREWELL: Duration = Duration::from_secs(1);
 
 /// A connection to a server, which mends itself when it is lost. Dropping it leaves the world.
 pub struct Client {
-    shared: Arc<Shared>,
-    driver: AbortHandle,
-    pub(crate) requests: mpsc::Sender<Outgoing>,
+    pub(crate) shared: Arc<Shared>,
+    driver: JoinHandle<()>,
     pub(crate) next_request: AtomicU32,
 }
 
@@ -36,19 +30,12 @@ impl Client {
             replica: Replica::new(&welcome),
             welcome,
             notices: Notices::default(),
-            link: Some((link.endpoint.clone(), link.connection.clone())),
+            rtt: Some(link.rtt()),
             ended: None,
             input_tick: None,
         }));
-        let (sender, requests) = mpsc::channel(MAX_WAITING_REQUESTS);
-        let driver = Driver {
-            url: url.to_owned(),
-            shared: shared.clone(),
-            requests,
-            sticky: HashMap::new(),
-        };
-        let driver = tokio::spawn(driver.run(link)).abort_handle();
-        Ok(Client { shared, driver, requests: sender, next_request: AtomicU32::new(0) })
+        let driver = tokio::spawn(Driver::new(url, shared.clone()).run(link));
+        Ok(Client { shared, driver, next_request: AtomicU32::new(0) })
     }
 
     /// The client's own player, if it is one.
@@ -75,16 +62,16 @@ impl Client {
 
     /// The time to the server and back; `None` between connections.
     pub fn rtt(&self) -> Option<Duration> {
-        self.shared.lock().link.as_ref().map(|(_, connection)| connection.rtt())
+        self.shared.lock().rtt
     }
 
     /// Sends the player's input for one tick, and moves the player in the view at once.
     pub fn send_input(&self, input: Input) {
         let mut state = self.shared.lock();
-        if state.link.is_some() && state.welcome.player.is_some() {
+        if state.rtt.is_some() && state.welcome.player.is_some() {
             state.replica.push_input(input, self.shared.now_s());
             state.input_tick = state.replica.tick();
-            state.send_report();
+            self.shared.outbox().push_report(state.report());
         }
     }
 
@@ -126,12 +113,9 @@ impl Client {
     }
 
     /// Leaves, and waits a moment so that the server hears of it even if the program then exits.
-    pub async fn close(self) {
-        let link = self.shared.lock().link.clone();
-        drop(self);
-        if let Some((endpoint, _)) = link {
-            let _ = tokio::time::timeout(FAREWELL, endpoint.wait_idle()).await;
-        }
+    pub async fn close(mut self) {
+        self.shared.outbox().close();
+        let _ = tokio::time::timeout(FAREWELL, &mut self.driver).await;
     }
 
     /// Lends the replica to a load test, for its counts.
@@ -143,9 +127,6 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        self.driver.abort();
-        if let Some((_, connection)) = &self.shared.lock().link {
-            connection.close((CloseCode::Done as u32).into(), b"");
-        }
+        self.shared.outbox().close();
     }
 }

@@ -1,16 +1,14 @@
 //! Makes one connection, up to the server's welcome.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use quinn::crypto::rustls::QuicClientConfig;
-use quinn::{ClientConfig, Connection, Endpoint, RecvStream, SendStream, TransportConfig, VarInt};
-use throng_protocol::wire::{
-    ALPN, Deframer, MAX_SERVER_MESSAGE_BYTES, Malformed, Tag, Welcome, read_json, write_json,
-};
+use quinn::{ClientConfig, TransportConfig, VarInt};
+use throng_protocol::wire::{ALPN, Malformed, Tag, Welcome, read_json, write_json};
 
 use crate::error::ended;
+use crate::link::Link;
 use crate::{Error, Options, discovery, trust};
 
 /// The shorter of this and the server's own limit holds.
@@ -19,38 +17,7 @@ const IDLE_MS: u32 = 60_000;
 const DATAGRAM_RECEIVE_BYTES: usize = 64 << 10;
 const DATAGRAM_SEND_BYTES: usize = 2 << 10;
 
-pub(crate) struct Link {
-    pub endpoint: Endpoint,
-    pub connection: Connection,
-    pub outgoing: SendStream,
-    pub control: Incoming,
-}
-
-/// A stream of messages from the server.
-pub(crate) struct Incoming {
-    stream: RecvStream,
-    pub messages: Deframer,
-}
-
-impl Incoming {
-    pub fn new(stream: RecvStream) -> Incoming {
-        Incoming { stream, messages: Deframer::new(MAX_SERVER_MESSAGE_BYTES) }
-    }
-
-    /// Waits for more bytes.
-    pub async fn fill(&mut self, connection: &Connection) -> Result<(), Error> {
-        match self.stream.read_chunk(usize::MAX, true).await {
-            Ok(Some(chunk)) => {
-                self.messages.push(&chunk.bytes);
-                Ok(())
-            }
-            // A stream ends only with its connection, which knows why.
-            _ => Err(ended(connection.closed().await)),
-        }
-    }
-}
-
-pub(crate) async fn connect(url: &str, options: &Options) -> Result<(Link, Welcome), Error> {
+pub(crate) async fn connect(url: &str, options: &Options) -> Result<(Box<Link>, Welcome), Error> {
     let attempt =
         tokio::time::timeout(options.connect_timeout, Box::pin(attempt(url, options))).await;
     attempt.map_err(|_| {
@@ -61,7 +28,7 @@ pub(crate) async fn connect(url: &str, options: &Options) -> Result<(Link, Welco
     })?
 }
 
-async fn attempt(url: &str, options: &Options) -> Result<(Link, Welcome), Error> {
+async fn attempt(url: &str, options: &Options) -> Result<(Box<Link>, Welcome), Error> {
     let failed =
         |cause: &dyn std::error::Error| Error::Network(format!("cannot connect to {url}: {cause}"));
     let server = discovery::find(url, options).await?;
@@ -71,32 +38,29 @@ async fn attempt(url: &str, options: &Options) -> Result<(Link, Welcome), Error>
     let mut config = ClientConfig::new(Arc::new(tls.map_err(|cause| failed(&cause))?));
     config.transport_config(Arc::new(transport()));
 
-    let local: IpAddr = match server.address.ip() {
-        ip if ip.is_loopback() => ip,
-        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-    };
-    let endpoint = Endpoint::client((local, 0).into()).map_err(|cause| failed(&cause))?;
-    let connecting = endpoint.connect_with(config, server.address, &server.host);
-    let connection =
-        connecting.map_err(|cause| failed(&cause))?.await.map_err(|cause| failed(&cause))?;
+    let link = Link::new(config, server.address, &server.host);
+    let mut link = Box::new(link.map_err(|cause| failed(&cause))?);
+    link.open_control().await.map_err(|cause| failed(&cause))?;
 
-    let (mut outgoing, control) = connection.open_bi().await.map_err(ended)?;
-    let (mut hello, mut control) = (Vec::new(), Incoming::new(control));
-    write_json(&mut hello, Tag::Hello, &options.hello);
-    // If this fails the connection has ended, and reading will tell why.
-    let _ = outgoing.write_all(&hello).await;
-    let welcome: Welcome = loop {
-        match control.messages.pop()? {
-            Some((Tag::Welcome, body)) => break read_json(body)?,
-            Some(_) => return Err(Malformed::new("the first message is not a welcome").into()),
-            None => control.fill(&connection).await?,
-        }
-    };
+    let welcome = greet(&mut link, options).await?;
     if welcome.tick_rate == 0 || !options.hello.versions.contains(&welcome.version) {
         return Err(Malformed::new("the welcome is not for this client").into());
     }
-    Ok((Link { endpoint, connection, outgoing, control }, welcome))
+    Ok((link, welcome))
+}
+
+async fn greet(link: &mut Link, options: &Options) -> Result<Welcome, Error> {
+    let mut hello = Vec::new();
+    write_json(&mut hello, Tag::Hello, &options.hello);
+    let mut hello = Some(hello);
+    let welcome = link.run(|link, _| {
+        link.send_messages(|| hello.take());
+        Some(link.control.pop().transpose()?.and_then(|(tag, body)| match tag {
+            Tag::Welcome => read_json(body),
+            _ => Err(Malformed::new("the first message is not a welcome")),
+        }))
+    });
+    Ok(welcome.await.map_err(ended)??)
 }
 
 fn transport() -> TransportConfig {

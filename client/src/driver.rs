@@ -1,81 +1,115 @@
 //! The task that reads and writes a client's connection, and makes a new one when it is lost.
 
-use std::collections::HashMap;
-use std::convert::Infallible;
+use std::future::poll_fn;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use quinn::{Connection, SendStream};
-use throng_protocol::replication::Replica;
-use throng_protocol::wire::{CloseCode, Reply, Tag, Welcome, read_json};
-use tokio::sync::mpsc;
+use bytes::Bytes;
+use throng_protocol::replication::{Replica, precedes};
+use throng_protocol::wire::{CloseCode, Tag, Welcome, read_json};
 use tokio::time::{Instant, sleep};
 
-use crate::connect::{Incoming, Link, connect};
-use crate::error::{ended, refused};
-use crate::request::{Answer, Outgoing, StickyRequest};
-use crate::state::Shared;
+use crate::connect::connect;
+use crate::error::ended;
+use crate::link::Link;
+use crate::request::SentRequests;
+use crate::state::{Shared, State};
 use crate::{Error, Notice};
 
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
 
 pub(crate) struct Driver {
-    pub url: String,
-    pub shared: Arc<Shared>,
-    pub requests: mpsc::Receiver<Outgoing>,
-    /// The messages that a new connection must repeat.
-    pub sticky: HashMap<StickyRequest, Vec<u8>>,
+    url: String,
+    shared: Arc<Shared>,
+    requests: SentRequests,
 }
 
-/// The requests that have been sent on this connection and not answered.
-type PendingReplies = std::sync::Mutex<HashMap<u32, (Answer, Option<(StickyRequest, Vec<u8>)>)>>;
-
 impl Driver {
-    pub async fn run(mut self, mut link: Link) {
+    pub fn new(url: &str, shared: Arc<Shared>) -> Driver {
+        Driver { url: url.into(), shared, requests: SentRequests::default() }
+    }
+
+    /// Runs until the client leaves, or stops for good.
+    pub async fn run(mut self, mut link: Box<Link>) {
+        let shared = self.shared.clone();
         let end = loop {
-            let Err(cause) = self.carry(&mut link).await;
-            if let Error::Protocol(reason) = &cause {
-                link.connection.close((CloseCode::Malformed as u32).into(), reason.as_bytes());
-            }
-            match self.reconnect(cause).await {
-                Ok(new) => link = new,
-                Err(cause) => break cause,
-            }
-        };
-        self.shared.lock().ended = Some(end);
-        self.shared.changed.notify_waiters();
-    }
-
-    async fn carry(&mut self, link: &mut Link) -> Result<Infallible, Error> {
-        let Link { connection, outgoing, control, .. } = link;
-        let (shared, awaited) = (&*self.shared, PendingReplies::default());
-        let repeated: Vec<u8> = self.sticky.values().flatten().copied().collect();
-        let on_reply = |reply: Reply| {
-            let Some((answer, sticky)) = awaited.lock().unwrap().remove(&reply.id) else {
-                return;
+            let Err(cause) = self.carry(&mut link).await else {
+                return Box::pin(link.close(CloseCode::Done, "")).await;
             };
-            self.sticky.extend(sticky.filter(|_| reply.error.is_none()));
-            let refusal = reply.error.map(|cause| refused(&cause, reply.resume));
-            let _ = answer.send(refusal.map_or(Ok(reply.ok), Err));
+            self.requests.interrupt();
+            if let Error::Protocol(reason) = cause.clone() {
+                tokio::spawn(async move { link.close(CloseCode::Malformed, &reason).await });
+            }
+            tokio::select! {
+                biased;
+                () = left(&shared) => return,
+                outcome = self.reconnect(cause) => match outcome {
+                    Ok(new) => link = new,
+                    Err(cause) => break cause,
+                },
+            }
         };
-        let terrain = async {
-            let mut stream = Incoming::new(connection.accept_uni().await.map_err(ended)?);
-            read_messages(&mut stream, connection, shared, |_| {}).await
-        };
-        tokio::select! {
-            biased;
-            end = read_datagrams(connection, shared) => end,
-            end = read_messages(control, connection, shared, on_reply) => end,
-            end = terrain => end,
-            end = write_requests(outgoing, connection, repeated, &mut self.requests, &awaited) => end,
-        }
+        shared.lock().ended = Some(end);
+        shared.changed.notify_waiters();
     }
 
-    async fn reconnect(&mut self, mut cause: Error) -> Result<Link, Error> {
+    /// Returns when the client leaves.
+    async fn carry(&mut self, link: &mut Link) -> Result<(), Error> {
+        let step = |link: &mut Link, context: &mut Context| match self.receive(link) {
+            Ok(()) => self.send(link, context).then_some(Ok(())),
+            Err(cause) => Some(Err(cause)),
+        };
+        link.run(step).await.map_err(ended)?
+    }
+
+    /// Applies what has arrived, in the order of its ticks.
+    fn receive(&mut self, link: &mut Link) -> Result<(), Error> {
+        let mut state = self.shared.lock();
+        let (must_report, mut changed) = (!state.inputs_flow(), !link.datagrams.is_empty());
+        let apply = |state: &mut State, datagram: Bytes| {
+            state.replica.receive_datagram(&datagram, self.shared.now_s())?;
+            if must_report {
+                self.shared.outbox().push_report(state.report());
+            }
+            Ok::<_, Error>(())
+        };
+        for messages in [&mut link.terrain, &mut link.control] {
+            while let Some((tag, body)) = messages.pop()? {
+                changed = true;
+                while let Some(datagram) = link.datagrams.pop_front_if(|it| precedes(it, tag, body))
+                {
+                    apply(&mut state, datagram)?;
+                }
+                match tag {
+                    Tag::Reply => self.requests.answer(read_json(body)?),
+                    _ => state.receive_message(tag, body)?,
+                }
+            }
+        }
+        link.datagrams.drain(..).try_for_each(|datagram| apply(&mut state, datagram))?;
+        state.rtt = Some(link.rtt());
+        drop(state);
+        if changed {
+            self.shared.changed.notify_waiters();
+        }
+        Ok(())
+    }
+
+    /// Empties the outbox as far as the link allows, and says whether the client has left.
+    fn send(&mut self, link: &mut Link, context: &Context) -> bool {
+        let mut outbox = self.shared.outbox();
+        outbox.watch(context.waker());
+        outbox.reports.drain(..).for_each(|report| link.send_datagram(report));
+        link.send_messages(|| self.requests.next_message(&mut outbox.requests));
+        outbox.is_closed()
+    }
+
+    async fn reconnect(&mut self, mut cause: Error) -> Result<Box<Link>, Error> {
         let (give_up, mut pause) = {
             let mut state = self.shared.lock();
-            state.link = None;
+            state.rtt = None;
             if !cause.is_temporary() || state.options.reconnect_for.is_zero() {
                 return Err(cause);
             }
@@ -88,7 +122,7 @@ impl Driver {
             // Clients that were dropped together should not all return together.
             sleep(pause.mul_f64(0.5 + (self.shared.now_s() * 1000.0).fract())).await;
             pause = (pause * 2).min(LONGEST_RETRY);
-            while self.requests.try_recv().is_ok() {}
+            self.shared.outbox().clear();
             let options = self.shared.lock().options.clone();
             match connect(&self.url, &options).await {
                 Ok((link, welcome)) => {
@@ -112,64 +146,24 @@ impl Driver {
                 == (state.welcome.player, &state.welcome.resume),
         });
         (state.welcome, state.input_tick) = (welcome, None);
-        state.link = Some((link.endpoint.clone(), link.connection.clone()));
+        state.rtt = Some(link.rtt());
         self.shared.changed.notify_waiters();
     }
 }
 
-async fn read_datagrams(connection: &Connection, shared: &Shared) -> Result<Infallible, Error> {
-    loop {
-        let datagram = connection.read_datagram().await.map_err(ended)?;
-        let mut state = shared.lock();
-        state.replica.receive_datagram(&datagram, shared.now_s())?;
-        // While inputs flow they carry the acknowledgements, which halves the packets.
-        let since_input =
-            state.replica.tick().zip(state.input_tick).map(|(now, then)| now.since(then));
-        if since_input.is_none_or(|ticks| ticks > 2) {
-            state.send_report();
-        }
-        drop(state);
-        shared.changed.notify_waiters();
+/// However the task ends, nobody is left waiting for an answer.
+impl Drop for Driver {
+    fn drop(&mut self) {
+        self.shared.outbox().close();
     }
 }
 
-async fn read_messages(
-    stream: &mut Incoming,
-    connection: &Connection,
-    shared: &Shared,
-    mut on_reply: impl FnMut(Reply),
-) -> Result<Infallible, Error> {
-    loop {
-        {
-            let state = &mut *shared.lock();
-            while let Some((tag, body)) = stream.messages.pop()? {
-                match tag {
-                    Tag::Reply => on_reply(read_json(body)?),
-                    _ => state
-                        .replica
-                        .receive_message(tag, body, |change| state.notices.push_change(change))?,
-                }
-            }
-        }
-        shared.changed.notify_waiters();
-        stream.fill(connection).await?;
-    }
-}
-
-async fn write_requests(
-    stream: &mut SendStream,
-    connection: &Connection,
-    mut message: Vec<u8>,
-    requests: &mut mpsc::Receiver<Outgoing>,
-    awaited: &PendingReplies,
-) -> Result<Infallible, Error> {
-    loop {
-        if stream.write_all(&message).await.is_err() {
-            return Err(ended(connection.closed().await));
-        }
-        let request = requests.recv().await.ok_or(Error::Interrupted)?;
-        let sticky = request.sticky.map(|kind| (kind, request.message.clone()));
-        awaited.lock().unwrap().insert(request.id, (request.answer, sticky));
-        message = request.message;
-    }
+/// Completes when the client has left.
+async fn left(shared: &Shared) {
+    poll_fn(|context| {
+        let mut outbox = shared.outbox();
+        outbox.watch(context.waker());
+        if outbox.is_closed() { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
 }

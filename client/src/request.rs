@@ -1,12 +1,15 @@
 //! A request on its way to the server, and the answer that is awaited.
 
+use std::collections::{HashMap, VecDeque};
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker, ready};
 
 use serde_json::Value;
+use throng_protocol::wire::Reply;
 use tokio::sync::oneshot;
 
 use crate::Error;
+use crate::error::refused;
 
 pub(crate) type Answer = oneshot::Sender<Result<Value, Error>>;
 
@@ -22,6 +25,40 @@ pub(crate) struct Outgoing {
     pub message: Vec<u8>,
     pub sticky: Option<StickyRequest>,
     pub answer: Answer,
+}
+
+/// What a client remembers of the requests that it has sent.
+#[derive(Default)]
+pub(crate) struct SentRequests {
+    /// Those of this connection that have not been answered.
+    awaited: HashMap<u32, (Answer, Option<(StickyRequest, Vec<u8>)>)>,
+    /// The messages that a new connection must repeat, and those that this one has yet to.
+    sticky: HashMap<StickyRequest, Vec<u8>>,
+    to_repeat: Vec<Vec<u8>>,
+}
+
+impl SentRequests {
+    /// The next message to send, which counts as sent from now on.
+    pub fn next_message(&mut self, waiting: &mut VecDeque<Outgoing>) -> Option<Vec<u8>> {
+        self.to_repeat.pop().or_else(|| {
+            let Outgoing { id, message, sticky, answer } = waiting.pop_front()?;
+            self.awaited.insert(id, (answer, sticky.map(|kind| (kind, message.clone()))));
+            Some(message)
+        })
+    }
+
+    pub fn answer(&mut self, reply: Reply) {
+        let Some((answer, sticky)) = self.awaited.remove(&reply.id) else { return };
+        self.sticky.extend(sticky.filter(|_| reply.error.is_none()));
+        let refusal = reply.error.map(|cause| refused(&cause, reply.resume));
+        let _ = answer.send(refusal.map_or(Ok(reply.ok), Err));
+    }
+
+    /// The connection has ended, and no more answers will come.
+    pub fn interrupt(&mut self) {
+        self.awaited.clear();
+        self.to_repeat = self.sticky.values().cloned().collect();
+    }
 }
 
 /// The answer to a request that has already been queued. Await it, poll it with

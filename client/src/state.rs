@@ -2,14 +2,15 @@
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use throng_protocol::replication::{Change, Replica};
-use throng_protocol::wire::Welcome;
+use throng_protocol::wire::{Malformed, Tag, Welcome};
 use throng_protocol::{EntityId, Event, Tick};
 use tokio::sync::Notify;
 
+use crate::outbox::Outbox;
 use crate::{Error, Options};
 
 /// Beyond this many, the oldest notices make way.
@@ -57,7 +58,7 @@ impl Notices {
         self.queue.push_back(notice);
     }
 
-    pub fn push_change(&mut self, change: Change) {
+    fn push_change(&mut self, change: Change) {
         self.push(match change {
             Change::Entered(id) => Notice::Entered(id),
             Change::Event(event) => Notice::Event(event),
@@ -81,7 +82,7 @@ pub(crate) struct State {
     pub replica: Replica,
     pub notices: Notices,
     /// `None` between connections.
-    pub link: Option<(quinn::Endpoint, quinn::Connection)>,
+    pub rtt: Option<Duration>,
     /// Why the client has stopped for good.
     pub ended: Option<Error>,
     /// The newest tick that had arrived when the last input was sent.
@@ -89,18 +90,26 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub fn send_report(&mut self) {
-        if let Some((_, connection)) = &self.link {
-            let mut datagram = Vec::with_capacity(96);
-            self.replica.write_report(&mut datagram);
-            // If the connection has ended, its task is about to find out.
-            let _ = connection.send_datagram(Bytes::from(datagram));
-        }
+    pub fn receive_message(&mut self, tag: Tag, body: &[u8]) -> Result<(), Malformed> {
+        self.replica.receive_message(tag, body, |change| self.notices.push_change(change))
+    }
+
+    /// While inputs flow, the next will acknowledge what arrives now, which halves the packets.
+    pub fn inputs_flow(&self) -> bool {
+        self.replica.tick().zip(self.input_tick).is_some_and(|(now, then)| now.since(then) < 2)
+    }
+
+    pub fn report(&mut self) -> Bytes {
+        let mut datagram = Vec::with_capacity(96);
+        self.replica.write_report(&mut datagram);
+        datagram.into()
     }
 }
 
 pub(crate) struct Shared {
     state: Mutex<State>,
+    /// Apart from the state, so that a request does not wait for a view.
+    outbox: Mutex<Outbox>,
     /// Told after every change of the state.
     pub changed: Notify,
     started: Instant,
@@ -108,12 +117,17 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn new(state: State) -> Shared {
-        Shared { state: Mutex::new(state), changed: Notify::new(), started: Instant::now() }
+        let (state, outbox) = (Mutex::new(state), Mutex::default());
+        Shared { state, outbox, changed: Notify::new(), started: Instant::now() }
     }
 
     /// A game that panics while it holds a view has only read the state, so poison means nothing.
     pub fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn outbox(&self) -> MutexGuard<'_, Outbox> {
+        self.outbox.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn now_s(&self) -> f64 {

@@ -40,8 +40,7 @@ impl<'a> View<'a> {
 
     /// An estimate of the tick, with its fraction, that the server is at now.
     pub fn server_tick(&self) -> f64 {
-        let transit_s =
-            self.state.link.as_ref().map_or(0.0, |(_, link)| link.rtt().as_secs_f64() / 2.0);
+        let transit_s = self.state.rtt.unwrap_or_default().as_secs_f64() / 2.0;
         self.state.replica.arriving_tick(self.now_s + transit_s)
     }
 

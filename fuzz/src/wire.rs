@@ -58,7 +58,14 @@ impl Session {
             tempo: Tempo::FULL,
         };
         let (quantised, mut out) = (self.quantiser.build(frame), Outbox::default());
-        self.sender.send(&quantised, &events, interest, &budget, &mut Scratch::default(), &mut out);
+        self.sender.send(
+            &[quantised],
+            &events,
+            interest,
+            &budget,
+            &mut Scratch::default(),
+            &mut out,
+        );
         out
     }
 }

@@ -132,7 +132,7 @@ impl Player {
         Ok(inputs)
     }
 
-    fn send(&mut self, quantised: &QuantisedFrame, events: &Arc<EventBatch>) {
+    fn send(&mut self, quantised: &Arc<QuantisedFrame>, events: &Arc<EventBatch>) {
         let (now, mut out) = (quantised.frame.tick.0, Outbox::default());
         let interest =
             quantised.frame.avatar(self.id).map(|own| Interest::around(*own, self.view_radius));
@@ -143,8 +143,8 @@ impl Player {
             late_ticks: 0,
             tempo: Tempo::FULL,
         };
-        let events = std::slice::from_ref(events);
-        self.sender.send(quantised, events, interest, &budget, &mut self.scratch, &mut out);
+        let (frames, events) = (std::slice::from_ref(quantised), std::slice::from_ref(events));
+        self.sender.send(frames, events, interest, &budget, &mut self.scratch, &mut out);
         out.datagrams()
             .for_each(|datagram| self.down.send(datagram, now, self.faults, &mut self.random));
         // What the stream loses comes a round trip later, and holds up all behind it.

@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use super::chain::Chain;
 use super::client_view::ClientView;
 use super::interest::{Interest, Scratch};
 use super::outbox::{Outbox, SendBudget};
 use super::quantised::Row;
+use super::warm::warm_array;
 use crate::wire::bits::{BitWriter, MAX_DATAGRAM_BYTES};
 use crate::wire::datagram::{Header, OwnPlayer};
 use crate::wire::delta::{Coder, EntryPosition};
@@ -74,6 +76,10 @@ impl Baselines {
         }
     }
 
+    pub fn warm(&self) {
+        warm_array(&self.slots, |baseline| baseline.tick);
+    }
+
     /// Starts a slot from the state that travels in the reliable `update`.
     pub fn enter(&mut self, slot: usize, state: State, tick: u64, update: u64) {
         self.slots.resize(self.slots.len().max(slot + 1), Baseline::default());
@@ -88,6 +94,7 @@ impl Baselines {
             if bit.is_none_or(|bit| applied >> bit & 1 == 0) {
                 return true;
             }
+            warm_array(&datagram.entries, |&(slot, _)| self.slots[slot].tick);
             for (slot, state) in datagram.entries.drain(..) {
                 let baseline = &mut self.slots[slot];
                 if datagram.tick > baseline.tick && baseline.sent - datagram.tick < HISTORY_TICKS {
@@ -134,7 +141,7 @@ impl Baselines {
         let (before, mut due, mut own) = (out.state_bytes(), &scratch.indices[..], view.own);
         for _ in 0..MAX_DATAGRAMS_A_TICK {
             let mut bits = BitWriter::new(&mut scratch.bits);
-            due = self.fill(&mut bits, size, view, own.take(), due);
+            due = self.fill(&mut bits, size, view, own.take(), due, &mut scratch.chain);
             // Datagrams of equal size leave in one system call.
             out.push_datagram(bits.bytes(), if due.is_empty() { 0 } else { size });
             if due.is_empty() {
@@ -142,6 +149,7 @@ impl Baselines {
             }
         }
 
+        scratch.chain.tick = Some(tick);
         self.spare.truncate(MAX_SPARE_BUFFERS);
 
         let (spent, entries) =
@@ -193,9 +201,11 @@ impl Baselines {
         view: ClientView,
         own: Option<OwnPlayer>,
         mut due: &'a [usize],
+        chain: &mut Chain,
     ) -> &'a [usize] {
         let (sequence, tick) = (self.next_sequence, view.quantised.frame.tick.0);
-        let usual_age = (tick - self.newest_acknowledged_tick).min(HISTORY_TICKS);
+        let usual_age =
+            (tick - chain.tick.unwrap_or(self.newest_acknowledged_tick)).min(HISTORY_TICKS);
         let coder = Coder { predictor: self.predictor, usual_age };
         let extension = grease::extension(sequence);
         Header { sequence: sequence as u16, tick: tick as u16, usual_age, own }
@@ -204,35 +214,32 @@ impl Baselines {
         let (mut entries, mut next_slot) = (self.spare.pop().unwrap_or_default(), 0);
         while let [slot, rest @ ..] = due {
             let (baseline, now, start) = (&mut self.slots[*slot], &view.state(*slot), bits.len());
-            let age = tick - baseline.tick;
-            let gap = (slot - next_slot) as u64;
-            let extension = if next_slot == 0 { extension } else { &[] };
-            match baseline.held {
-                true => {
-                    coder.write(bits, EntryPosition { gap, age }, &baseline.state, now, extension)
-                }
-                false => coder.write(
-                    bits,
-                    EntryPosition { gap, age: 0 },
-                    &State::default(),
-                    now,
-                    extension,
-                ),
-            }
+            let (age, base) = match chain.get(*slot) {
+                Some((then, state)) => (tick - then, state),
+                None if baseline.held => (tick - baseline.tick, &baseline.state),
+                None => (0, &State::default()),
+            };
+            let place = EntryPosition { gap: (slot - next_slot) as u64, age };
+            coder.write(bits, place, base, now, if next_slot == 0 { extension } else { &[] });
             if bits.len() > size * 8 {
                 bits.truncate(start);
                 break;
             }
-            baseline.held &= !age.is_multiple_of(HISTORY_TICKS);
+            baseline.held &= !(tick - baseline.tick).is_multiple_of(HISTORY_TICKS);
             (baseline.sent, baseline.priority) = (tick, 0.0);
-            // A client passes over entries for an entity that it has not met, yet acknowledges the
-            // datagram. So they become baselines only if it was known to have met it.
-            if baseline.entered <= self.confirmed_updates {
+            if view.missed {
+                chain.put(*slot, tick, *now);
+            } else if baseline.entered <= self.confirmed_updates {
+                // A client passes over entries for an entity that it has not met, yet acknowledges
+                // the datagram. So they become baselines only if it was known to have met it.
                 entries.push((*slot, *now));
             }
             (due, next_slot) = (rest, slot + 1);
         }
-        self.in_flight.push_back(InFlight { sequence, tick, entries });
+        match view.missed {
+            true => self.spare.push(entries),
+            false => self.in_flight.push_back(InFlight { sequence, tick, entries }),
+        }
         self.next_sequence += 1;
         due
     }

@@ -12,6 +12,8 @@ pub(super) struct ClientView<'a> {
     pub interest_set: &'a InterestSet,
     pub interest: Option<&'a Interest>,
     pub own: Option<OwnPlayer>,
+    /// Whether a later tick leaves together with this one.
+    pub missed: bool,
 }
 
 impl ClientView<'_> {

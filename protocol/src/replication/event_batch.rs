@@ -14,6 +14,8 @@ pub struct EventBatch {
     pub tick: Tick,
     /// In the order in which they happened.
     pub(super) events: Vec<Event>,
+    /// The place of each.
+    places: Vec<Vec2>,
     /// The place and index of each, in the order of y.
     by_y: Vec<(Vec2, u32)>,
 }
@@ -21,14 +23,26 @@ pub struct EventBatch {
 impl EventBatch {
     /// Copies and indexes `events`.
     pub fn new(tick: Tick, events: &[Event]) -> EventBatch {
-        let mut by_y: Vec<_> = events.iter().map(|event| event.at).zip(0..).collect();
+        let places: Vec<_> = events.iter().map(|event| event.at).collect();
+        let mut by_y: Vec<_> = places.iter().copied().zip(0..).collect();
         by_y.sort_unstable_by(|a, b| a.0.y.total_cmp(&b.0.y));
-        EventBatch { tick, events: events.into(), by_y }
+        EventBatch { tick, events: events.into(), places, by_y }
     }
 
     /// How much memory it holds, roughly.
     pub fn size_bytes(&self) -> usize {
-        self.events.len() * (size_of::<Event>() + size_of::<(Vec2, u32)>())
+        self.events.len() * (size_of::<Event>() + size_of::<Vec2>() + size_of::<(Vec2, u32)>())
+    }
+
+    /// The events within `radius` of `centre`, in order, found without the index.
+    pub(super) fn scan(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = &Event> {
+        // A run is tested without a branch, and few runs hold any.
+        const RUN: usize = 16;
+        let is_near = move |at: &Vec2| at.distance_squared(centre) <= radius * radius;
+        let runs = self.places.chunks(RUN).zip(self.events.chunks(RUN));
+        runs.filter(move |(places, _)| places.iter().fold(false, |any, at| any | is_near(at)))
+            .flat_map(|(places, events)| places.iter().zip(events))
+            .filter_map(move |(at, event)| is_near(at).then_some(event))
     }
 
     /// The indices of the events within `radius` of `centre`, in no order.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use super::samples::{PAGE_SLOTS, Sample, Samples};
+use super::warm::{warm, warm_array};
 use crate::geometry::direction_of;
 use crate::wire::HISTORY_TICKS;
 use crate::wire::state::{Identity, State};
@@ -29,11 +30,22 @@ pub(super) struct History {
     pub slots: Vec<Option<Occupant>>,
     pub slot_of: HashMap<EntityId, usize>,
     samples: Samples,
+    /// Whether any entity has been of a kind from a later release.
+    met_unknown: bool,
 }
 
 impl History {
     pub fn size_bytes(&self) -> usize {
         self.samples.size_bytes() + size_of_val(&*self.slots)
+    }
+
+    /// Fetches what a datagram for `tick` and its audit will read and write.
+    pub fn warm(&self, tick: u64) {
+        warm_array(&self.slots, |place| place.map_or(0, |occupant| occupant.latest));
+        let ends = |sample: &Sample| sample.tick | u64::from(sample.state.facing);
+        warm(self.occupants().map(|(slot, occupant)| {
+            ends(self.samples.place(slot, occupant.latest)) | self.samples.place(slot, tick).tick
+        }));
     }
 
     #[inline]
@@ -47,8 +59,9 @@ impl History {
 
     /// Whether an entity has a slot, and is of a kind from a later release.
     pub fn is_unknown(&self, id: EntityId) -> bool {
-        let occupant = self.slot_of.get(&id).and_then(|&slot| self.occupant(slot));
-        occupant.is_some_and(|occupant| occupant.identity.kind == EntityKind::Unknown)
+        let occupant = || self.occupant(*self.slot_of.get(&id)?);
+        self.met_unknown
+            && occupant().is_some_and(|occupant| occupant.identity.kind == EntityKind::Unknown)
     }
 
     /// Returns false, and does nothing, if the slot is taken or the entity already has one.
@@ -60,6 +73,7 @@ impl History {
         self.slots[slot] = Some(Occupant { identity, entered: tick, latest: tick, matched: tick });
         self.samples.open(slot, Sample { tick, state });
         self.slot_of.insert(identity.id, slot);
+        self.met_unknown |= identity.kind == EntityKind::Unknown;
         true
     }
 

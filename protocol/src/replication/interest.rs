@@ -5,7 +5,9 @@ use std::collections::{BinaryHeap, HashMap, VecDeque};
 
 use glam::Vec2;
 
+use super::chain::Chain;
 use super::quantised::QuantisedFrame;
+use super::warm::{warm, warm_array};
 use crate::id::IdHash;
 use crate::wire::MAX_SLOTS;
 use crate::wire::bits::BitBuffer;
@@ -49,12 +51,14 @@ pub struct Scratch {
     pub(super) indices: Vec<usize>,
     pub(super) priorities: Vec<(f32, usize)>,
     pub(super) bits: Box<BitBuffer>,
+    pub(super) chain: Chain,
 }
 
 impl Default for Scratch {
     fn default() -> Scratch {
         let bits = Box::new([0; size_of::<BitBuffer>()]);
-        Scratch { marks: Vec::new(), stamp: 0, indices: Vec::new(), priorities: Vec::new(), bits }
+        let (marks, indices, priorities, chain) = Default::default();
+        Scratch { marks, stamp: 0, indices, priorities, bits, chain }
     }
 }
 
@@ -125,6 +129,11 @@ pub(super) struct InterestSet {
 }
 
 impl InterestSet {
+    pub fn warm(&self) {
+        warm_array(&self.slots, |place| place.map_or(0, |member| member.changed));
+        warm(self.ids.keys().map(|id| id.get()));
+    }
+
     /// Whether the entity is in view, or was until the latest frame.
     pub fn knows(&self, id: EntityId) -> bool {
         self.ids.contains_key(&id)
@@ -178,6 +187,9 @@ impl InterestSet {
             self.ids.remove(&id);
         }
         scratch.clear_marks(quantised.rows.len());
+        if let Some(interest) = interest {
+            quantised.warm(interest.centre, interest.radius);
+        }
         let centre = interest.map_or(Vec2::ZERO, |interest| interest.centre);
         let outer_squared = interest.map_or(-1.0, |interest| interest.outer_radius().powi(2));
 

@@ -6,6 +6,7 @@
 
 mod audit;
 mod baselines;
+mod chain;
 mod client_names;
 mod client_view;
 mod clock;
@@ -13,6 +14,7 @@ mod disclosure;
 mod event_batch;
 mod history;
 mod interest;
+mod order;
 mod outbox;
 mod prediction;
 mod quantised;
@@ -21,10 +23,12 @@ mod rewind;
 mod samples;
 mod sender;
 mod terrain_feed;
+mod warm;
 
 pub use audit::Findings;
 pub use event_batch::{EventBatch, EventFilter};
 pub use interest::{Interest, Scratch};
+pub use order::precedes;
 pub use outbox::{Outbox, SendBudget};
 pub use quantised::{FrameQuantiser, QuantisedFrame};
 pub use replica::{Change, Replica, Traffic};

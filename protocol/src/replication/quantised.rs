@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec2};
 
+use super::warm::warm_array;
 use crate::id::IdHash;
 use crate::wire::state::{Identity, State};
 use crate::{Entity, EntityId, Frame};
@@ -56,6 +57,14 @@ impl QuantisedFrame {
     pub(super) fn find(&self, handle: u32, id: EntityId) -> Option<usize> {
         let index = *self.row_of_handle.get(handle as usize)? as usize;
         (self.rows.get(index)?.identity.id == id).then_some(index)
+    }
+
+    /// Fetches the rows within `radius` of `centre`.
+    pub(super) fn warm(&self, centre: Vec2, radius: f32) {
+        for rows in self.near(centre, radius) {
+            warm_array(&self.places[rows.clone()], |at| at.x.to_bits().into());
+            warm_array(&self.rows[rows], |row| self.row_of_handle[row.handle as usize].into());
+        }
     }
 
     /// Runs of rows that hold everything within `radius` of `centre`, and some more.

@@ -216,6 +216,7 @@ impl Replica {
             return Err(unreadable());
         }
         let tick = expand(header.tick, self.known_tick);
+        self.history.warm(tick);
         let coder = Coder { predictor: self.predictor, usual_age: header.usual_age };
 
         let (mut slot, mut whole) = (0, true);

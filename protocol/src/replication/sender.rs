@@ -19,6 +19,11 @@ use crate::wire::update::Entrance;
 use crate::wire::{Report, Tag, Welcome, expand, grease, write_json, write_message};
 use crate::{EntityId, Tempo, Tick};
 
+/// A client that has missed more ticks than this is sent only the last of them.
+const MAX_MISSED_TICKS: usize = 4;
+/// Missed ticks are sent only as far as their state fits in this, which is about one packet.
+const CATCH_UP_BYTES: usize = 1400;
+
 /// Turns frames and events into one client's messages and datagrams.
 pub struct Sender {
     /// The events that a host hears, wherever its view is.
@@ -33,6 +38,18 @@ pub struct Sender {
     durable_sent: Option<Tick>,
     updates_sent: u64,
     events: Vec<u8>,
+    /// The last tick that was sent, and the size of its datagrams.
+    latest: Option<(Tick, usize)>,
+}
+
+/// One tick to send, with the events of every tick since the one that was sent before it.
+#[derive(Clone, Copy)]
+struct Instalment<'a> {
+    quantised: &'a QuantisedFrame,
+    events: &'a [Arc<EventBatch>],
+    interest: Option<Interest>,
+    /// Whether a later tick leaves together with this one.
+    missed: bool,
 }
 
 impl Sender {
@@ -50,6 +67,7 @@ impl Sender {
             durable_sent: None,
             updates_sent: 0,
             events: Vec::new(),
+            latest: None,
         }
     }
 
@@ -78,13 +96,61 @@ impl Sender {
         self.baselines.unanswered_ticks()
     }
 
-    /// Sends `quantised`, which must not be older than the last, and the `events` of every tick
-    /// since.
+    /// Sends the last of `frames`, which must not be older than the one before, and the `events` of
+    /// every tick since. A player first gets the earlier frames that it has missed: a packet costs far
+    /// more than the ticks in it, and a delta over one tick is half the size of one over three.
     pub fn send(
         &mut self,
-        quantised: &QuantisedFrame,
-        events: &[Arc<EventBatch>],
+        frames: &[Arc<QuantisedFrame>],
+        mut events: &[Arc<EventBatch>],
         interest: Option<Interest>,
+        budget: &SendBudget,
+        scratch: &mut Scratch,
+        out: &mut Outbox,
+    ) {
+        let Some((newest, earlier)) = frames.split_last() else { return };
+        self.baselines.warm();
+        self.interest_set.warm();
+        scratch.chain.clear();
+        out.clear_datagrams();
+        for quantised in self.missed_among(earlier, budget) {
+            let own = self.player.and_then(|player| quantised.frame.avatar(player));
+            let Some((&own, interest)) = own.zip(interest) else { continue };
+            let (tick, interest) = (quantised.frame.tick, Interest::around(own, interest.radius));
+            let (until_then, later) =
+                events.split_at(events.partition_point(|batch| batch.tick <= tick));
+            let missed = Instalment {
+                quantised,
+                events: until_then,
+                interest: Some(interest),
+                missed: true,
+            };
+            let late_ticks = budget.late_ticks + newest.frame.tick.since(tick);
+            self.send_tick(missed, &SendBudget { late_ticks, ..*budget }, scratch, out);
+            events = later;
+        }
+        let newest = Instalment { quantised: newest, events, interest, missed: false };
+        self.send_tick(newest, budget, scratch, out);
+    }
+
+    /// Those of some frames that the client has not had, as far as there is room for them.
+    fn missed_among<'a>(
+        &self,
+        frames: &'a [Arc<QuantisedFrame>],
+        budget: &SendBudget,
+    ) -> &'a [Arc<QuantisedFrame>] {
+        let Some((latest, bytes)) = self.latest.filter(|_| budget.datagram_bytes > 0) else {
+            return &[];
+        };
+        let room = CATCH_UP_BYTES.checked_div(bytes).unwrap_or(0).saturating_sub(1);
+        let missed = frames.iter().rev().take_while(|quantised| quantised.frame.tick > latest);
+        &frames[frames.len() - missed.take(room.min(MAX_MISSED_TICKS)).count()..]
+    }
+
+    /// Only the newest tick brings terrain, and the player's exact place.
+    fn send_tick(
+        &mut self,
+        Instalment { quantised, events, interest, missed }: Instalment,
         budget: &SendBudget,
         scratch: &mut Scratch,
         out: &mut Outbox,
@@ -99,24 +165,26 @@ impl Sender {
         self.disclosure.entities(quantised, &mut self.interest_set);
         self.send_update(quantised, events, interest, scratch, &mut out.control);
         events.iter().for_each(|batch| self.send_subscribed(batch, &mut out.control));
-        if let Some(interest) = interest {
+        if let Some(interest) = interest.filter(|_| !missed) {
             let trusted = self.disclosure.trusted;
             self.terrain.send(&quantised.frame.terrain, interest, trusted, &mut out.terrain);
         }
 
         let own =
             interest.and_then(|interest| interest.own).filter(|own| Some(own.id) == self.player);
-        let own = own.map(|own| OwnPlayer {
+        let own = own.filter(|_| !missed).map(|own| OwnPlayer {
             last_input: own.last_input as u16,
             alive: own.alive,
             pose: Pose { at: own.at, rising: own.rising },
         });
-        let view = ClientView { quantised, interest_set: &self.interest_set, interest, own };
+        let view =
+            ClientView { quantised, interest_set: &self.interest_set, interest, own, missed };
         if let Some(audit_sender) = &mut self.audit_sender {
             audit_sender.send(view, budget, &mut out.control);
         }
-        out.clear_datagrams();
+        let before = out.state_bytes();
         self.baselines.send(view, budget, scratch, out);
+        self.latest = Some((quantised.frame.tick, out.state_bytes() - before));
     }
 
     /// Tells a host that has subscribed how far the world is stored, if that is news.
@@ -173,11 +241,7 @@ impl Sender {
             // A audit sender finds the events for itself, so that it would notice if the index lost
             // one.
             if let Some(audit_sender) = &mut self.audit_sender {
-                let reach = interest.outer_radius().powi(2);
-                let near = batch
-                    .events
-                    .iter()
-                    .filter(|event| event.at.distance_squared(interest.centre) <= reach);
+                let near = batch.scan(interest.centre, interest.outer_radius());
                 let known = near.filter(|event| self.interest_set.knows(event.who));
                 known
                     .filter_map(|event| self.disclosure.event(event, &self.interest_set))

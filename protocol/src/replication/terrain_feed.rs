@@ -139,9 +139,7 @@ impl TerrainFeed {
             return;
         }
         let first = place.truncate() * CHUNK_SIDE as u32;
-        let fire = cells_where(|x, y| {
-            sent.fire[y] >> x & 1 == 1 && in_view(first + UVec2::new(x as u32, y as u32))
-        });
+        let fire = those_of(sent.fire, |cell| in_view(first + cell));
         if std::mem::replace(&mut sent.shown_fire, fire) == fire && !reshaped {
             return;
         }
@@ -160,6 +158,13 @@ impl TerrainFeed {
             false => self.lit.insert(place.into()),
         };
     }
+}
+
+fn those_of(cells: CellSet, holds: impl Fn(UVec2) -> bool) -> CellSet {
+    std::array::from_fn(|y| {
+        let span = cells[y].trailing_zeros()..u16::BITS - cells[y].leading_zeros();
+        cells[y] & span.map(|x| u16::from(holds(UVec2::new(x, y as u32))) << x).sum::<u16>()
+    })
 }
 
 fn cells_where(holds: impl Fn(usize, usize) -> bool) -> CellSet {

@@ -3,6 +3,7 @@
 mod audit;
 mod bad_link;
 mod budget;
+mod catching_up;
 mod decoders;
 mod drawing;
 mod floors;

@@ -92,6 +92,8 @@ pub struct Pair {
     pub avatar: Avatar,
     pub budget: SendBudget,
     pub faults: Faults,
+    /// Whether the sender is offered the frames that it has skipped.
+    pub catches_up: bool,
     pub random: fastrand::Rng,
     pub sender: Sender,
     pub replica: Replica,
@@ -130,6 +132,7 @@ impl Pair {
                 tempo: throng_protocol::Tempo::FULL,
             },
             faults: Faults::default(),
+            catches_up: false,
             random: fastrand::Rng::with_seed(1),
             sender,
             replica: Replica::new(&welcome(tick)),
@@ -217,8 +220,9 @@ impl Pair {
     pub fn send(&mut self) -> Sent {
         self.skip();
         let (mut out, interest) = (Outbox::default(), Some(Interest::around(self.avatar, RADIUS)));
-        let (quantised, batches) = (self.frames.last().unwrap(), std::mem::take(&mut self.batches));
-        self.sender.send(quantised, &batches, interest, &self.budget, &mut self.scratch, &mut out);
+        let batches = std::mem::take(&mut self.batches);
+        let frames = &self.frames[if self.catches_up { 0 } else { self.frames.len() - 1 }..];
+        self.sender.send(frames, &batches, interest, &self.budget, &mut self.scratch, &mut out);
         Sent {
             datagrams: out.datagrams().map(<[u8]>::to_vec).collect(),
             stream: [out.control, out.terrain].concat(),

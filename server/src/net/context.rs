@@ -15,6 +15,7 @@ use crate::auth::certificate::Certificate;
 use crate::base::health::Health;
 use crate::net::event_reader::EventReader;
 use crate::net::seats::Seats;
+use crate::net::turns::Turns;
 use crate::telemetry::{StorageMetrics, Telemetry};
 use crate::tick;
 use crate::tick::feed::Subscriber;
@@ -57,6 +58,7 @@ pub(crate) struct ServerContext {
     pub first_files: u64,
     pub tick: tick::Handle,
     pub feed: Subscriber,
+    pub turns: Turns,
     pub telemetry: Arc<Telemetry>,
     pub health: Arc<Health>,
     pub history: EventReader,

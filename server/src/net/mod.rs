@@ -7,3 +7,4 @@ pub(crate) mod http;
 pub(crate) mod quic;
 pub(crate) mod seats;
 pub(crate) mod session;
+pub(crate) mod turns;

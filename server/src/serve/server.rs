@@ -20,6 +20,7 @@ use crate::net::http;
 use crate::net::quic;
 use crate::net::seats::Seats;
 use crate::net::session;
+use crate::net::turns::Turns;
 use crate::serve::listeners::{Listeners, StartError};
 use crate::store::Batch;
 use crate::telemetry::{Metrics, StorageMetrics, Telemetry};
@@ -145,6 +146,7 @@ impl LoadingServer {
             world,
             first_files: stored.files,
             tick,
+            turns: Turns::start(&subscriber, &network),
             feed: subscriber,
             history: EventReader::new(stored.event_log),
             storage_metrics: StorageMetrics::new(&telemetry.metrics, stored.stats),

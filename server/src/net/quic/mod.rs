@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use axum::http::{StatusCode, header};
 use quinn::crypto::rustls::{HandshakeData, QuicServerConfig};
-use quinn::{Endpoint, Incoming, TransportConfig, VarInt};
+use quinn::{AckFrequencyConfig, Endpoint, Incoming, TransportConfig, VarInt};
 use throng_protocol::wire::ALPN;
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
@@ -31,6 +31,8 @@ const DATAGRAM_SEND_BYTES: usize = 40 << 10;
 const DATAGRAM_RECEIVE_BYTES: usize = 16 << 10;
 /// Holds a few ticks of every client's reports, if the system allows that much.
 const SOCKET_BUFFER_BYTES: usize = 8 << 20;
+/// A client may leave this many packets for its next report to acknowledge, if it knows how.
+const UNACKNOWLEDGED_PACKETS: u32 = 4;
 
 pub(crate) fn endpoint(
     socket: UdpSocket,
@@ -41,6 +43,8 @@ pub(crate) fn endpoint(
     let _ = buffers.set_recv_buffer_size(SOCKET_BUFFER_BYTES);
     let _ = buffers.set_send_buffer_size(SOCKET_BUFFER_BYTES);
 
+    let mut ack_frequency = AckFrequencyConfig::default();
+    ack_frequency.ack_eliciting_threshold(UNACKNOWLEDGED_PACKETS.into());
     let mut transport = TransportConfig::default();
     transport
         // WebTransport needs one more stream each way for itself, and HTTP/3 a few more.
@@ -51,6 +55,7 @@ pub(crate) fn endpoint(
         .send_window(SEND_WINDOW_BYTES)
         .datagram_send_buffer_size(DATAGRAM_SEND_BYTES)
         .datagram_receive_buffer_size(Some(DATAGRAM_RECEIVE_BYTES))
+        .ack_frequency_config(Some(ack_frequency))
         .initial_rtt(Duration::from_millis(100))
         .max_idle_timeout(Some(VarInt::from_u32(limits.idle_ms).into()))
         .keep_alive_interval(Some(Duration::from_millis(
@@ -59,9 +64,8 @@ pub(crate) fn endpoint(
         .congestion_controller_factory(Arc::new(congestion::FlooredCubicFactory));
 
     let tls = certificate.tls(&[ALPN, web_transport_quinn::ALPN.as_bytes()]);
-    let mut config = quinn::ServerConfig::with_crypto(Arc::new(
-        QuicServerConfig::try_from(tls).map_err(io::Error::other)?,
-    ));
+    let tls = Arc::new(QuicServerConfig::try_from(tls).map_err(io::Error::other)?);
+    let mut config = quinn::ServerConfig::with_crypto(tls);
     config
         .transport_config(Arc::new(transport))
         .max_incoming(4096)

@@ -98,7 +98,7 @@ impl ClientSession {
         own.or_else(|| Some(ViewRequest::Named(self.follows.clone()?, radius)))
     }
 
-    /// Fills the outbox from the latest frame. Returns false if there is none for this client yet.
+    /// Fills the outbox from the latest frames. Returns false if there is none for this client yet.
     pub fn publish(
         &mut self,
         publication: &Publication,
@@ -132,7 +132,14 @@ impl ClientSession {
         };
         budget.late_ticks = self.context.tick.tick().since(self.next_events);
         SCRATCH.with_borrow_mut(|scratch| {
-            self.sender.send(quantised, events, interest, &budget, scratch, &mut self.outbox);
+            self.sender.send(
+                &publication.frames,
+                events,
+                interest,
+                &budget,
+                scratch,
+                &mut self.outbox,
+            );
         });
         if let Some(tick) = self.context.history.durable_tick() {
             self.sender.send_durable(tick, &mut self.outbox);

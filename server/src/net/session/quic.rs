@@ -64,7 +64,7 @@ impl Transport for Quic {
         inbox: &mut Inbox,
         talk: &mut ClientSession,
     ) -> Result<Infallible, CloseReason> {
-        let mut feed = talk.context.feed.clone();
+        let mut turn = talk.context.turns.join(talk.client);
         loop {
             let may_read = inbox.take_requests(talk)?;
             let outbox = &mut talk.outbox;
@@ -81,9 +81,8 @@ impl Transport for Quic {
                 datagram = self.session.read_datagram() => {
                     talk.receive_report(&datagram.or(Err(CloseReason::Lost))?)?;
                 }
-                changed = feed.changed() => {
-                    changed.map_err(|_| CloseReason::from(crate::CommandError::Stopped))?;
-                    let publication = feed.borrow_and_update().clone();
+                publication = turn.next() => {
+                    let publication = publication?;
                     talk.check_backlog()?;
                     if talk.publish(&publication, self.budget(talk))? {
                         for datagram in talk.outbox.datagrams() {

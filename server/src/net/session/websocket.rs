@@ -72,7 +72,7 @@ impl Transport for WebSocket {
         inbox: &mut Inbox,
         talk: &mut ClientSession,
     ) -> Result<Infallible, CloseReason> {
-        let (mut feed, mut heard) = (talk.context.feed.clone(), Instant::now());
+        let (mut turn, mut heard) = (talk.context.turns.join(talk.client), Instant::now());
         let idle = Duration::from_millis(talk.context.limits.idle_ms.into());
         let mut pings =
             interval((idle / 4).clamp(Duration::from_millis(10), Duration::from_secs(1)));
@@ -90,9 +90,8 @@ impl Transport for WebSocket {
                         talk.receive_report(&datagram)?;
                     }
                 }
-                changed = feed.changed() => {
-                    changed.map_err(|_| CloseReason::from(crate::CommandError::Stopped))?;
-                    let publication = feed.borrow_and_update().clone();
+                publication = turn.next() => {
+                    let publication = publication?;
                     talk.check_backlog()?;
                     if talk.publish(&publication, self.budget(talk))? && !self.outgoing.busy {
                         self.outgoing.take_streams(&mut talk.outbox);
