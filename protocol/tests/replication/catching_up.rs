@@ -22,7 +22,9 @@ fn missed_ticks_cost_less_for_each_update_than_a_leap_over_them() {
         pair.replica.traffic
     });
     assert!(catching_up.updates > leaping.updates * 3 / 2, "{catching_up:?} {leaping:?}");
-    assert!(catching_up.state_bytes * leaping.updates < leaping.state_bytes * catching_up.updates);
+    let is_cheaper =
+        catching_up.state_bytes * leaping.updates < leaping.state_bytes * catching_up.updates;
+    assert!(is_cheaper, "{catching_up:?} {leaping:?}");
 }
 
 #[test]

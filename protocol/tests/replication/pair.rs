@@ -291,7 +291,10 @@ impl Pair {
         let now = self.tick;
         let mut arrived: Vec<_> =
             self.down.extract_if(.., |(due, _)| *due <= now).map(|(_, bytes)| bytes).collect();
-        self.random.shuffle(&mut arrived);
+        // Missed ticks build on one another, so they are cheap only on a link that keeps their order.
+        if !self.catches_up || self.faults.jitter > 0 {
+            self.random.shuffle(&mut arrived);
+        }
         self.deliver_datagrams(&arrived);
         while let Some((_, bytes)) = self.stream.pop_front_if(|(due, _)| *due <= now) {
             self.deliver_stream(&bytes);

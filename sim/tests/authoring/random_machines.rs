@@ -132,7 +132,7 @@ fn random_world(dice: &mut Dice) -> World {
 
 fn random_command(dice: &mut Dice) -> Value {
     let (who, x, y) = (2 + dice.below(7), dice.between(0.0, 15.9), dice.between(0.0, 8.9));
-    let (at, area) = ([x, y], [x, y, x + 1.5, y + 1.5]);
+    let (at, area) = ([x, y], [x - 0.5, y - 0.5, x + 1.0, y + 1.0]);
     match dice.below(14) {
         0 | 1 => json!({ "cmd": "put_target", "name": "hero", "at": at }),
         2 => json!({ "cmd": "damage", "who": who, "amount": dice.below(60), "from": "hero" }),
