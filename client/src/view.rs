@@ -84,6 +84,19 @@ impl<'a> View<'a> {
 }
 
 impl<'a> Visible<'a> {
+    /// Each of its statuses, with how many stacks that has.
+    pub fn statuses(&self) -> impl Iterator<Item = (&'a str, u8)> + use<'a> {
+        self.statuses_text().split_whitespace().map(|word| match word.split_once(':') {
+            Some((name, stacks)) => (name, stacks.parse().unwrap_or(1)),
+            None => (word, 1),
+        })
+    }
+
+    /// The same as one text, such as `burning chilled:3`.
+    pub fn statuses_text(&self) -> &'a str {
+        self.view.state.replica.names().get(self.entity.statuses)
+    }
+
     /// An enemy's archetype, such as `guard`.
     pub fn archetype_name(&self) -> &'a str {
         self.view.state.replica.names().get(self.entity.archetype)

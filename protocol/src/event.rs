@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Cursor, EntityId, LinkKind, Name, Position, Tick};
+use crate::{Cursor, EntityId, LinkKind, Name, Position, Telegraph, Tick};
 
 /// Something that an entity did, or that befell it. It serialises as a line of `--events`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,9 @@ pub struct Event {
     pub at: Vec2,
     /// The height of its feet, in a 3D level. JSON has it as a third number in `at`.
     pub z: Option<f32>,
+    /// Of a `windup`, `hit`, `heal`, `miss` or `cancel`: the slot of the attack, or else its state
+    /// or its status.
+    pub slot: Option<Name>,
     /// Its number, if it came by a subscription or from storage.
     pub cursor: Option<Cursor>,
 }
@@ -31,7 +34,7 @@ pub struct Event {
 impl Event {
     /// An event of an entity that has no name.
     pub fn new(tick: Tick, who: EntityId, at: Vec2, kind: EventKind) -> Event {
-        Event { tick, kind, who, name: None, at, z: None, cursor: None }
+        Event { tick, kind, who, name: None, at, z: None, slot: None, cursor: None }
     }
 }
 
@@ -41,6 +44,8 @@ struct EventLine {
     tick: Tick,
     #[serde(flatten)]
     kind: EventKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    slot: Option<Name>,
     who: EntityId,
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<Arc<str>>,
@@ -50,14 +55,14 @@ struct EventLine {
 }
 
 impl From<Event> for EventLine {
-    fn from(Event { tick, kind, who, name, at, z, cursor }: Event) -> EventLine {
-        EventLine { tick, kind, who, name, at: Position { xy: at, z }, cursor }
+    fn from(Event { tick, kind, who, name, at, z, slot, cursor }: Event) -> EventLine {
+        EventLine { tick, kind, slot, who, name, at: Position { xy: at, z }, cursor }
     }
 }
 
 impl From<EventLine> for Event {
-    fn from(EventLine { tick, kind, who, name, at, cursor }: EventLine) -> Event {
-        Event { tick, kind, who, name, at: at.xy, z: at.z, cursor }
+    fn from(EventLine { tick, kind, slot, who, name, at, cursor }: EventLine) -> Event {
+        Event { tick, kind, who, name, at: at.xy, z: at.z, slot, cursor }
     }
 }
 
@@ -77,11 +82,14 @@ pub enum EventKind {
         /// The rule that fired. A player is not told, and gets the empty name.
         why: Name,
     },
-    /// It began an attack or a healing.
+    /// It began an attack or a healing, which ends in a `hit`, a `heal`, a `miss` or a `cancel`.
     #[non_exhaustive]
     Windup {
         /// Whom it aims at.
         target: EntityId,
+        /// When and where it will strike. An event that the first release stored has none.
+        #[serde(flatten)]
+        telegraph: Option<Box<Telegraph>>,
     },
     /// Its blow or shot landed.
     Hit {
@@ -148,6 +156,38 @@ pub enum EventKind {
         /// How.
         kind: LinkKind,
     },
+    /// Its blow or shot landed on nobody.
+    Miss,
+    /// It broke off a windup, a volley or a channel.
+    Cancel,
+    /// An effect or a command asked clients to show or play something.
+    #[non_exhaustive]
+    Cue {
+        /// What the designer called it.
+        cue: Name,
+    },
+    /// A status began on it, changed or ended.
+    #[non_exhaustive]
+    Status {
+        /// Which one.
+        status: Name,
+        /// How many stacks it now has; 0 if it has ended.
+        stacks: u8,
+        /// How long it has left, if it will end by itself.
+        seconds: Option<f32>,
+    },
+    /// This door was opened, shut or locked.
+    #[non_exhaustive]
+    Door {
+        /// How it now stands.
+        door: DoorState,
+    },
+    /// One of its effects could not be carried out. Players are not told.
+    #[non_exhaustive]
+    Refused {
+        /// The effect's `cmd`, and what was wrong.
+        cause: Name,
+    },
 }
 
 #[doc(hidden)]
@@ -157,7 +197,27 @@ impl EventKind {
     }
 
     pub fn windup(target: EntityId) -> EventKind {
-        EventKind::Windup { target }
+        EventKind::Windup { target, telegraph: None }
+    }
+
+    pub fn telegraphed(target: EntityId, telegraph: Option<Telegraph>) -> EventKind {
+        EventKind::Windup { target, telegraph: telegraph.map(Box::new) }
+    }
+
+    pub fn cue(cue: Name) -> EventKind {
+        EventKind::Cue { cue }
+    }
+
+    pub fn status(status: Name, stacks: u8, seconds: Option<f32>) -> EventKind {
+        EventKind::Status { status, stacks, seconds }
+    }
+
+    pub fn door(door: DoorState) -> EventKind {
+        EventKind::Door { door }
+    }
+
+    pub fn refused(cause: &str) -> EventKind {
+        EventKind::Refused { cause: cause.into() }
     }
 
     pub fn heal(target: EntityId, amount: f32) -> EventKind {
@@ -216,4 +276,34 @@ pub enum RepathKind {
     /// All of it.
     #[serde(other)]
     Full,
+}
+
+/// How a door stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DoorState {
+    /// It blocks nothing.
+    Open,
+    /// It blocks, until a player or an enemy that opens doors walks up to it.
+    Shut,
+    /// It blocks, and only an enemy that unlocks doors can open it.
+    Locked,
+}
+
+impl DoorState {
+    /// Each one, at the index of its code.
+    #[doc(hidden)]
+    pub const ALL: [DoorState; 3] = [DoorState::Open, DoorState::Shut, DoorState::Locked];
+
+    /// As it is written.
+    pub fn name(self) -> &'static str {
+        ["open", "shut", "locked"][self as usize]
+    }
+
+    /// One from a later release counts as locked.
+    #[doc(hidden)]
+    pub fn from_code(code: usize) -> DoorState {
+        DoorState::ALL.get(code).copied().unwrap_or(DoorState::Locked)
+    }
 }

@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
+use crate::scale::Scale;
 use crate::{EntityId, NameId, Names, Terrain, Tick};
 
 /// The watched parts of a world. It never changes, and a slow reader may skip one.
@@ -60,10 +61,12 @@ pub enum EntityKind {
     Target,
     /// A shot in flight.
     Projectile,
-    /// A crate or rubble. Its state is `burning` or empty.
+    /// A crate, rubble or a door. Its state is `burning`, `open`, `shut`, `locked` or empty.
     Prop,
     /// A sphere that repels enemies.
     Ward,
+    /// A disc of ground that does something to those in it, such as a pool of acid.
+    Area,
     /// One that a later release added. A client follows its state, and shows nothing of it.
     #[doc(hidden)]
     Unknown,
@@ -77,10 +80,13 @@ pub struct Entity {
     pub id: EntityId,
     /// What sort.
     pub kind: EntityKind,
-    /// An enemy's archetype; the empty name for the other kinds.
+    /// An enemy's archetype, or an area's; the empty name for the other kinds.
     pub archetype: NameId,
     /// The full path of its state.
     pub state: NameId,
+    /// Its statuses as one text, such as `burning chilled:3`. A space parts them, and one with more
+    /// than one stack has their number after a colon.
+    pub statuses: NameId,
     /// Where it is. z is the height of its feet.
     pub at: Vec3,
     /// Where it faces, from 0 to 360.
@@ -93,7 +99,7 @@ pub struct Entity {
     pub health: f32,
     /// Its health when whole; 0 for things that cannot be hurt.
     pub max_health: f32,
-    /// The radius of a body or a ward, or half the side of a prop.
+    /// The radius of a body, a ward or an area, or half the side of a prop.
     pub radius: f32,
     /// Whom it is after.
     pub target: Option<EntityId>,
@@ -108,6 +114,7 @@ impl Entity {
             kind,
             archetype: NameId::default(),
             state: NameId::default(),
+            statuses: NameId::default(),
             at,
             facing_deg: 0.0,
             pitch_deg: 0.0,
@@ -134,12 +141,15 @@ pub struct Avatar {
     pub last_input: u64,
     /// Whether it is alive, and so moved by its inputs.
     pub alive: bool,
+    /// What statuses make of its speed.
+    #[doc(hidden)]
+    pub pace: Scale,
 }
 
 impl Avatar {
     /// A living avatar that has sent no input.
     #[doc(hidden)]
     pub fn new(id: EntityId, at: Vec3) -> Avatar {
-        Avatar { id, at, rising: 0.0, last_input: 0, alive: true }
+        Avatar { id, at, rising: 0.0, last_input: 0, alive: true, pace: Scale::WHOLE }
     }
 }

@@ -116,7 +116,7 @@ impl From<&str> for Who {
     fn from(text: &str) -> Who {
         let digits = text.bytes().all(|byte| byte.is_ascii_digit());
         let id = text.parse().ok().filter(|_| digits).and_then(EntityId::new);
-        id.map_or_else(|| Who::Name(text.to_owned()), Who::Id)
+        id.map_or_else(|| Who::Name(crate::names::composed(text).into()), Who::Id)
     }
 }
 

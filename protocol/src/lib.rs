@@ -20,6 +20,8 @@ mod relief;
 #[doc(hidden)]
 pub mod replication;
 mod role;
+mod scale;
+mod telegraph;
 mod tempo;
 mod terrain;
 #[doc(hidden)]
@@ -27,7 +29,7 @@ pub mod wire;
 
 pub use command::Command;
 pub use cursor::{Cursor, EpochId};
-pub use event::{DamageShare, Event, EventKind, RepathKind};
+pub use event::{DamageShare, DoorState, Event, EventKind, RepathKind};
 pub use event_page::EventPage;
 pub use frame::{Avatar, Entity, EntityKind, Frame, Watch};
 pub use geometry::{Area, Cell, Heights, Position};
@@ -38,6 +40,7 @@ pub use movement::Input;
 pub use names::{Name, NameId, Names};
 pub use pixels::Pixels;
 pub use role::{Applied, Role, Subscription};
+pub use telegraph::{Shape, Telegraph};
 pub use tempo::Tempo;
 pub use terrain::{Ground, Surface, Terrain, Tile};
 
@@ -47,6 +50,8 @@ pub mod internal {
     pub use crate::geometry::{degrees_of, direction_of};
     pub use crate::id::IdHash;
     pub use crate::movement::{Gait, Pose, STANCE, overhang, slide};
+    pub use crate::names::{composed, decomposed};
     pub use crate::relief::{HEIGHT_STEPS_PER_M, Relief, Vertical, smooth_height};
+    pub use crate::scale::Scale;
     pub use crate::terrain::{CHUNK_CELLS, CHUNK_SIDE, Chunk};
 }

@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::relief::CONTACT;
+use crate::scale::Scale;
 use crate::{Cell, Ground, Surface, Terrain};
 
 /// What a player asks for during one tick.
@@ -81,6 +82,14 @@ const OVERLAP_SLOPE: f32 = 1.5;
 const MAX_PARTS: f32 = 16.0;
 
 impl Gait {
+    /// That of a player whom statuses slow or hasten. One who cannot walk cannot jump.
+    pub fn at_pace(&self, pace: Scale) -> Gait {
+        let [speed, crouch_speed, swim_speed] =
+            [self.speed, self.crouch_speed, self.swim_speed].map(|speed| speed * pace.get());
+        let jump_height = if pace == Scale::ZERO { 0.0 } else { self.jump_height };
+        Gait { speed, crouch_speed, swim_speed, jump_height, ..*self }
+    }
+
     /// Where one input takes a player. No input is faster than the rules allow.
     pub fn step(&self, terrain: &Terrain, pose: Pose, input: &Input) -> Pose {
         let is_grounded = pose.at.z <= 0.0 && pose.rising <= 0.0 && !input.jump;

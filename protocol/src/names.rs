@@ -1,5 +1,6 @@
 //! The table that lets frames and packets carry numbers in place of text.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -7,6 +8,17 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// A text in Unicode's form NFC, so that names which look the same are the same.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect() }
+}
+
+/// A text in the form NFD, in which macOS has long saved the names of files.
+pub fn decomposed(text: &str) -> String {
+    text.nfd().collect()
+}
 
 /// A place in a world's [`Names`]. The default is the empty name.
 #[derive(
@@ -45,6 +57,13 @@ impl Name {
     }
 }
 
+/// One that is in no table.
+impl From<&str> for Name {
+    fn from(text: &str) -> Name {
+        Name(Arc::new(Entry { id: NameId::default(), text: text.into() }))
+    }
+}
+
 impl Deref for Name {
     type Target = str;
 
@@ -79,8 +98,7 @@ impl Serialize for Name {
 
 impl<'de> Deserialize<'de> for Name {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Name, D::Error> {
-        let text = Deserialize::deserialize(deserializer)?;
-        Ok(Name(Arc::new(Entry { id: NameId::default(), text })))
+        String::deserialize(deserializer).map(|text| Name::from(&*text))
     }
 }
 
@@ -121,7 +139,11 @@ impl Names {
             let id = NameId(place.try_into().ok()?);
             let table = Arc::make_mut(&mut names.0);
             table.names.push(table.names[0].clone());
-            (text.is_empty() || table.put(id, text)).then_some(())?;
+            // A release that did not compose names may have stored both forms of one.
+            let text = Some(composed(text))
+                .filter(|same| !table.ids.contains_key(&**same))
+                .unwrap_or(text.into());
+            (text.is_empty() || table.put(id, &text)).then_some(())?;
         }
         Some(names)
     }

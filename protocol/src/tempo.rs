@@ -13,6 +13,9 @@ pub struct Tempo {
 }
 
 impl Tempo {
+    /// The fastest that a recording is played.
+    pub const MAX_SPEED: f32 = 8.0;
+
     /// That of a server that keeps up.
     pub const FULL: Tempo = Tempo { speed: 1.0, thinned: false };
     /// That of a paused world.

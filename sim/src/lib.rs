@@ -24,6 +24,7 @@ mod base;
 mod behaviour;
 mod load;
 mod physics;
+mod playtest;
 mod rules;
 mod scenario;
 mod space;
@@ -39,12 +40,14 @@ pub use behaviour::action::{Action, Needs, Registry, Status};
 pub use behaviour::actor::{Actor, Target, Unreachable, Walk};
 pub use behaviour::decide::{FactReading, RuleReading};
 pub use behaviour::sense::SightResult;
+pub use rules::key::{Effects, Group};
 pub use rules::machine::Verdict;
 pub use scenario::{Failure, Scenario};
-pub use state::enemy::Progress;
+pub use state::enemy::{Progress, Setback};
+pub use state::world::Member;
 pub use throng_protocol as protocol;
+pub use tick::{ActiveStatus, FailedAction, LinkState, SightCone, Sim, TickReport};
 pub use tick::{Checkpoint, EnemyState, Inspection, Outcome, PathStats, Refusal, TargetMemory};
-pub use tick::{LinkState, SightCone, Sim, TickReport};
 pub use world::World;
 pub use world::diagram::{Diagram, UnknownMachine};
 
@@ -54,6 +57,9 @@ pub mod internal {
     pub use crate::base::keys::{decode_text, read_text};
     pub use crate::behaviour::decide::SkipReason;
     pub use crate::load::world_file::{BESTIARY, NetSettings};
+    pub mod playtest {
+        pub use crate::playtest::*;
+    }
     pub use crate::space::map::{
         Changes, Hull, Island, Link, Map, MapError, Medium, Query, bake, generate,
     };

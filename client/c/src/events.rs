@@ -9,7 +9,7 @@ use throng_client::{EntityId, Error, Event, EventKind, Notice, Pending};
 
 use crate::boundary::c_string;
 use crate::texts::Names;
-use crate::types::{ThrongEvent, ThrongEventKind as Kind};
+use crate::types::{ThrongEvent, ThrongEventKind as Kind, ThrongShape as Shape};
 
 const MAX_EVENTS: usize = 1 << 18;
 /// Beyond this many, the oldest request is still carried out, but its answer is missed.
@@ -59,10 +59,10 @@ impl Events {
         match notice {
             Notice::Entered(id) => self.push(bare(Kind::Entered, id.get(), 0.0), None),
             Notice::Left(id) => self.push(bare(Kind::Left, id.get(), 0.0), None),
-            Notice::Event(event) => self.push(flatten(&event, names), event.name.as_deref()),
+            Notice::Event(event) => self.push(flatten(&event, names), text_of(&event)),
             Notice::Subscribed(event) => {
                 let flat = ThrongEvent { subscribed: 1, ..flatten(&event, names) };
-                self.push(flat, event.name.as_deref());
+                self.push(flat, text_of(&event));
             }
             Notice::Disconnected(cause) => {
                 self.push(bare(Kind::Disconnected, 0, 0.0), Some(&cause.to_string()));
@@ -120,12 +120,21 @@ fn refusal(cause: Error) -> String {
     }
 }
 
+fn text_of(event: &Event) -> Option<&str> {
+    if let EventKind::Refused { cause, .. } = &event.kind {
+        Some(cause)
+    } else {
+        event.name.as_deref()
+    }
+}
+
 fn flatten(event: &Event, names: &mut Names) -> ThrongEvent {
     let mut flat = ThrongEvent {
         tick: event.tick.0,
         who: event.who.get(),
         at: event.at.to_array(),
         z: event.z.unwrap_or(0.0),
+        name: names.id(event.slot.as_deref().unwrap_or_default()),
         ..ThrongEvent::default()
     };
     let (kind, other, amount) = match event.kind {
@@ -134,7 +143,33 @@ fn flatten(event: &Event, names: &mut Names) -> ThrongEvent {
                 [from.as_deref().unwrap_or_default(), to, why].map(|name| names.id(name));
             (Kind::Transition, None, 0.0)
         }
-        EventKind::Windup { target, .. } => (Kind::Windup, Some(target), 0.0),
+        EventKind::Windup { target, ref telegraph, .. } => {
+            if let Some(telegraph) = telegraph {
+                let (code, sizes) =
+                    telegraph.shape.map(|shape| shape.to_parts()).unwrap_or_default();
+                let shapes = [Shape::None, Shape::Circle, Shape::Ring, Shape::Cone, Shape::Line];
+                (flat.shape, flat.sizes) =
+                    (shapes.get(usize::from(code)).copied().unwrap_or_default(), sizes);
+                (flat.destination, flat.seconds) = (telegraph.point.to_array(), telegraph.seconds);
+                (flat.facing_deg, flat.is_fixed) = (telegraph.facing_deg, telegraph.fixed.into());
+            }
+            (Kind::Windup, Some(target), 0.0)
+        }
+        EventKind::Miss => (Kind::Miss, None, 0.0),
+        EventKind::Cancel => (Kind::Cancel, None, 0.0),
+        EventKind::Cue { ref cue, .. } => {
+            flat.name = names.id(cue);
+            (Kind::Cue, None, 0.0)
+        }
+        EventKind::Status { ref status, stacks, seconds, .. } => {
+            (flat.name, flat.seconds) = (names.id(status), seconds.unwrap_or(0.0));
+            (Kind::Status, None, stacks.into())
+        }
+        EventKind::Door { door, .. } => {
+            flat.name = names.id(door.name());
+            (Kind::Door, None, 0.0)
+        }
+        EventKind::Refused { .. } => (Kind::EffectRefused, None, 0.0),
         EventKind::Hit { target, amount, .. } => (Kind::Hit, Some(target), amount),
         EventKind::Heal { target, amount, .. } => (Kind::Heal, Some(target), amount),
         EventKind::Death { by, .. } => (Kind::Death, by, 0.0),

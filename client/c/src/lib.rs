@@ -22,7 +22,7 @@ use session::Session;
 pub use types::*;
 
 /// Rises whenever a function, a field or a value is added.
-pub const THRONG_ABI_VERSION: u32 = 3;
+pub const THRONG_ABI_VERSION: u32 = 4;
 /// What a call returns when it fails.
 pub const THRONG_FAILED: i32 = -1;
 

@@ -115,10 +115,12 @@ pub enum ThrongEntityKind {
     Target,
     /// A shot in flight.
     Projectile,
-    /// A crate or rubble.
+    /// A crate, rubble or a door.
     Prop,
     /// A sphere that repels enemies.
     Ward,
+    /// A disc of ground that does something to those in it.
+    Area,
 }
 
 /// One thing in view.
@@ -147,8 +149,10 @@ pub struct ThrongEntity {
     pub health: f32,
     /// 0 if it cannot be hurt.
     pub max_health: f32,
-    /// Of a body or a ward; half the side of a prop.
+    /// Of a body, a ward or an area; half the side of a prop.
     pub radius: f32,
+    /// A name: its statuses as one text, such as `burning chilled:3`.
+    pub statuses: i32,
 }
 
 impl ThrongEntity {
@@ -163,6 +167,7 @@ impl ThrongEntity {
                 EntityKind::Projectile => ThrongEntityKind::Projectile,
                 EntityKind::Prop => ThrongEntityKind::Prop,
                 EntityKind::Ward => ThrongEntityKind::Ward,
+                EntityKind::Area => ThrongEntityKind::Area,
                 _ => ThrongEntityKind::Other,
             },
             archetype: names.id(entity.archetype_name()),
@@ -174,6 +179,7 @@ impl ThrongEntity {
             health: entity.health,
             max_health: entity.max_health,
             radius: entity.radius,
+            statuses: names.id(entity.statuses_text()),
         }
     }
 }
@@ -191,7 +197,7 @@ pub enum ThrongEventKind {
     Left,
     /// `who` went `from` one state `to` another, for the reason `why`.
     Transition,
-    /// `who` began an attack or a healing, on `other`.
+    /// `who` began an attack or a healing, on `other`. It ends in `seconds`, at `destination`.
     Windup,
     /// `who` struck `other` for `amount`.
     Hit,
@@ -229,6 +235,35 @@ pub enum ThrongEventKind {
     LinkStart,
     /// `who` reached the other end of a `link`.
     LinkEnd,
+    /// The blow or the shot of `who` landed on nobody.
+    Miss,
+    /// `who` broke off a windup, a volley or a channel.
+    Cancel,
+    /// `who` asks the game to show or play `name`.
+    Cue,
+    /// `who` now has `amount` stacks of the status `name`, for `seconds` if that is over 0.
+    Status,
+    /// The door `who` is now `name`: `open`, `shut` or `locked`.
+    Door,
+    /// An effect of `who` could not be carried out, for the reason in `text`.
+    EffectRefused,
+}
+
+/// The ground that a windup will strike. It lies at the event's `destination`.
+#[repr(u32)]
+#[derive(Clone, Copy, Default)]
+pub enum ThrongShape {
+    /// It strikes only its target, or has a shape that this library is too old to know.
+    #[default]
+    None,
+    /// Its size is its radius.
+    Circle,
+    /// Its sizes are its inner and its outer radius.
+    Ring,
+    /// Its sizes are its length, and its full angle in degrees.
+    Cone,
+    /// Its sizes are its length and its width.
+    Line,
 }
 
 /// How an off-mesh link is crossed.
@@ -295,10 +330,20 @@ pub struct ThrongEvent {
     pub z: f32,
     /// How the link is crossed.
     pub link: ThrongLinkKind,
-    /// Where the link ends.
+    /// Where the link ends, or where a windup aims.
     pub destination: [f32; 3],
-    /// How long the crossing takes.
+    /// How long the crossing, the windup or the status takes.
     pub seconds: f32,
+    /// A name: the slot of an attack, or what the kind says.
+    pub name: i32,
+    /// What a windup will strike.
+    pub shape: ThrongShape,
+    /// What that says they are.
+    pub sizes: [f32; 2],
+    /// The way that a cone or a line lies.
+    pub facing_deg: f32,
+    /// 1 if the shape stays where it is drawn, and 0 if it follows the fight.
+    pub is_fixed: u32,
 }
 
 /// What a player asks for.

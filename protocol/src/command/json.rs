@@ -1,10 +1,13 @@
 //! Reads a command from JSON, with errors that name the field.
 
+use std::borrow::Cow;
+
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::Command;
+use crate::names::composed;
 
 pub(super) type Object = serde_json::Map<String, Value>;
 
@@ -23,6 +26,14 @@ impl TryFrom<Value> for Command {
         let Some(Value::String(word)) = fields.shift_remove("cmd") else {
             return Err(ReadError("a command needs `cmd`, a string".into()));
         };
+        // A reload holds whole files, and their paths.
+        for field in fields.values_mut().filter(|_| word != "reload") {
+            if let Value::String(text) = field
+                && let Cow::Owned(same) = composed(text)
+            {
+                *text = same;
+            }
+        }
         Command::with_fields(&word, fields).unwrap_or_else(|| {
             let shown: String = word.chars().take(64).flat_map(char::escape_debug).collect();
             let near = Command::WORDS.iter().find(|known| strsim::osa_distance(known, &shown) <= 2);

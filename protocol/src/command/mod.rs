@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use json::ReadError;
 pub use values::{Count, DamageKind, FactValue, Seconds};
 
-use crate::{Area, EntityId, Ground, Heights, Input, Position, Who};
+use crate::{Area, DoorState, EntityId, Ground, Heights, Input, Position, Who};
 
 /// Declares the commands: a struct for each, with the fields that it needs and then, after `;`,
 /// those that it may have.
@@ -113,6 +113,20 @@ commands! {
         route: Vec<Position>,
         /// Their faction, in place of the archetype's.
         faction: String,
+        /// In place of `at`: round where this one is.
+        near: Who,
+        /// With `at` or `near`: they are scattered up to this far from there, where a path leads
+        /// there. With `near` it is 3 by default.
+        within: f32,
+        /// With `within`: they are no nearer than this.
+        beyond: f32,
+        /// Only where no player or target could see them. Any for which there is no such place are
+        /// left out.
+        unseen: bool,
+        /// The name of the pack that they join. By default they are a pack of their own.
+        pack: String,
+        /// Their summoner.
+        from: Who,
     }
     /// Removes an enemy, a target, a player, a prop or a ward.
     "despawn" => Despawn {
@@ -235,6 +249,14 @@ commands! {
         height: f32,
         /// Whether fire takes hold of it; true by default.
         flammable: bool,
+        /// Its length along y, if that is not `size`.
+        depth: f32,
+        /// With health, it can be broken.
+        health: f32,
+        /// The side that it belongs to, which does not break it.
+        faction: String,
+        /// It is a door, and this is how it stands.
+        door: DoorState,
     }
     /// Creates or moves a ward, a sphere that drives enemies back.
     "put_ward" => PutWard {
@@ -247,7 +269,7 @@ commands! {
         /// How long it lasts; until it is despawned by default.
         r#for: Seconds,
     }
-    /// Stops an enemy from deciding, acting and walking for a while.
+    /// Stops a creature from deciding, attacking and walking for a while.
     "stun" => Stun {
         /// Which one.
         who: Who,
@@ -293,6 +315,88 @@ commands! {
         /// The enemy that gets it; all of them by default.
         who: Who,
     }
+    /// Adds to a counter that the world declares.
+    "add" => Add {
+        /// Which counter.
+        counter: String;
+        /// How much; 1 by default.
+        amount: f32,
+        /// The enemy whose counter it is, or one of the pack whose it is.
+        who: Who,
+    }
+
+    /// Puts a status on a creature, or adds to it.
+    "apply" => Apply {
+        /// On whom.
+        who: Who,
+        /// Which status.
+        status: String;
+        /// How many stacks it adds; 1 by default.
+        stacks: Count,
+        /// In place of the status's own duration.
+        r#for: Seconds,
+        /// Who is behind the harm that it does.
+        from: Who,
+    }
+
+    /// Takes a status off a creature.
+    "cleanse" => Cleanse {
+        /// Off whom.
+        who: Who;
+        /// Which status; all of them by default.
+        status: String,
+    }
+
+    /// Raises the event `cue`, for clients to show or play something.
+    "cue" => Cue {
+        /// Whose event it is. Those who see this one get it.
+        who: Who,
+        /// What the event is called.
+        name: String;
+    }
+
+    /// Puts a creature in another place at once.
+    "teleport" => Teleport {
+        /// Which one.
+        who: Who,
+        /// Where, or as near to there as it fits.
+        at: Position;
+    }
+
+    /// Gives an enemy another archetype. It keeps its id and its share of health.
+    "become" => Become {
+        /// Which one.
+        who: Who,
+        /// What it becomes.
+        archetype: String;
+    }
+
+    /// Makes an enemy suspicious of a place, as a call for help does.
+    "alert" => Alert {
+        /// Which one.
+        who: Who,
+        /// The place.
+        at: Position;
+    }
+
+    /// Changes the threat that a creature has in an enemy's table.
+    "threat" => Threat {
+        /// The enemy.
+        who: Who,
+        /// The creature.
+        from: Who,
+        /// The damage that it counts as. Less than 0 lowers it.
+        amount: f32;
+    }
+
+    /// Opens, shuts or locks a door.
+    "set_door" => SetDoor {
+        /// A prop that is a door.
+        who: Who,
+        /// How it then stands.
+        door: DoorState;
+    }
+
     /// Adds a player, in one of the spawn areas.
     "join" => Join {
         ;

@@ -74,7 +74,7 @@ impl TryFrom<f64> for Count {
 }
 
 /// How damage was dealt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DamageKind {
@@ -84,6 +84,21 @@ pub enum DamageKind {
     Projectile,
     /// Burning. It raises no suspicion.
     Fire,
+    /// One of the world's `damage_kinds`.
+    #[serde(untagged)]
+    Own(String),
+}
+
+impl DamageKind {
+    /// As it is written.
+    pub fn name(&self) -> &str {
+        match self {
+            DamageKind::Melee => "melee",
+            DamageKind::Projectile => "projectile",
+            DamageKind::Fire => "fire",
+            DamageKind::Own(name) => name,
+        }
+    }
 }
 
 /// The value of a fact that a world declares.

@@ -32,7 +32,12 @@ fn checksum(identity: &Identity, state: &State) -> u16 {
     let words = [
         u64::from(state.x as u32) | u64::from(state.y as u32) << 32,
         pack(state.z as u16 ^ (state.z >> 16) as u16, state.speed, state.state, state.health),
-        pack(state.radius, angles, identity.archetype.0, identity.kind as u16),
+        pack(
+            state.radius,
+            angles,
+            identity.archetype.0,
+            identity.kind as u16 ^ state.statuses << 3,
+        ),
         state.target.map_or(0, EntityId::get) ^ u64::from(state.max_health) << 32,
     ];
     (words.into_iter().fold(mix(0, identity.id.get()), mix) >> 48) as u16
@@ -48,7 +53,7 @@ fn event_checksum(event: &Event) -> u32 {
         EventKind::Hit { target, amount } | EventKind::Heal { target, amount } => {
             mix(target.get(), amount.to_bits().into())
         }
-        EventKind::Windup { target } => target.get(),
+        EventKind::Windup { target, .. } => target.get(),
         EventKind::Death { by, damage } => mix(by.map_or(0, EntityId::get), damage.len() as u64),
         _ => 0,
     };
@@ -114,7 +119,11 @@ impl AuditSender {
                         .iter()
                         .zip(&quantised.rows)
                         .filter(|(at, _)| within(**at, interest.radius));
-                    near.for_each(|(_, row)| out.put_id(row.identity.id));
+                    // One that has changed its archetype leaves the view for a tick.
+                    let is_changing = |id| interest_set.knows(id) && !interest_set.has_in_view(id);
+                    near.map(|(_, row)| row.identity.id)
+                        .filter(|&id| !is_changing(id))
+                        .for_each(|id| out.put_id(id));
                 }
             });
             for member in interest_set.slots.iter().flatten() {

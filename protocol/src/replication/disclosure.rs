@@ -30,6 +30,7 @@ impl Disclosure {
             let now = Disclosed {
                 archetype: self.names.meet(row.identity.archetype),
                 state: self.names.meet(crate::NameId(row.state.state)),
+                statuses: self.names.meet(crate::NameId(row.state.statuses)),
                 target: row.state.target().filter(|&id| self.trusted || is_in_view(id)),
             };
             let differs = std::mem::replace(&mut member.disclosed, now) != now;
@@ -50,7 +51,14 @@ impl Disclosure {
                 to: self.names.translate(to),
                 why: self.names.empty(),
             },
-            EventKind::Windup { target: other }
+            // All who could step into a shape must see it, whoever it is meant for.
+            EventKind::Windup { target, telegraph: Some(telegraph) }
+                if telegraph.shape.is_some() && !interest_set.knows(*target) =>
+            {
+                EventKind::telegraphed(event.who, Some(**telegraph))
+            }
+            EventKind::Refused { .. } => return None,
+            EventKind::Windup { target: other, .. }
             | EventKind::Hit { target: other, .. }
             | EventKind::Heal { target: other, .. }
             | EventKind::WardEnter { ward: other }
@@ -71,12 +79,17 @@ impl Disclosure {
             | EventKind::PathFailed
             | EventKind::Repath { .. }
             | EventKind::LinkStart { .. }
-            | EventKind::LinkEnd { .. }) => kind.clone(),
+            | EventKind::LinkEnd { .. }
+            | EventKind::Miss
+            | EventKind::Cancel
+            | EventKind::Cue { .. }
+            | EventKind::Status { .. }
+            | EventKind::Door { .. }) => kind.clone(),
         };
         let is_person =
             matches!(interest_set.kind_of(event.who)?, EntityKind::Player | EntityKind::Target);
         let name = event.name.as_ref().filter(|_| is_person).cloned();
-        Some(Event { name, kind, ..*event })
+        Some(Event { name, kind, slot: event.slot.clone(), ..*event })
     }
 
     /// An event with nothing held back.
@@ -89,6 +102,6 @@ impl Disclosure {
             },
             other => other.clone(),
         };
-        Event { name: event.name.clone(), kind, ..*event }
+        Event { name: event.name.clone(), kind, slot: event.slot.clone(), ..*event }
     }
 }

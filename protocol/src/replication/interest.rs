@@ -77,6 +77,8 @@ impl Scratch {
 pub(super) struct Member {
     pub id: EntityId,
     handle: u32,
+    /// As the world numbers it.
+    archetype: NameId,
     /// In the latest frame.
     pub row: u32,
     pub disclosed: Disclosed,
@@ -89,6 +91,7 @@ pub(super) struct Member {
 pub(super) struct Disclosed {
     pub archetype: NameId,
     pub state: NameId,
+    pub statuses: NameId,
     pub target: Option<EntityId>,
 }
 
@@ -103,8 +106,9 @@ impl Member {
 
     #[inline]
     pub fn state(&self, quantised: &QuantisedFrame) -> State {
-        let Disclosed { state: NameId(state), target, .. } = self.disclosed;
-        State { state, target, ..quantised.rows[self.row as usize].state }
+        let Disclosed { state: NameId(state), statuses: NameId(statuses), target, .. } =
+            self.disclosed;
+        State { state, statuses, target, ..quantised.rows[self.row as usize].state }
     }
 }
 
@@ -115,8 +119,8 @@ pub(super) struct InterestSet {
     pub entered: Vec<usize>,
     /// The slots that the latest frame emptied, with who was in each.
     pub left: Vec<(usize, EntityId)>,
-    /// Whoever is in a slot or in `left`, with its kind and whether it is in a slot.
-    ids: HashMap<EntityId, (EntityKind, bool), IdHash>,
+    /// Whoever is in a slot or in `left`, with what it entered as and whether it is in a slot.
+    ids: HashMap<EntityId, ((EntityKind, NameId), bool), IdHash>,
     /// Empty slots, each with the update that says so. Until the client has that update, a datagram
     /// for a new entity there would be applied to the old one.
     resting: VecDeque<(u64, usize)>,
@@ -145,7 +149,7 @@ impl InterestSet {
 
     /// Of an entity that it knows.
     pub fn kind_of(&self, id: EntityId) -> Option<EntityKind> {
-        self.ids.get(&id).map(|&(kind, _)| kind)
+        self.ids.get(&id).map(|&((kind, _), _)| kind)
     }
 
     /// Whether every entity in the view's radius had a slot to go to.
@@ -195,7 +199,10 @@ impl InterestSet {
 
         for (slot, place) in self.slots.iter_mut().enumerate() {
             let Some(member) = place else { continue };
-            let row = quantised.find(member.handle, member.id);
+            // One that has changed its archetype leaves, and enters afresh in the next frame.
+            let row = quantised
+                .find(member.handle, member.id)
+                .filter(|&row| quantised.rows[row].identity.archetype == member.archetype);
             match row.filter(|&row| quantised.places[row].distance_squared(centre) <= outer_squared)
             {
                 Some(row) => (member.row, scratch.marks[row]) = (row as u32, scratch.stamp),
@@ -222,14 +229,14 @@ impl InterestSet {
 
     #[cold]
     fn admit(&mut self, quantised: &QuantisedFrame, row: usize) {
-        let (Identity { id, kind, .. }, handle) =
+        let (Identity { id, kind, archetype }, handle) =
             (quantised.rows[row].identity, quantised.rows[row].handle);
         let disclosed = Disclosed::default();
-        let member = Some(Member { id, handle, row: row as u32, disclosed, changed: 0 });
-        if !self.has_room() {
+        let member = Some(Member { id, handle, archetype, row: row as u32, disclosed, changed: 0 });
+        if !self.has_room() || self.ids.get(&id).is_some_and(|&((_, was), _)| was != archetype) {
             return;
         }
-        if self.ids.insert(id, (kind, true)).is_some() {
+        if self.ids.insert(id, ((kind, archetype), true)).is_some() {
             // It was missing from a frame that this client skipped, and came back with a new
             // handle.
             if let Some(index) = self.left.iter().position(|&(_, leaver)| leaver == id) {

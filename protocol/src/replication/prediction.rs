@@ -14,6 +14,8 @@ use crate::{Input, Terrain};
 const MAX_PENDING: usize = 128;
 
 pub(super) struct Prediction {
+    /// The world's, and the same at the pace that the server last told of.
+    usual_gait: Gait,
     gait: Gait,
     /// The inputs that the server has not applied, with when each was sent. The newest has the
     /// number `last_input`.
@@ -27,6 +29,7 @@ pub(super) struct Prediction {
 impl Prediction {
     pub fn new(gait: Gait, last_input: u64) -> Prediction {
         Prediction {
+            usual_gait: gait,
             gait,
             pending: VecDeque::new(),
             last_input,
@@ -82,6 +85,7 @@ impl Prediction {
         let latency_s = self.pending.drain(..applied).next_back().map(|(_, sent_s)| now_s - sent_s);
 
         self.confirmed = Some((tick, own.alive));
+        self.gait = self.usual_gait.at_pace(own.pace);
         let replayed = self.pending.iter().filter(|_| own.alive);
         self.pose =
             replayed.fold(own.pose, |pose, (sent, _)| self.gait.step(terrain, pose, &sent.input));

@@ -130,7 +130,11 @@ impl Replica {
     fn receive_tempo(&mut self, body: &[u8]) -> Result<(), Malformed> {
         self.tempo = crate::wire::read_json(body)?;
         // A paused world may be stepped at any rate.
-        let speed = if self.tempo.speed > 0.0 { self.tempo.speed.clamp(0.01, 1.0) } else { 1.0 };
+        let speed = if self.tempo.speed > 0.0 {
+            self.tempo.speed.clamp(0.01, Tempo::MAX_SPEED)
+        } else {
+            1.0
+        };
         self.clock.set_rate(f64::from(speed) * f64::from(self.tick_s.recip().round()));
         Ok(())
     }
@@ -239,7 +243,7 @@ impl Replica {
             });
             let state = state.filter(|_| slot < MAX_SLOTS).ok_or_else(unreadable)?;
             // A datagram can overtake the name that it uses.
-            if applies && usize::from(state.state) >= self.names.all().len() {
+            if applies && usize::from(state.state.max(state.statuses)) >= self.names.all().len() {
                 whole = false;
             } else if applies {
                 self.traffic.updates += u64::from(self.history.record(slot, tick, state));

@@ -175,6 +175,7 @@ impl Sender {
         let own = own.filter(|_| !missed).map(|own| OwnPlayer {
             last_input: own.last_input as u16,
             alive: own.alive,
+            pace: own.pace,
             pose: Pose { at: own.at, rising: own.rising },
         });
         let view =

@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::bits::{BitReader, BitWriter};
 use crate::movement::Pose;
+use crate::scale::Scale;
 
 /// Counters carry only their low 16 bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +22,7 @@ pub struct OwnPlayer {
     pub last_input: u16,
     pub alive: bool,
     pub pose: Pose,
+    pub pace: Scale,
 }
 
 impl Header {
@@ -29,7 +31,7 @@ impl Header {
         out.put(self.tick.into(), 16);
         out.put_golomb(self.usual_age, 1);
         out.put(self.own.is_some().into(), 1);
-        if let Some(OwnPlayer { last_input, alive, pose: Pose { at, .. } }) = self.own {
+        if let Some(OwnPlayer { last_input, alive, pose: Pose { at, .. }, pace }) = self.own {
             out.put(last_input.into(), 16);
             out.put(alive.into(), 1);
             out.put(at.x.to_bits().into(), 32);
@@ -37,6 +39,10 @@ impl Header {
             out.put((at.z != 0.0).into(), 1);
             if at.z != 0.0 {
                 out.put(at.z.to_bits().into(), 32);
+            }
+            out.put((pace != Scale::WHOLE).into(), 1);
+            if pace != Scale::WHOLE {
+                out.put(pace.0.into(), 8);
             }
         }
         // Only a player in the air pays for its speed, which is the extension's first field.
@@ -56,7 +62,8 @@ impl Header {
             let (last_input, alive) = (input.get(16) as u16, input.flag());
             let (x, y) = (float(input), float(input));
             let z = if input.flag() { float(input) } else { 0.0 };
-            OwnPlayer { last_input, alive, pose: Pose::resting(Vec3::new(x, y, z)) }
+            let pace = if input.flag() { Scale(input.get(8) as u8) } else { Scale::WHOLE };
+            OwnPlayer { last_input, alive, pose: Pose::resting(Vec3::new(x, y, z)), pace }
         });
         if input.flag()
             && let (Some(rising), Some(own)) = (input.extension_f32(), &mut own)

@@ -164,7 +164,7 @@ fn bit(set: bool, bit: u64) -> u64 {
 #[inline]
 fn rare_changes(base: &State, now: &State) -> u64 {
     bit(now.health != base.health, HEALTH)
-        | bit(now.state != base.state, STATE)
+        | bit((now.state != base.state) | (now.statuses != base.statuses), STATE)
         | bit(now.target() != base.target(), TARGET)
         | bit((now.z != base.z) | (now.pitch != base.pitch), HEIGHT)
         | bit((now.max_health != base.max_health) | (now.radius != base.radius), BODY)
@@ -176,6 +176,7 @@ fn write_rare(out: &mut BitWriter, changes: u64, base: &State, now: &State) {
     }
     if changes & STATE != 0 {
         out.put_golomb(now.state.into(), 4);
+        out.put_golomb(now.statuses.into(), 0);
     }
     if changes & TARGET != 0 {
         out.put(now.target().is_some().into(), 1);
@@ -209,6 +210,7 @@ fn read_rare(input: &mut BitReader, changes: u64, now: &mut State) {
     }
     if changes & STATE != 0 {
         now.state = input.golomb(4) as u16;
+        now.statuses = input.golomb(0) as u16;
     }
     if changes & TARGET != 0 {
         now.target = if input.flag() { EntityId::new(input.golomb(14)) } else { None };

@@ -4,7 +4,8 @@
 use glam::{Vec2, Vec3};
 
 use super::bytes::{Malformed, Put, Reader, put_section};
-use crate::{DamageShare, Event, EventKind, LinkKind, NameId, Names, RepathKind, Tick};
+use crate::{DamageShare, DoorState, Event, EventKind, LinkKind, NameId, Names, RepathKind};
+use crate::{Shape, Telegraph, Tick};
 
 /// The word for each kind, at the index of its code.
 pub const KIND_WORDS: &[&str] = &[
@@ -22,6 +23,12 @@ pub const KIND_WORDS: &[&str] = &[
     "ward_exit",
     "link_start",
     "link_end",
+    "miss",
+    "cancel",
+    "cue",
+    "status",
+    "door",
+    "refused",
 ];
 
 pub fn kind_code(kind: &EventKind) -> u8 {
@@ -40,6 +47,12 @@ pub fn kind_code(kind: &EventKind) -> u8 {
         EventKind::WardExit { .. } => 11,
         EventKind::LinkStart { .. } => 12,
         EventKind::LinkEnd { .. } => 13,
+        EventKind::Miss => 14,
+        EventKind::Cancel => 15,
+        EventKind::Cue { .. } => 16,
+        EventKind::Status { .. } => 17,
+        EventKind::Door { .. } => 18,
+        EventKind::Refused { .. } => 19,
     }
 }
 
@@ -49,6 +62,7 @@ pub fn write_event(out: &mut Vec<u8>, event: &Event, extension: &[u8]) {
         out.push(kind_code(&event.kind));
         out.put_id(event.who);
         out.put_text(event.name.as_deref().unwrap_or_default());
+        out.put_text(event.slot.as_deref().unwrap_or_default());
         out.put_f32(event.at.x);
         out.put_f32(event.at.y);
         write_fields(out, &event.kind);
@@ -64,9 +78,13 @@ fn write_fields(out: &mut Vec<u8>, kind: &EventKind) {
                 out.put_varint(name.map_or(0, |name| name.id().0.into()));
             }
         }
-        EventKind::Windup { target: other }
-        | EventKind::WardEnter { ward: other }
-        | EventKind::WardExit { ward: other } => out.put_id(*other),
+        EventKind::Windup { target, telegraph } => {
+            out.put_id(*target);
+            put_section(out, |out| telegraph.iter().for_each(|it| write_telegraph(out, it)));
+        }
+        EventKind::WardEnter { ward: other } | EventKind::WardExit { ward: other } => {
+            out.put_id(*other)
+        }
         EventKind::Hit { target, amount } | EventKind::Heal { target, amount } => {
             out.put_id(*target);
             out.put_f32(*amount);
@@ -85,8 +103,38 @@ fn write_fields(out: &mut Vec<u8>, kind: &EventKind) {
             to.extend(*seconds).to_array().into_iter().for_each(|number| out.put_f32(number));
         }
         EventKind::LinkEnd { kind } => out.push(*kind as u8),
-        EventKind::Respawn | EventKind::Despawn | EventKind::Arrived | EventKind::PathFailed => {}
+        EventKind::Cue { cue: text } | EventKind::Refused { cause: text } => out.put_text(text),
+        EventKind::Status { status, stacks, seconds } => {
+            out.put_text(status);
+            out.push(*stacks);
+            out.put_f32(seconds.unwrap_or(0.0));
+        }
+        EventKind::Door { door } => out.push(*door as u8),
+        EventKind::Respawn
+        | EventKind::Despawn
+        | EventKind::Arrived
+        | EventKind::PathFailed
+        | EventKind::Miss
+        | EventKind::Cancel => {}
     }
+}
+
+fn write_telegraph(out: &mut Vec<u8>, telegraph: &Telegraph) {
+    let Telegraph { seconds, point, facing_deg, shape, fixed } = *telegraph;
+    [seconds, point.x, point.y, point.z, facing_deg].into_iter().for_each(|it| out.put_f32(it));
+    let (code, sizes) = shape.map_or((0, [0.0; 2]), Shape::to_parts);
+    out.extend([fixed.into(), code]);
+    sizes.into_iter().filter(|_| code > 0).for_each(|size| out.put_f32(size));
+}
+
+fn read_telegraph(mut input: Reader) -> Result<Option<Telegraph>, Malformed> {
+    if input.is_empty() {
+        return Ok(None);
+    }
+    let (seconds, point) = (input.f32()?, Vec3::new(input.f32()?, input.f32()?, input.f32()?));
+    let (facing_deg, fixed, code) = (input.f32()?, input.u8()? != 0, input.u8()?);
+    let sizes = if code > 0 { [input.f32()?, input.f32()?] } else { [0.0; 2] };
+    Ok(Some(Telegraph { seconds, point, facing_deg, shape: Shape::from_parts(code, sizes), fixed }))
 }
 
 /// The next event; `None` if its kind is from a later release. Only in a 3D level has it a z.
@@ -101,12 +149,13 @@ pub fn read_event(
     if usize::from(code) >= KIND_WORDS.len() {
         return Ok(None);
     }
-    let (who, name) = (input.id()?, input.text()?);
+    let (who, name, slot) = (input.id()?, input.text()?, input.text()?);
     let at = Vec2::new(input.f32()?, input.f32()?);
     let name = (!name.is_empty()).then(|| name.into());
+    let slot = (!slot.is_empty()).then(|| slot.into());
     let kind = read_fields(&mut input, code, names)?;
     let z = input.f32().ok().filter(|_| has_height);
-    Ok(kind.map(|kind| Event { tick, kind, who, name, at, z, cursor: None }))
+    Ok(kind.map(|kind| Event { tick, kind, who, name, at, z, slot, cursor: None }))
 }
 
 fn read_fields(
@@ -120,7 +169,7 @@ fn read_fields(
             let from = Some(name()?).filter(|from| !from.is_empty());
             EventKind::Transition { from, to: name()?, why: name()? }
         }
-        1 => EventKind::Windup { target: input.id()? },
+        1 => EventKind::telegraphed(input.id()?, read_telegraph(input.section()?)?),
         2 => EventKind::Hit { target: input.id()?, amount: input.f32()? },
         3 => EventKind::Heal { target: input.id()?, amount: input.f32()? },
         4 => {
@@ -142,6 +191,15 @@ fn read_fields(
             seconds: input.f32()?,
         },
         13 => EventKind::LinkEnd { kind: LinkKind::from_code(input.u8()?.into()) },
+        14 => EventKind::Miss,
+        15 => EventKind::Cancel,
+        16 => EventKind::cue(input.text()?.into()),
+        17 => {
+            let (status, stacks) = (input.text()?.into(), input.u8()?);
+            EventKind::status(status, stacks, Some(input.f32()?).filter(|&seconds| seconds > 0.0))
+        }
+        18 => EventKind::door(DoorState::from_code(input.u8()?.into())),
+        19 => EventKind::refused(input.text()?),
         _ => return Ok(None),
     }))
 }

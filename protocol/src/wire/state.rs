@@ -36,6 +36,7 @@ pub struct State {
     pub max_health: u32,
     pub speed: u16,
     pub state: u16,
+    pub statuses: u16,
     /// In thousandths of `max_health`.
     pub health: u16,
     pub radius: u16,
@@ -62,6 +63,7 @@ impl State {
             pitch: round(entity.pitch_deg * ANGLE_STEPS_PER_DEG) as i8,
             speed: unsigned(entity.speed * SPEED_STEPS_PER_M_S),
             state: entity.state.0,
+            statuses: entity.statuses.0,
             // The living never look dead.
             health: share.max(u16::from(entity.health > 0.0)),
             max_health: entity.max_health.to_bits(),
@@ -93,6 +95,7 @@ impl State {
         Entity {
             archetype: identity.archetype,
             state: NameId(self.state),
+            statuses: NameId(self.statuses),
             facing_deg: f32::from(self.facing) / ANGLE_STEPS_PER_DEG,
             pitch_deg: f32::from(self.pitch) / ANGLE_STEPS_PER_DEG,
             speed: f32::from(self.speed) / SPEED_STEPS_PER_M_S,

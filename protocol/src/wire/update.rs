@@ -7,13 +7,14 @@ use super::state::{Identity, State};
 use crate::{EntityKind, NameId};
 
 /// Each kind, at the index of its code.
-const KINDS: [EntityKind; 6] = [
+const KINDS: [EntityKind; 7] = [
     EntityKind::Enemy,
     EntityKind::Player,
     EntityKind::Target,
     EntityKind::Projectile,
     EntityKind::Prop,
     EntityKind::Ward,
+    EntityKind::Area,
 ];
 
 /// An entity that has come into view, and the slot that stands for it from now on.
@@ -41,7 +42,7 @@ impl Entrance {
                 out.put_signed(value);
             }
             out.extend([state.facing, state.pitch as u8]);
-            for value in [state.speed, state.state, state.health, state.radius] {
+            for value in [state.speed, state.state, state.statuses, state.health, state.radius] {
                 out.put_varint(value.into());
             }
             out.put_u32(state.max_health);
@@ -63,6 +64,7 @@ impl Entrance {
             pitch: input.u8()? as i8,
             speed: input.varint()?,
             state: input.varint()?,
+            statuses: input.varint()?,
             health: input.varint()?,
             radius: input.varint()?,
             max_health: input.u32()?,

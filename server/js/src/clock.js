@@ -7,6 +7,8 @@ const MAX_SLEW = 0.1;
 /** An error greater than this is a stall or a pause, and the clock jumps. */
 const JUMP_S = 1;
 const MAX_LEAD_TICKS = 2;
+/** The fastest that a recording is played. */
+const MAX_SPEED = 8;
 
 export class Clock {
   #fullRate;
@@ -32,7 +34,7 @@ export class Clock {
    */
   setSpeed(speed) {
     this.#paused = !(speed > 0);
-    const rate = this.#fullRate * (this.#paused ? 1 : Math.min(speed, 1));
+    const rate = this.#fullRate * (this.#paused ? 1 : Math.min(speed, MAX_SPEED));
     const shift = (this.#newest?.atS ?? 0) * (this.#tickRate - rate);
     this.#offset += shift;
     this.#drawnOffset += shift;

@@ -6,7 +6,7 @@ import { Malformed, unzigzag } from "./bytes.js";
 
 /**
  * An entity as the wire knows it.
- * @typedef {Record<"x" | "y" | "z" | "facing" | "pitch" | "speed" | "state" | "health" | "maxHealth" | "radius" | "target", number>} State
+ * @typedef {Record<"x" | "y" | "z" | "facing" | "pitch" | "speed" | "state" | "statuses" | "health" | "maxHealth" | "radius" | "target", number>} State
  */
 
 /** @typedef {{shape: number, gap: number, rare: number, age: number}} Head */
@@ -22,6 +22,7 @@ export const ZERO = {
   pitch: 0,
   speed: 0,
   state: 0,
+  statuses: 0,
   health: 0,
   maxHealth: 0,
   radius: 0,
@@ -69,7 +70,7 @@ export function readHead(input, usualAge) {
 export function readState(input, { shape, rare, age }, base, tickRate) {
   const now = { ...base };
   if (rare & HEALTH) now.health = (now.health + input.signed(2)) & 0xffff;
-  if (rare & STATE) now.state = input.golomb(4);
+  if (rare & STATE) [now.state, now.statuses] = [input.golomb(4), input.golomb(0)];
   if (rare & TARGET) now.target = input.bit() ? input.golomb(14) : 0;
   if (rare & HEIGHT) [now.z, now.pitch] = [now.z + input.signed(2), now.pitch + input.signed(0)];
   if (rare & BODY) [now.maxHealth, now.radius] = [input.f32(), input.golomb(6)];

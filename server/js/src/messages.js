@@ -21,9 +21,11 @@ const SHOOT = 4;
 export const JUMP = 8;
 
 /** @type {EntityKind[]} */
-const KINDS = ["enemy", "player", "target", "projectile", "prop", "ward"];
+const KINDS = ["enemy", "player", "target", "projectile", "prop", "ward", "area"];
 /** @type {LinkKind[]} */
 const LINK_KINDS = ["jump", "drop", "climb", "teleport", "fly"];
+const SHAPES = ["circle", "ring", "cone", "line"];
+const DOORS = ["open", "shut", "locked"];
 
 /**
  * The next entrance. One of a kind from a later release is not `known`.
@@ -43,6 +45,7 @@ export function readEntrance(entrances) {
     pitch: (input.u8() << 24) >> 24,
     speed: input.varint(),
     state: input.varint(),
+    statuses: input.varint(),
     health: input.varint(),
     radius: input.varint(),
     maxHealth: input.f32(),
@@ -74,13 +77,27 @@ function death(input) {
   return { by, damage };
 }
 
+/** @param {Reader} input */
+function windup(input) {
+  const [target, telegraph] = [input.varint(), input.section()];
+  if (telegraph.left === 0) return { target };
+  const [seconds, x, y, z, facing_deg] = Array.from({ length: 5 }, () => telegraph.f32());
+  const [fixed, form] = [telegraph.u8() !== 0, SHAPES[telegraph.u8() - 1]];
+  const sizes = form ? [telegraph.f32(), telegraph.f32()] : [];
+  const shape = form && { shape: { [form]: form === "circle" ? sizes[0] : sizes } };
+  return { target, seconds, point: [x, y, z], facing_deg, ...shape, fixed };
+}
+
+/** @param {Reader} input */
+const status = (input) => ({ status: input.text(), stacks: input.u8(), seconds: input.f32() || null });
+
 /**
  * Each kind of event, at the index of its code.
  * @type {[string, (input: Reader, name: () => string) => object][]}
  */
 const EVENTS = [
   ["transition", (_, name) => ({ from: name() || null, to: name(), why: name() })],
-  ["windup", (input) => ({ target: input.varint() })],
+  ["windup", windup],
   ["hit", blow],
   ["heal", blow],
   ["death", death],
@@ -93,6 +110,12 @@ const EVENTS = [
   ["ward_exit", (input) => ({ ward: input.varint() })],
   ["link_start", linkStart],
   ["link_end", link],
+  ["miss", () => ({})],
+  ["cancel", () => ({})],
+  ["cue", (input) => ({ cue: input.text() })],
+  ["status", status],
+  ["door", (input) => ({ door: DOORS[input.u8()] ?? "locked" })],
+  ["refused", (input) => ({ cause: input.text() })],
 ];
 
 /** @param {{event: string}} stored */
@@ -109,13 +132,15 @@ export function readEvent(message, tick, names, hasHeight) {
   const input = message.section();
   const kind = EVENTS[input.u8()];
   if (!kind) return undefined;
-  const [who, name, at] = [input.varint(), input.text(), [input.f32(), input.f32()]];
+  const [who, name, slot] = [input.varint(), input.text(), input.text()];
+  const at = [input.f32(), input.f32()];
   const fields = kind[1](input, () => names[input.varint()] ?? "");
   if (hasHeight && input.left >= 4) at.push(input.f32());
   return /** @type {GameEvent} */ ({
     tick,
     event: kind[0],
     ...fields,
+    ...(slot && { slot }),
     who,
     ...(name && { name }),
     at,

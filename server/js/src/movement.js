@@ -124,3 +124,18 @@ const isObstacle = ({ tile }) => tile.prop > 0 || tile.ground === "low";
 
 /** @type {(at: Point3, z: number) => Point3} */
 const withZ = ([x, y], z) => [x, y, z];
+
+/** A pace is in steps of 2%. */
+export const WHOLE_PACE = 50;
+
+/**
+ * The gait of a player whom statuses slow or hasten. One who cannot walk cannot jump.
+ * @type {(gait: Gait, pace: number) => Gait}
+ */
+export function atPace(gait, pace) {
+  const factor = Math.fround(pace * Math.fround(0.02));
+  const [speed, crouch_speed, swim_speed] = [gait.speed, gait.crouch_speed, gait.swim_speed].map(
+    (usual) => Math.fround(Math.fround(usual) * factor),
+  );
+  return { ...gait, speed, crouch_speed, swim_speed, jump_height: pace ? gait.jump_height : 0 };
+}

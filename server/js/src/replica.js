@@ -5,7 +5,7 @@ import { Malformed, Tag, expand } from "./bytes.js";
 import { Clock } from "./clock.js";
 import { ZERO, readHead, readState } from "./delta.js";
 import { MAX_SLOTS, quantise, readEntrance, readEvent, writeReport } from "./messages.js";
-import { step } from "./movement.js";
+import { WHOLE_PACE, atPace, step } from "./movement.js";
 import { Terrain } from "./terrain.js";
 import { Track } from "./track.js";
 
@@ -38,7 +38,7 @@ export class Replica {
   /** @type {WireInput[]} */
   #pending = [];
   #lastInput;
-  #own = { tick: -1, alive: false };
+  #own = { tick: -1, alive: false, pace: WHOLE_PACE };
 
   /**
    * @param {Welcome} welcome
@@ -152,7 +152,7 @@ export class Replica {
       // The entry may be for an entity that has yet to enter, or that had the slot before.
       if (!track || tick <= track.entered) continue;
       // A datagram can overtake the name that it uses.
-      if (baseline && state.state < this.#names.length) track.record({ tick, state });
+      if (baseline && Math.max(state.state, state.statuses) < this.#names.length) track.record({ tick, state });
       else whole = false;
     }
     if (whole) this.#acknowledge(sequence);
@@ -178,10 +178,10 @@ export class Replica {
    * @param {ReturnType<typeof readOwnPlayer>} own
    * @param {number} rising
    */
-  #reconcile(tick, { lastInput, alive, at }, rising) {
+  #reconcile(tick, { lastInput, alive, at, pace }, rising) {
     if (tick <= this.#own.tick || ![...at, rising].every(Number.isFinite)) return;
     const applied = expand(lastInput, this.#lastInput);
-    this.#own = { tick, alive };
+    this.#own = { tick, alive, pace };
     this.#pending.splice(0, this.#pending.length - (this.#lastInput - applied));
     this.#pose = { at, rising };
     for (const pending of this.#pending) this.#predict(pending);
@@ -190,7 +190,7 @@ export class Replica {
   /** @param {WireInput} input */
   #predict(input) {
     if (this.#pose && this.#own.alive)
-      this.#pose = step(this.welcome.gait, this.terrain, this.#pose, input);
+      this.#pose = step(atPace(this.welcome.gait, this.#own.pace), this.terrain, this.#pose, input);
   }
 
   /**
@@ -216,4 +216,5 @@ const readOwnPlayer = (input) => ({
   lastInput: input.bits(16),
   alive: input.bit() === 1,
   at: [input.f32(), input.f32(), input.bit() ? input.f32() : 0],
+  pace: input.bit() ? input.bits(8) : WHOLE_PACE,
 });

@@ -11,6 +11,19 @@ import { HISTORY_TICKS } from "./delta.js";
 const TELEPORT_M = 4;
 const MAX_EXTRAPOLATION_TICKS = 3;
 
+/** @type {Readonly<Record<string, number>>} */
+const NO_STATUSES = Object.freeze({});
+
+/**
+ * @param {string | undefined} text such as "burning chilled:3"
+ * @returns {Readonly<Record<string, number>>}
+ */
+function statusesIn(text) {
+  if (!text) return NO_STATUSES;
+  const words = text.split(" ").map((word) => word.split(":"));
+  return Object.fromEntries(words.map(([name, stacks = 1]) => [name, Number(stacks)]));
+}
+
 export class Track {
   /** @type {(Sample | undefined)[]} */
   #samples = Array(HISTORY_TICKS);
@@ -58,6 +71,7 @@ export class Track {
       kind: this.identity.kind,
       archetype: this.#names[this.identity.archetype] ?? "",
       state: this.#names[state.state] ?? "",
+      statuses: statusesIn(this.#names[state.statuses]),
       x: state.x / 40,
       y: state.y / 40,
       z: state.z / 64,

@@ -1,7 +1,7 @@
 /** The types that a game meets. Units are metres, seconds and degrees. */
 
 /** @typedef {"player" | "host" | "follower" | "observer"} Role */
-/** @typedef {"enemy" | "player" | "target" | "projectile" | "prop" | "ward"} EntityKind */
+/** @typedef {"enemy" | "player" | "target" | "projectile" | "prop" | "ward" | "area"} EntityKind */
 /** @typedef {"floor" | "wall" | "tree" | "swamp" | "water" | "grass" | "low" | "edge"} Ground */
 /** @typedef {"jump" | "drop" | "climb" | "teleport" | "fly" | "other"} LinkKind */
 /** @typedef {"webtransport" | "websocket"} Transport */
@@ -25,8 +25,9 @@
  * @typedef {object} Entity
  * @property {number} id
  * @property {EntityKind} kind
- * @property {string} archetype Empty unless it is an enemy.
+ * @property {string} archetype Empty unless it is an enemy or an area.
  * @property {string} state The full path of its state, such as "alert/chase".
+ * @property {Readonly<Record<string, number>>} statuses How many stacks it has of each.
  * @property {number} x
  * @property {number} y
  * @property {number} z The height of its feet.
@@ -52,10 +53,34 @@
  */
 
 /**
+ * When and where a windup will strike.
+ * @typedef {object} Telegraph
+ * @property {number} seconds Until its last strike.
+ * @property {Point3} point The middle of a circle or a ring, or the start of a cone or a line.
+ * @property {number} facing_deg The way that a cone or a line lies.
+ * @property {Shape} [shape] What it covers, if that is more than its target.
+ * @property {boolean} fixed Whether it stays where it is drawn.
+ */
+
+/**
+ * It has one of these.
+ * @typedef {object} Shape
+ * @property {number} [circle] Its radius.
+ * @property {[inner: number, outer: number]} [ring]
+ * @property {[length: number, degrees: number]} [cone]
+ * @property {[length: number, width: number]} [line]
+ */
+
+/**
  * As a line of `throng run --events`. In a 3D level, `at` has a z.
- * @typedef {{tick: number, who: number, name?: string, at: Point | Point3} & (
+ * @typedef {{tick: number, who: number, name?: string, slot?: string, at: Point | Point3} & (
  *   | {event: "transition", from: string | null, to: string, why: string}
- *   | {event: "windup", target: number}
+ *   | {event: "windup", target: number} & Partial<Telegraph>
+ *   | {event: "miss" | "cancel"}
+ *   | {event: "cue", cue: string}
+ *   | {event: "status", status: string, stacks: number, seconds: number | null}
+ *   | {event: "door", door: "open" | "shut" | "locked"}
+ *   | {event: "refused", cause: string}
  *   | {event: "hit" | "heal", target: number, amount: number}
  *   | {event: "death", by: number | null, damage: {who: number, amount: number}[]}
  *   | {event: "respawn" | "despawn" | "arrived" | "path_failed"}

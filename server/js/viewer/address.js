@@ -79,14 +79,13 @@ export class Address {
 }
 
 /**
- * Only a recording can be run on to a tick, and nothing can go back.
- * @type {(viewer: Viewer, tick: number) => Promise<void>}
+ * Only a recording can go to a tick.
+ * @type {(viewer: Viewer, tick: number) => Promise<unknown>}
  */
-async function reach({ api, tools }, tick) {
+async function reach({ api, tools, timeline }, tick) {
   const { recording, status } = await api.get("api/vitals");
-  if (recording && status.tick <= tick) return tools.runTo(Math.min(tick, recording.end));
+  if (recording) return timeline.goTo(tick);
   if (status.tick === tick) return;
-  const mend = recording ? ` To see it, play the recording with --from ${tick}.` : "";
   const [then, now] = [tick, status.tick].map((at) => figure(at));
-  tools.tell(`This link was made at tick ${then}, and the world is at tick ${now}.${mend}`);
+  tools.tell(`This link was made at tick ${then}, and the world is at tick ${now}.`);
 }

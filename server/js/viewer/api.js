@@ -13,6 +13,7 @@
  * @property {string} started Differs from one run of the server to the next.
  * @property {"host" | "observer"} role
  * @property {{start: number, end: number} | null} recording The ticks that it holds, if one is played.
+ * @property {number} playback_speed
  * @property {number} budget_ms
  * @property {TickTimes[]} latest
  * @property {TickTimes[]} slowest
@@ -46,9 +47,14 @@
  * @property {{range: number, fov_deg: number, eye_height: number}} sight
  * @property {{who: number, last_known: Point, unseen_for: number, sees: boolean} | null} target
  * @property {Point | null} suspects
+ * @property {{status: string, stacks: number, seconds: number | null}[]} statuses
+ * @property {Record<string, number>} counters
+ * @property {[who: number, threat: number][]} threat
+ * @property {number | null} summoner
+ * @property {{state: string, reason: string} | null} failure
  * @property {Point[]} path
  * @property {number[]} [path_z] The height of each corner, in a 3D level.
- * @property {{rule: string, to: string, verdict: string, facts: Fact[]}[]} rules
+ * @property {{rule: string, to: string, then?: string, verdict: string, facts: Fact[]}[]} rules
  * @property {{states: string[], edges: Edge[]}} machine
  * @property {(Edge & {tick: number})[]} transitions
  */

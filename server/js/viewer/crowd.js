@@ -1,6 +1,6 @@
 /** Draws entities one by one, in a path for each colour. */
 
-import { heightOf } from "./figures.js";
+import { heightOf, isCrate } from "./figures.js";
 import { ACCENT, FONT, PLAYER, PROP, SHOT, WARD, leafOf, stateColour } from "./palette.js";
 
 /** @import { Entity } from "../src/types.js" */
@@ -18,7 +18,7 @@ export function drawCrowd(pen, camera, entities) {
   const byState = new Map([["dead", []]]);
   for (const entity of entities) {
     if (entity.kind === "ward") drawWard(pen, entity, pixel);
-    if (entity.kind === "prop") drawProp(pen, entity, pixel);
+    if (entity.kind === "prop") (isCrate(entity) ? drawProp : drawBarrier)(pen, entity, pixel);
     if (entity.kind !== "enemy") continue;
     if (!byState.get(entity.state)?.push(entity)) byState.set(entity.state, [entity]);
   }
@@ -138,6 +138,21 @@ function drawProp(pen, { x, y, radius, state }, pixel) {
   pen.lineTo(x + radius, y + radius);
   [pen.strokeStyle, pen.lineWidth] = [PROP, pixel];
   pen.stroke();
+}
+
+/**
+ * A door or a breakable prop, as a bar along its longer side. The ground shows its cells.
+ * @type {(pen: CanvasRenderingContext2D, entity: Entity, pixel: number) => void}
+ */
+function drawBarrier(pen, { x, y, radius, facingDeg, state }, pixel) {
+  const [dx, dy] = facingDeg === 0 ? [radius, 0] : [0, radius];
+  pen.beginPath();
+  pen.moveTo(x - dx, y - dy);
+  pen.lineTo(x + dx, y + dy);
+  pen.setLineDash(state === "open" ? [3 * pixel, 3 * pixel] : []);
+  [pen.strokeStyle, pen.lineWidth] = [state === "locked" ? "#ff5468" : PROP, (state === "open" ? 1.5 : 4) * pixel];
+  pen.stroke();
+  pen.setLineDash([]);
 }
 
 /** @type {(pen: CanvasRenderingContext2D, entity: Entity, pixel: number) => void} */

@@ -41,6 +41,9 @@ export const SHAPES = {
  */
 export const heightOf = ({ radius, state }) => radius * (state === "dead" ? 0.5 : 4);
 
+/** @param {Entity} prop */
+export const isCrate = ({ state, maxHealth }) => (state === "" || state === "burning") && maxHealth === 0;
+
 export class Figures {
   /** @type {number[]} */
   body = [];
@@ -63,10 +66,12 @@ export class Figures {
       Math.max(entity.radius, 2 * this.#pixel),
     ];
     if (kind === "prop") {
+      // A door or a barricade need not be square, and the ground shows it as it is.
+      if (!isCrate(entity)) return;
       this.#add("box", [x, y, z], 0, [radius, 2 * radius, 0], state === "burning" ? FIRE : PROP);
     } else if (kind === "projectile") {
       this.#add("body", [x, y, z], facing, [radius, radius, 0], SHOT);
-    } else if (kind !== "ward") {
+    } else if (kind !== "ward" && kind !== "area") {
       const colour = kind === "enemy" ? stateColour(state) : PLAYER;
       this.#add("body", [x, y, z], facing, [radius, heightOf({ radius, state }), 0.3], colour);
     }

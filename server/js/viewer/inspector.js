@@ -52,6 +52,11 @@ export class Inspector {
     this.#show((this.enemy = enemy));
   }
 
+  /** One that was gone may be there at the tick to which a recording has leapt. */
+  lookAgain() {
+    this.#showGone(false);
+  }
+
   dismiss() {
     this.#choices++;
     [this.enemy, this.following, part("inspector").hidden] = [undefined, false, true];
@@ -98,6 +103,7 @@ export class Inspector {
         reading("sight", `${figure(sight.range)} m, ${figure(sight.fov_deg)}°`),
         enemy.at[2] !== undefined && reading("height", `${figure(enemy.at[2], 1)} m`),
         reading("target", target ? `#${target.who}, ${memory}` : "none"),
+        ...circumstances(enemy).map(([term, value]) => reading(term, value)),
       ),
     ]);
     fill("machine", [drawMachine(enemy)]);
@@ -120,17 +126,33 @@ export class Inspector {
   }
 }
 
+/**
+ * Those of its statuses, counters, threats, summoner and last failure that it has.
+ * @param {Enemy} enemy
+ */
+function circumstances({ statuses, counters, threat, summoner, failure }) {
+  const borne = statuses.map(({ status, stacks, seconds }) => `${status}${stacks > 1 ? ` ×${stacks}` : ""}${seconds === null ? "" : ` ${figure(seconds, 1)} s`}`);
+  const readings = [
+    ["statuses", borne.join(", ")],
+    ...Object.entries(counters).map(([name, value]) => [name, figure(value, value % 1 ? 1 : 0)]),
+    ["threat", threat.slice(0, 3).map(([who, amount]) => `#${who} ${figure(amount)}`).join(", ")],
+    ["summoner", summoner ? `#${summoner}` : ""],
+    ["last failure", failure ? `${leafOf(failure.state)}: ${failure.reason}` : ""],
+  ];
+  return readings.filter(([, value]) => value !== "");
+}
+
 /** @type {(items: HTMLElement[], words: string) => HTMLElement[]} */
 const orNone = (items, words) => (items.length > 0 ? items : [html("small", {}, words)]);
 
 /** @param {Enemy["rules"][number]} reading */
-function rule({ rule, to, verdict, facts }) {
+function rule({ rule, to, then, verdict, facts }) {
   const once = new Map(facts.map((fact) => [fact.fact, valueOf(fact)]));
   const values = [...once].flatMap(([name, value]) => [`${name} `, html("b", {}, value), " "]);
   return html(
     "li",
     { class: verdict },
-    html("p", {}, html("code", {}, rule), html("span", {}, `→ ${leafOf(to)}`)),
+    html("p", {}, html("code", {}, rule), html("span", {}, `→ ${leafOf(to)}${then ? ` / ${then}` : ""}`)),
     html("p", {}, html("small", {}, ...values), html("small", {}, verdict.replaceAll("_", " "))),
   );
 }

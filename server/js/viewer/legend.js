@@ -2,6 +2,7 @@
 
 import { fill, html } from "./dom.js";
 import { GROUNDS } from "./ground.js";
+import { AREA, STATUS, TELEGRAPH } from "./palette.js";
 import { ACCENT, FIRE, GROUND_COLOURS, MARK, PLAYER, PROP, SHOT, WARD } from "./palette.js";
 import {
   LEVEL_COLOURS,
@@ -27,6 +28,9 @@ const THINGS = [
   ["projectile", "shot", SHOT, "line"],
   ["prop", "prop", PROP, "square"],
   ["ward", "ward", WARD, "ring"],
+  ["area", "area with effects", AREA, "disc"],
+  ["telegraph", "about to be struck", TELEGRAPH, "disc"],
+  ["status", "has a status", STATUS, "ring"],
   ["fire", "fire", FIRE, "square"],
   ["wounds", "health left", "#5fdc9a", "line"],
   ["windup", "winds up a blow", MARK, "ring"],

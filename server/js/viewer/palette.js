@@ -131,3 +131,7 @@ export function surfaceColour({ tile, z }, { low, high } = { low: z, high: z }) 
   const share = Math.min(Math.max((z - low) / Math.max(high - low, LEAST_RANGE_M), 0), 1);
   return (LEVEL_CHANNELS.get(tile.ground) ?? []).map((part) => part * (0.62 + 0.75 * share));
 }
+
+export const TELEGRAPH = "#ff7a45";
+export const AREA = "#a3e635";
+export const STATUS = "#7dd3fc";

@@ -92,8 +92,7 @@ export class Status {
     const { start, end } = recording;
     const [now, length] = [status.tick, end].map((tick) => clock((tick * budget_ms) / 1000));
     fill("source", [
-      new Text("recording"),
-      html("progress", { max: end - start, value: status.tick - start }),
+      new Text("recording "),
       html("b", { title: `Ticks ${figure(start)} to ${figure(end)}` }, `${now} / ${length}`),
     ]);
   }
@@ -111,7 +110,7 @@ function trouble(vitals) {
   const { speed, thinned } = vitals.tempo;
   if (hasEnded(vitals)) return "The recording has ended";
   if (speed === 0) return "Paused";
-  if (speed < 1) return `Overloaded: time runs at ${figure(speed * 100)}%`;
+  if (speed < vitals.playback_speed * 0.999) return `Overloaded: time runs at ${figure(speed * 100)}%`;
   return thinned ? "Ticks are late: far entities are sent less" : "";
 }
 

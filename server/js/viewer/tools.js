@@ -54,8 +54,6 @@ export class Tools {
    * @type {Promise<unknown>}
    */
   #turn = Promise.resolve();
-  /** The tick to which a recording is being run. */
-  #goal = 0;
 
   /**
    * @param {Api} api
@@ -147,20 +145,6 @@ export class Tools {
   }
 
   /**
-   * Steps a recording until this tick is the next, unless the user takes over.
-   * @param {number} tick
-   */
-  async runTo(tick) {
-    this.#goal = tick;
-    this.tell(`Going to tick ${figure(tick)}.`);
-    let now = (await this.#api.post("api/pause")).tick;
-    for (let before = -1; before < now && now < this.#goal;)
-      [before, now] = [now, (await this.#api.post("api/step")).tick];
-    this.pick(this.tool);
-    this.#onChange();
-  }
-
-  /**
    * Shows why `work` failed, if it does.
    * @param {Promise<unknown>} work
    */
@@ -245,7 +229,6 @@ export class Tools {
 
   /** @param {"pause" | "resume" | "step"} verb */
   async #setPaused(verb) {
-    this.#goal = 0;
     await this.#api.post(`api/${verb}`);
     this.#showPaused(verb !== "resume");
     this.#onChange();

@@ -5,6 +5,7 @@ import { drawCrowd, drawLabels } from "./crowd.js";
 import { Dashboard } from "./dashboard.js";
 import { part, press, sharpen } from "./dom.js";
 import { Duel } from "./duel.js";
+import { Encounter } from "./encounter.js";
 import { heightOf } from "./figures.js";
 import { Flames } from "./flames.js";
 import { listen, onKey } from "./gestures.js";
@@ -22,6 +23,7 @@ import { Search } from "./search.js";
 import { Sparks } from "./sparks.js";
 import { Stage } from "./stage.js";
 import { Status } from "./status.js";
+import { Timeline } from "./timeline.js";
 import { Tools } from "./tools.js";
 import { Work } from "./work.js";
 
@@ -50,6 +52,7 @@ export class Viewer {
   /** @type {{area: Area, z?: number} | undefined} */
   #draft;
   #duel;
+  #encounter;
   /** What draws a flat map. A 3D level has a `stage`. */
   #flat;
   #work;
@@ -79,6 +82,7 @@ export class Viewer {
     this.scope = new Scope(client, api, camera, ground);
     this.inspector = new Inspector(api, client.tickRate);
     this.#duel = new Duel(client, this.sparks);
+    this.#encounter = new Encounter(client, this.sparks);
     this.player = new Player(() => this.#duel.strike());
     if (ground instanceof Level) {
       this.stage = new Stage(api, ground, camera, {
@@ -93,13 +97,21 @@ export class Viewer {
       (layer) => this.#work.show(layer),
       (who) => this.visit(who),
     );
+    const refresh = () => [this.status, this.inspector].forEach(({ hurry }) => hurry());
     /** @type {Tools} */
-    this.tools = new Tools(api, ground, camera, () =>
-      [this.status, this.inspector].forEach(({ hurry }) => hurry()),
-    );
+    this.tools = new Tools(api, ground, camera, refresh);
+    /** @type {Timeline} */
+    this.timeline = new Timeline(api, {
+      chosen: () => this.inspector.enemy?.who,
+      attempt: (work) => this.tools.attempt(work),
+      onMove: () => {
+        this.inspector.lookAgain();
+        refresh();
+      },
+    });
     /** @type {Status} */
     this.status = new Status(api, client, {
-      onVitals: (vitals) => [dashboard, this.tools].forEach((panel) => panel.show(vitals)),
+      onVitals: (vitals) => [dashboard, this.tools, this.timeline].forEach((panel) => panel.show(vitals)),
       onStale: () => this.tools.showStale(),
       onDenial,
       onRestart,
@@ -212,6 +224,7 @@ export class Viewer {
     this.#legend.show(close ? new Set(enemies.map(({ state }) => state)) : density.states, [
       ...new Set(shown.map(({ kind }) => kind)),
       ...this.sparks.kinds,
+      ...this.#encounter.things(shown),
       ...(this.stage?.things ?? []),
       ...ground.materials(area, close),
       ...Object.entries(present).flatMap(([thing, isThere]) => (isThere ? thing : [])),
@@ -313,8 +326,10 @@ export class Viewer {
       if (!scope.close) scope.density.draw(pen, camera);
     });
     if (enemy && pose) drawPath(pen, camera, enemy, pose);
+    this.#encounter.drawGround(pen, camera, shown);
     if (!stage) camera.inMetres(pen, () => drawCrowd(pen, camera, shown));
     const uncovered = stage?.drawCrowd(pen, shown) ?? shown;
+    this.#encounter.drawStatuses(pen, camera, uncovered);
     this.sparks.draw(pen, camera);
     this.#drawDraft(pen);
     if (!scope.close) drawWork();

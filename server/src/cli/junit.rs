@@ -9,6 +9,8 @@ pub struct Suite {
 pub struct Case {
     pub name: String,
     pub seconds: f64,
+    /// How many of its runs passed, and how many there were.
+    pub passes: (u32, u32),
     pub verdict: Verdict,
 }
 
@@ -30,7 +32,7 @@ pub fn xml(suites: &[Suite]) -> String {
     for Suite { file, cases } in suites {
         let file = escaped(file);
         xml += &format!("  <testsuite name=\"{file}\" {}>\n", self::totals(cases.iter()));
-        for Case { name, seconds, verdict } in cases {
+        for Case { name, seconds, verdict, .. } in cases {
             let inside = match verdict {
                 Verdict::Passed => String::new(),
                 Verdict::Failed { summary, details } => {
@@ -64,7 +66,7 @@ fn totals<'a>(cases: impl Iterator<Item = &'a Case>) -> String {
 }
 
 /// XML cannot hold most control characters in any form.
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let forbidden = |c: char| (c.is_control() && c != '\n') || matches!(c, '\u{fffe}' | '\u{ffff}');
     let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     text.replace('"', "&quot;").replace(forbidden, " ")

@@ -12,6 +12,7 @@ mod lines;
 mod path;
 mod picture;
 mod playback;
+mod playtest;
 mod replay;
 mod run;
 mod schema;
@@ -45,6 +46,7 @@ enum Command {
     Init(init::Args),
     Check(check::Args),
     Test(test::Args),
+    Playtest(playtest::Args),
     Graph(graph::Args),
     Schema(schema::Args),
     Path(path::Args),
@@ -73,6 +75,7 @@ pub fn main_from(args: impl IntoIterator<Item = OsString>, registry: &Registry) 
         Command::Init(args) => init::run(args, registry),
         Command::Check(args) => check::run(args, registry),
         Command::Test(args) => test::run(args, registry),
+        Command::Playtest(args) => playtest::run(args, registry),
         Command::Graph(args) => graph::run(args, registry),
         Command::Schema(args) => schema::run(args, registry),
         Command::Path(args) => path::run(args),

@@ -125,9 +125,12 @@ impl Painter<'_> {
             inks: (0..size.y).flat_map(row).collect(),
         };
 
-        let Outlines { routes, territories, player_areas, links } =
+        let Outlines { routes, territories, triggers, player_areas, links } =
             Outlines::on_floor(self.world, floor);
-        territories.into_iter().for_each(|area| picture.frame(area, PaletteIndex::Territory));
+        territories
+            .into_iter()
+            .chain(triggers)
+            .for_each(|area| picture.frame(area, PaletteIndex::Territory));
         player_areas.into_iter().for_each(|area| picture.frame(area, PaletteIndex::Player));
         routes.iter().for_each(|route| picture.ring(route, PaletteIndex::Route));
         for ends in links {

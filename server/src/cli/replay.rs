@@ -35,7 +35,7 @@ pub struct Args {
     /// Run nothing, and write the stored events here as JSON Lines. It works under any rules.
     #[arg(long, value_name = "FILE", conflicts_with = "serve")]
     events: Option<PathBuf>,
-    /// Play it in real time, for the viewer and for observers.
+    /// Serve it, paused, to the viewer and to observers.
     #[arg(long)]
     serve: bool,
     #[command(flatten, next_help_heading = "With --serve")]
@@ -76,6 +76,8 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
         if !pool.install(|| playback.seek(from))? {
             bail!("{archive} ends before tick {}", playback.sim.tick());
         }
+        // The server runs one tick, so that there is something to see.
+        pool.install(|| playback.go_to(Tick(from.0.saturating_sub(1))))?;
         return serve::play(playback, args.addresses, args.threads);
     }
     ensure!(playback.damage.is_empty(), "{archive} is damaged; --from starts after the damage");

@@ -146,6 +146,6 @@ pub(super) fn play(
     addresses: Addresses,
     threads: Option<NonZeroUsize>,
 ) -> anyhow::Result<ExitCode> {
-    let loading = LoadingServer::bind(Options { threads, ..addresses.options()? })?;
+    let loading = LoadingServer::bind(Options { threads, paused: true, ..addresses.options()? })?;
     until_stopped(None, || Ok(loading.start(WorldOrigin::Replay(Box::new(playback)))?))
 }

@@ -87,7 +87,7 @@ fn run_file(path: &Path, filter: &str, registry: &Registry) -> Suite {
         }
         Err(problems) => {
             let verdict = Verdict::Broken { details: problems.to_string() };
-            vec![Case { name: "the file loads".into(), seconds: 0.0, verdict }]
+            vec![Case { name: "the file loads".into(), seconds: 0.0, passes: (0, 0), verdict }]
         }
     };
     Suite { file: path.display().to_string(), cases }
@@ -95,7 +95,8 @@ fn run_file(path: &Path, filter: &str, registry: &Registry) -> Suite {
 
 fn run_scenario(scenario: &Scenario) -> Case {
     let started = Instant::now();
-    let verdict = scenario.run().map_or_else(
+    let (passed, runs, result) = scenario.tally();
+    let verdict = result.map_or_else(
         |failure| {
             let problem = &failure.problem;
             let summary = format!("{}:{}: {}", problem.file, problem.line, problem.message);
@@ -103,13 +104,22 @@ fn run_scenario(scenario: &Scenario) -> Case {
         },
         |()| Verdict::Passed,
     );
-    Case { name: scenario.name().into(), seconds: started.elapsed().as_secs_f64(), verdict }
+    Case {
+        name: scenario.name().into(),
+        seconds: started.elapsed().as_secs_f64(),
+        passes: (passed, runs),
+        verdict,
+    }
 }
 
 fn show(suites: &[Suite]) -> std::io::Result<()> {
     for Suite { file, cases } in suites.iter().filter(|suite| !suite.cases.is_empty()) {
         print(file)?;
-        for Case { name, verdict, .. } in cases {
+        for Case { name, verdict, passes: (passed, runs), .. } in cases {
+            let name = match runs {
+                0 | 1 => name.clone(),
+                _ => format!("{name} ({passed} of {runs} runs pass, {}%)", passed * 100 / runs),
+            };
             match verdict {
                 Verdict::Passed => print(format_args!("  ok      {name}"))?,
                 Verdict::Failed { details, .. } | Verdict::Broken { details } => {

@@ -16,6 +16,7 @@ use crate::base::health::Health;
 use crate::net::event_reader::EventReader;
 use crate::net::seats::Seats;
 use crate::net::turns::Turns;
+use crate::store::Archive;
 use crate::telemetry::{StorageMetrics, Telemetry};
 use crate::tick;
 use crate::tick::feed::Subscriber;
@@ -65,6 +66,8 @@ pub(crate) struct ServerContext {
     pub storage_metrics: StorageMetrics,
     /// The ticks of the stored world that it plays, if it does. It then takes no commands.
     pub recording: Option<Range<Tick>>,
+    /// That world. Its events are read by one request at a time.
+    pub archive: Option<Arc<tokio::sync::Mutex<Archive>>>,
     pub access: Access,
     pub certificate: Arc<Certificate>,
     pub limits: Limits,

@@ -139,6 +139,7 @@ impl LoadingServer {
         let ((outputs, feed, subscriber), recorder) = (Feed::new(rewind_ticks), telemetry.clone());
         thread::Builder::new().name("throng-feed".into()).spawn(move || feed.run(&recorder))?;
         let recording = prepared.playback().map(|playback| playback.ticks());
+        let archive = prepared.playback().map(|playback| Arc::new(playback.archive().into()));
         prepared.playback().into_iter().for_each(|playback| telemetry.recall(playback));
         let (tick, finished) =
             tick::start(prepared, &options, outputs, telemetry.clone(), health.clone())?;
@@ -151,6 +152,7 @@ impl LoadingServer {
             history: EventReader::new(stored.event_log),
             storage_metrics: StorageMetrics::new(&telemetry.metrics, stored.stats),
             recording,
+            archive,
             telemetry,
             health,
             access: Access {

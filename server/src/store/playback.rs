@@ -152,6 +152,21 @@ impl Playback {
         }
     }
 
+    /// Goes back or on, until a tick is the next. It stops at the first tick, or at the end.
+    pub(crate) fn go_to(&mut self, tick: Tick) -> anyhow::Result<()> {
+        let (archive, now) = (self.archive(), self.sim.tick());
+        let starts = |until| archive.keyframes(until).map(|(_, keyframe)| keyframe.head.ticks[0]);
+        let tick = tick.max(starts(Tick(u64::MAX)).next().unwrap_or(tick));
+        if tick < now || starts(tick).any(|start| start > now) {
+            *self = Playback::before(&archive, tick, self.world.registry(), Some(&self.world))?;
+        }
+        self.seek(tick).map(drop)
+    }
+
+    pub(crate) fn archive(&self) -> Archive {
+        self.walk.archive.clone()
+    }
+
     /// The ticks that its archive holds, as far as that can be read.
     pub(crate) fn ticks(&self) -> Range<Tick> {
         let (mut walk, now) = (self.walk.archive.walk(), self.sim.tick());

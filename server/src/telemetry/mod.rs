@@ -78,6 +78,8 @@ impl Telemetry {
     /// Learns the transitions that came before the tick from which a recording is played.
     pub(crate) fn recall(&self, playback: &Playback) {
         let mut histories = self.histories.lock().unwrap();
+        *histories = TransitionHistories::new(playback.world.tick_rate());
+        *self.recent.lock().unwrap() = Recent::new(playback.world.tick_rate());
         let ticks = RECALLED_S * u64::from(playback.world.tick_rate());
         playback.past_events(ticks, |event| _ = histories.record(event.tick, &[event]));
     }

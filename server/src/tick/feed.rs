@@ -26,6 +26,8 @@ pub(crate) struct Output {
     pub trace: Option<TickTrace>,
     /// Left out while the feed is behind.
     pub view: Option<View>,
+    /// Whether a recording has leapt to it, so that it does not follow on from the last.
+    pub is_leap: bool,
 }
 
 pub(crate) struct View {
@@ -43,6 +45,8 @@ pub(crate) struct Publication {
     /// Who has each name that a follower follows.
     pub followed: HashMap<String, EntityId>,
     events: Vec<Arc<EventBatch>>,
+    /// How often a recording has leapt. No session outlasts that.
+    pub leaps: u64,
 }
 
 impl Publication {
@@ -64,6 +68,7 @@ pub(crate) struct Feed {
     frames: VecDeque<Arc<QuantisedFrame>>,
     log: VecDeque<Arc<EventBatch>>,
     log_bytes: usize,
+    leaps: u64,
 }
 
 impl Feed {
@@ -73,7 +78,16 @@ impl Feed {
         let (quantiser, frames, log) = Default::default();
         (
             sender,
-            Feed { outputs, publisher, quantiser, rewind_ticks, frames, log, log_bytes: 0 },
+            Feed {
+                outputs,
+                publisher,
+                quantiser,
+                rewind_ticks,
+                frames,
+                log,
+                log_bytes: 0,
+                leaps: 0,
+            },
             subscriber,
         )
     }
@@ -89,8 +103,16 @@ impl Feed {
         }
     }
 
-    fn publish(&mut self, Output { tick, events, trace, view }: Output, telemetry: &Telemetry) {
+    fn publish(
+        &mut self,
+        Output { tick, events, trace, view, is_leap }: Output,
+        telemetry: &Telemetry,
+    ) {
         let _span = tracing::debug_span!("publish", tick = tick.0).entered();
+        if is_leap {
+            (self.quantiser, self.frames, self.log, self.log_bytes) = Default::default();
+            self.leaps += 1;
+        }
         if let Some(trace) = trace {
             telemetry.record(trace, &events);
             self.log(EventBatch::new(tick, &events));
@@ -102,7 +124,12 @@ impl Feed {
         self.frames.push_back(self.quantiser.build(frame));
         let (frames, events) =
             (self.frames.iter().cloned().collect(), self.log.iter().cloned().collect());
-        self.publisher.send_replace(Arc::new(Publication { frames, followed, events }));
+        self.publisher.send_replace(Arc::new(Publication {
+            frames,
+            followed,
+            events,
+            leaps: self.leaps,
+        }));
     }
 
     fn log(&mut self, batch: EventBatch) {

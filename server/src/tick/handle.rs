@@ -25,11 +25,21 @@ pub(crate) enum ViewRequest {
 }
 
 pub(super) enum Request {
-    Apply { batch: Batch, durably: bool, reply: oneshot::Sender<Result<Applied, CommandError>> },
+    Apply {
+        batch: Batch,
+        durably: bool,
+        reply: oneshot::Sender<Result<Applied, CommandError>>,
+    },
     Query(Box<dyn FnOnce(&Sim) + Send>),
-    Focus { client: u64, focus: Option<ViewRequest> },
+    Focus {
+        client: u64,
+        focus: Option<ViewRequest>,
+    },
     Step(oneshot::Sender<Tick>),
     Pause(bool, oneshot::Sender<Tick>),
+    /// These two are for a recording.
+    Seek(Tick, oneshot::Sender<Result<Tick, CommandError>>),
+    Speed(f32),
 }
 
 /// What the tick thread tells of itself, and is told, without a lock.
@@ -42,6 +52,8 @@ pub(crate) struct Gauges {
     /// With those that slipped.
     pub late_ticks: AtomicU64,
     speed_bits: AtomicU32,
+    /// The speed at which a recording is to be played, in thousandths.
+    pub playback_speed: AtomicU32,
     thinned: AtomicBool,
     pub(super) stopping: AtomicBool,
 }
@@ -160,6 +172,17 @@ impl RequestPermit<'_> {
         let (reply, answer) = oneshot::channel();
         self.send(Request::Pause(paused, reply));
         answer.await.or(Err(CommandError::Stopped))
+    }
+
+    /// Pauses a recording with this tick as the next, or as near to that as it holds.
+    pub async fn seek(self, tick: Tick) -> Result<Tick, CommandError> {
+        let (reply, answer) = oneshot::channel();
+        self.send(Request::Seek(tick, reply));
+        answer.await.unwrap_or(Err(CommandError::Stopped))
+    }
+
+    pub fn set_speed(self, speed: f32) {
+        self.send(Request::Speed(speed));
     }
 
     pub async fn step(self) -> Result<Tick, CommandError> {

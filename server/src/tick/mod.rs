@@ -26,11 +26,11 @@ use overload::Overload;
 pub(crate) use quota::{Quota, read_batch};
 use schedule::TickSchedule;
 
-use crate::Options;
 use crate::base::health::Health;
 use crate::store::Playback;
 use crate::telemetry::{Telemetry, TickTrace};
 use crate::tick::feed::{Output, View};
+use crate::{CommandError, Options};
 
 const MAX_WAITING_REQUESTS: usize = 256;
 const MAX_WAITING_INPUTS: usize = 32_768;
@@ -44,6 +44,11 @@ struct Ticker {
     schedule: TickSchedule,
     overload: Overload,
     paused: bool,
+    /// The length of a tick at full speed, and the speed at which a recording is played.
+    period: Duration,
+    speed: f32,
+    /// Whether the next tick does not follow on from the last.
+    has_leapt: bool,
     /// The last tick, for as long as no command has changed the world since.
     untouched: Option<Tick>,
     /// What requests have taken since the last tick.
@@ -106,7 +111,10 @@ pub(crate) fn start(
     let (input_sender, inputs) = sync_channel(MAX_WAITING_INPUTS);
     let schedule = TickSchedule::new(tick_rate, Instant::now());
     gauges.set_tempo(if options.paused { Tempo::PAUSED } else { Tempo::FULL });
-    let ticker = Ticker {
+    let mut ticker = Ticker {
+        period: schedule.period,
+        speed: 1.0,
+        has_leapt: false,
         driver,
         overload: Overload::new(schedule.period, schedule.due),
         schedule,
@@ -127,6 +135,11 @@ pub(crate) fn start(
     };
     ticker.health.beat(ticker.schedule.period);
     ticker.take_stock();
+    gauges.playback_speed.store(1000, Relaxed);
+    // So that there is something to see.
+    if matches!(ticker.driver, SimDriver::Replay(_)) && ticker.can_step() {
+        ticker.step();
+    }
     let (finish, finished) = oneshot::channel();
     let run = || drop(finish.send(ticker.run()));
     let thread = thread::Builder::new().name("throng-tick".into()).spawn(run)?.thread().clone();
@@ -196,7 +209,9 @@ impl Ticker {
         self.gauges.late_ticks.fetch_add(u64::from(slipped) + u64::from(!on_time), Relaxed);
         metrics.overruns.inc_by((!on_time).into());
         metrics.slipped.inc_by((self.schedule.period * slipped).as_secs_f64());
-        self.gauges.set_tempo(self.overload.note(now, on_time, slipped > 0));
+        let mut tempo = self.overload.note(now, on_time, slipped > 0);
+        tempo.speed *= self.speed;
+        self.gauges.set_tempo(tempo);
     }
 
     /// The time spent paused is not owed.
@@ -250,7 +265,32 @@ impl Ticker {
                 self.tend();
             }
             Request::Pause(paused, reply) => _ = reply.send(self.set_paused(paused)),
+            Request::Seek(tick, reply) => _ = reply.send(self.seek(tick)),
+            Request::Speed(speed) => {
+                (self.speed, self.schedule.period) = (speed, self.period.div_f32(speed));
+                self.gauges.playback_speed.store((speed * 1000.0).round() as u32, Relaxed);
+                self.schedule.due = Instant::now();
+                self.overload = Overload::new(self.schedule.period, self.schedule.due);
+            }
         }
+    }
+
+    /// It runs the tick before, so that clients have that to look at.
+    fn seek(&mut self, tick: Tick) -> Result<Tick, CommandError> {
+        self.set_paused(true);
+        let SimDriver::Replay(playback) = &mut self.driver else {
+            return Err(CommandError::Refused("only a recording can go to another tick".into()));
+        };
+        if tick != playback.sim.tick() {
+            let gone = self.pool.install(|| playback.go_to(Tick(tick.0.saturating_sub(1))));
+            gone.map_err(|cause| CommandError::Storage(format!("{cause:#}")))?;
+            self.telemetry.recall(playback);
+            self.has_leapt = true;
+            if self.can_step() {
+                self.step();
+            }
+        }
+        Ok(self.driver.sim().tick())
     }
 
     fn step(&mut self) -> Tick {
@@ -278,7 +318,12 @@ impl Ticker {
         trace.lap("frame");
         trace.late = !self.paused && Instant::now() > self.schedule.due + self.schedule.period;
         self.untouched = Some(tick);
-        if self.outputs.try_send(Output { tick, events, trace: Some(trace), view }).is_err() {
+        let is_leap = std::mem::take(&mut self.has_leapt);
+        if self
+            .outputs
+            .try_send(Output { tick, events, trace: Some(trace), view, is_leap })
+            .is_err()
+        {
             tracing::warn!(%tick, "the feed is too far behind, so clients will be dropped");
         }
         tick
@@ -291,8 +336,13 @@ impl Ticker {
             && Arc::strong_count(&self.waiting_frames) <= MAX_WAITING_FRAMES
         {
             let view = Some(self.view());
-            let _ =
-                self.outputs.try_send(Output { tick, events: Arc::default(), trace: None, view });
+            let _ = self.outputs.try_send(Output {
+                tick,
+                events: Arc::default(),
+                trace: None,
+                view,
+                is_leap: false,
+            });
         }
     }
 

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use throng_protocol::{Area, Heights, NameId, Names};
+use throng_protocol::{Area, Heights, NameId, Names, Position};
 
 use crate::base::keys::{Diagnostic, Located};
 use crate::base::time::Ticks;
 use crate::behaviour::action::ConfiguredAction;
 use crate::behaviour::decide::{Brain, Facts};
-use crate::rules::archetype::{ArchetypeId, ArchetypeStats};
+use crate::rules::archetype::{ArchetypeId, ArchetypeStats, Form};
+use crate::rules::encounter::Catalog;
 use crate::rules::faction::Factions;
 use crate::rules::machine::Chart;
-use crate::space::map::Map;
+use crate::space::map::{Breach, Map};
 use crate::space::nav::Profile;
 
 #[derive(Clone)]
@@ -21,6 +22,11 @@ pub(crate) struct Ruleset {
     pub fixed_states: FixedStates,
     pub factions: Factions,
     pub facts: Arc<Facts>,
+    pub catalog: Arc<Catalog>,
+    /// Whether healing is a threat to any archetype.
+    pub minds_healing: bool,
+    /// Each with where it stands, if its file says.
+    pub directors: Vec<(ArchetypeId, Option<Position>)>,
     /// One of each for each archetype.
     pub stats: Vec<ArchetypeStats>,
     pub brains: Vec<Brain>,
@@ -37,6 +43,8 @@ pub(crate) struct FixedStates {
     pub crouching: NameId,
     pub dead: NameId,
     pub burning: NameId,
+    /// In the order of their codes.
+    pub doors: [NameId; 3],
 }
 
 /// An area that keeps itself stocked with enemies.
@@ -57,8 +65,10 @@ pub(crate) struct Territory {
 impl Ruleset {
     /// Every name that it holds, some of them several times.
     pub fn used_names(&self) -> impl Iterator<Item = NameId> {
-        let FixedStates { standing, crouching, dead, burning } = self.fixed_states;
+        let FixedStates { standing, crouching, dead, burning, doors } = self.fixed_states;
         ([standing, crouching, dead, burning].into_iter())
+            .chain(doors)
+            .chain(self.facts.slots.values().copied())
             .chain(self.facts.declared.iter().map(|fact| fact.key))
             .chain(self.stats.iter().map(|stats| stats.name))
             .chain(self.brains.iter().flat_map(Brain::names))
@@ -72,10 +82,30 @@ impl Ruleset {
         found.ok_or_else(|| Diagnostic::unknown("archetype", name, all))
     }
 
+    /// The same, unless it is a director.
+    pub fn spawnable(&self, name: &str) -> Result<ArchetypeId, Diagnostic> {
+        let archetype = self.archetype(name)?;
+        match self.stats[archetype.index()].form {
+            Form::Director => {
+                Err("a director is there from the start, and cannot be spawned".into())
+            }
+            _ => Ok(archetype),
+        }
+    }
+
     /// How an archetype moves on a map.
     pub fn profile(&self, archetype: ArchetypeId, map: &Map) -> Profile {
         let stats = &self.stats[archetype.index()];
+        let breach = match stats.traits.breaks {
+            0.0 => Breach { doors: stats.traits.doors, ..Breach::NONE },
+            per_s => Breach {
+                doors: stats.traits.doors,
+                metres_per_point: stats.run_speed.max(0.1) / per_s,
+                spares: self.factions.allies(stats.faction).bits(),
+            },
+        };
         Profile {
+            breach,
             height: map.tallness(stats.height),
             links: map.link_access(self.names.get(stats.name), stats.medium, &stats.links),
             ..Profile::new(stats.radius, stats.medium, stats.fire_fear)

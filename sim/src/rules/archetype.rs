@@ -6,7 +6,9 @@ use throng_protocol::{LinkKind, NameId};
 
 use crate::base::time::Ticks;
 use crate::rules::faction::Faction;
-use crate::space::map::{Hull, Map, Medium};
+use crate::rules::key::{Effects, Key};
+use crate::rules::resistance::Resistances;
+use crate::space::map::{DoorSkill, Hull, Map, Medium};
 
 /// An archetype's place in the rules. A reload may change it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +61,48 @@ pub(crate) struct ArchetypeStats {
     pub pursues: bool,
     pub max_attackers: Option<u32>,
     pub corpse: Ticks,
+    pub form: Form,
+    pub traits: Box<Traits>,
+}
+
+/// What an archetype's members are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Form {
+    Body,
+    /// A disc of ground, with its radius.
+    Area(f32),
+    /// A machine alone, which no client sees.
+    Director,
+}
+
+/// The part that an archetype plays in an encounter. A usual tick reads none of it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Traits {
+    /// Its own name is one of them.
+    pub tags: Vec<Key>,
+    pub resistances: Resistances,
+    pub immunities: Vec<Key>,
+    /// Whether its file names its faction, so that it does not take its summoner's.
+    pub has_own_faction: bool,
+    pub lifetime: Option<Ticks>,
+    pub doors: DoorSkill,
+    /// The damage that it does each second to a prop in its way.
+    pub breaks: f32,
+    pub auras: Effects,
+    pub every: Vec<(Ticks, Effects)>,
+    pub on_spawn: Effects,
+    pub on_hurt: Effects,
+    pub on_hit: Effects,
+    pub on_kill: Effects,
+    pub on_death: Effects,
+    pub on_expire: Effects,
+}
+
+impl Traits {
+    /// Whether its paths may lead through doors or props.
+    pub fn breaches(&self) -> bool {
+        self.doors != DoorSkill::None || self.breaks > 0.0
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +114,8 @@ pub(crate) struct Sight {
     /// Whether it skips the cone for a target that it already sees.
     pub tracks: bool,
     pub gradual: Option<GradualAwareness>,
+    /// Whether it always knows where the nearest hostile player or target is.
+    pub knows: bool,
 }
 
 /// Awareness that builds as a Gaussian of distance and angle.
@@ -82,11 +128,17 @@ pub(crate) struct GradualAwareness {
     pub sigma_rad: f32,
 }
 
-/// How targets are ranked. Both are in metres of nearness.
+/// How targets are ranked.
 #[derive(Clone, Debug)]
 pub(crate) struct ThreatWeights {
+    /// These two are in metres of nearness.
     pub per_damage_percent: f32,
     pub margin: f32,
+    /// If it ranks by damage alone: how many times its target's threat another needs.
+    pub overtake: Option<f32>,
+    /// The threat of each point by which one of its attackers is healed.
+    pub per_healing: f32,
+    pub half_life_s: Option<f32>,
 }
 
 /// Aggression and fear, in points from 0 to 100.
@@ -141,6 +193,20 @@ impl ArchetypeStats {
     #[inline(always)]
     pub fn hull(&self) -> Hull {
         Hull { medium: self.medium, radius: self.radius, height: self.height }
+    }
+
+    #[inline(always)]
+    pub fn has_body(&self) -> bool {
+        matches!(self.form, Form::Body)
+    }
+
+    /// How far its groups of foes, allies and things reach, unless they say.
+    pub fn group_radius(&self) -> f32 {
+        match self.form {
+            Form::Body => self.sight.range,
+            Form::Area(radius) => radius,
+            Form::Director => f32::INFINITY,
+        }
     }
 
     #[inline]

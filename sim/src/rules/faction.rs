@@ -13,6 +13,10 @@ impl Faction {
     pub const PLAYERS: Faction = Faction(0);
     /// Of enemies, by default.
     pub const MONSTERS: Faction = Faction(1);
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +41,11 @@ impl FactionSet {
     #[inline]
     pub fn add(&mut self, other: FactionSet) {
         self.0 |= other.0;
+    }
+
+    /// A bit for each faction, by its index.
+    pub fn bits(self) -> u64 {
+        self.0
     }
 
     fn set(&mut self, faction: Faction, member: bool) {

@@ -42,6 +42,7 @@ impl ScenarioView {
     /// Catches up with the world.
     pub fn look(&mut self) {
         self.frame = self.sim.frame(&[Watch::Everything]);
+        self.frame.entities.extend(self.sim.directors());
         self.frame.entities.sort_unstable_by_key(|entity| entity.id);
         let named = |entity: &Entity| Some((self.sim.name_of(entity.id)?.to_owned(), *entity));
         self.named.extend(self.frame.entities.iter().filter_map(named));
@@ -132,6 +133,9 @@ impl ScenarioView {
             Test::Target(name) => {
                 self.entity(name).is_some_and(|named| Some(named.id) == entity.target)
             }
+            Test::Has(status) => {
+                self.statuses(entity).split(' ').any(|word| word.split(':').next() == Some(status))
+            }
             Test::Ground(ground) => self.tile(entity).ground == *ground,
             Test::Burning(burning) => self.tile(entity).burning == *burning,
             Test::Event(happening) => {
@@ -162,6 +166,7 @@ impl ScenarioView {
                 "its target is {}",
                 entity.target.map_or("nobody".into(), |id| self.call(id))
             ),
+            Test::Has(_) => format!("its statuses are {}", quoted(self.statuses(entity))),
             Test::Ground(_) => format!("the ground is {}", self.tile(entity).ground.name()),
             Test::Burning(_) => format!("burning is {}", self.tile(entity).burning),
             Test::Event(happening) => {
@@ -176,6 +181,10 @@ impl ScenarioView {
 
     fn state(&self, entity: &Entity) -> &str {
         self.frame.names.get(entity.state)
+    }
+
+    fn statuses(&self, entity: &Entity) -> &str {
+        self.frame.names.get(entity.statuses)
     }
 
     fn tile(&self, entity: &Entity) -> Tile {

@@ -2,20 +2,27 @@
 
 use glam::Vec2;
 use serde_json::json;
-use throng_protocol::{Area, Ground, NameId, Position};
+use throng_protocol::{Area, DoorState, Ground, NameId, Position};
 
 use super::bounds::{Amount, Bounds};
 use super::known_names::{KnownNames, NameKind};
 use crate::base::keys::kind::{At, Flag, Kind, OneOf, Place, Rectangle, Text};
 use crate::base::keys::{Diagnostic, Located, Params, Span};
+use crate::rules::encounter::{Scope, Sort};
 use crate::rules::machine::{Condition, Guard};
 
 /// Each event, with the fields that `with` can ask of it.
-const EVENTS: [(&str, &[&str]); 14] = [
+const EVENTS: [(&str, &[&str]); 20] = [
     ("transition", &["from", "to", "why"]),
-    ("windup", &["target"]),
-    ("hit", &["target", "amount"]),
-    ("heal", &["target", "amount"]),
+    ("windup", &["target", "slot"]),
+    ("hit", &["target", "amount", "slot"]),
+    ("heal", &["target", "amount", "slot"]),
+    ("miss", &["slot"]),
+    ("cancel", &["slot"]),
+    ("cue", &["cue"]),
+    ("status", &["status", "stacks"]),
+    ("door", &["door"]),
+    ("refused", &[]),
     ("death", &["by"]),
     ("respawn", &[]),
     ("despawn", &[]),
@@ -51,6 +58,7 @@ pub(super) enum Test {
     Distance(Location, Bounds),
     Inside(Area),
     Target(String),
+    Has(String),
     Ground(Ground),
     Burning(bool),
     Event(EventPattern),
@@ -186,6 +194,18 @@ impl Tests<'_, '_> {
             read_name(params, known, "target", "The name of the target that it remembers.")
                 .map(Test::Target),
         );
+        let scope = Scope::of(params);
+        found.extend(
+            params
+                .list(
+                    "has",
+                    scope.name(&[Sort::Status]),
+                    64,
+                    "It has this status, or all of a list.",
+                )
+                .into_iter()
+                .map(Test::Has),
+        );
         for (key, measure, doc) in Measure::ALL {
             found.extend(
                 params.maybe(key, Amount, doc).map(|bounds| Test::Measure(measure, bounds)),
@@ -276,6 +296,31 @@ fn read_fields(
     }
     let why = with.maybe("why", Text, "The rule that fired, word for word.");
     fields.extend(why.map(|why| ("why", Field::Text(why))));
+    let scope = Scope::of(with);
+    let texts = [
+        (
+            "slot",
+            with.maybe(
+                "slot",
+                scope.name(&[Sort::Slot, Sort::State, Sort::Status]),
+                "The slot of the attack, or else its state or its status.",
+            ),
+        ),
+        ("status", with.maybe("status", scope.name(&[Sort::Status]), "Which status.")),
+        ("cue", with.maybe("cue", Text, "Which cue.")),
+        (
+            "door",
+            with.maybe(
+                "door",
+                OneOf(&DoorState::ALL.map(|door| (door.name(), door.name()))),
+                "How the door now stands.",
+            )
+            .map(String::from),
+        ),
+    ];
+    fields.extend(texts.into_iter().filter_map(|(key, text)| Some((key, Field::Text(text?)))));
+    let stacks = with.maybe("stacks", Amount, "How many stacks it now has; 0 if it has ended.");
+    fields.extend(stacks.map(|stacks| ("stacks", Field::Amount(stacks))));
     let kinds = OneOf(&[("partial", "partial"), ("full", "full")]);
     let kind = with.maybe("kind", kinds, "How much of a path was planned again.");
     fields.extend(kind.map(|kind| ("kind", Field::Text(kind.into()))));

@@ -36,6 +36,10 @@ impl<'a> KnownNames<'a> {
             parts: BTreeMap::new(),
             partial: !config.setup_is_whole,
         };
+        for &(archetype, _) in &config.rules.directors {
+            let name = config.rules.names.get(config.rules.stats[archetype.index()].name);
+            known.parts.insert(name.to_string(), NameKind::Enemy(archetype));
+        }
         for entry in &config.setup {
             match &entry.setup {
                 Setup::Command(command) => known.meet(command),
@@ -76,12 +80,15 @@ impl<'a> KnownNames<'a> {
                 brains[archetype.index()].machine.states.iter().map(|state| state.path).collect()
             }
             NameKind::Unknown => return Ok(()),
-            _ => vec![
+            _ => [
                 fixed_states.standing,
                 fixed_states.crouching,
                 fixed_states.dead,
                 fixed_states.burning,
-            ],
+            ]
+            .into_iter()
+            .chain(fixed_states.doors)
+            .collect::<Vec<_>>(),
         };
         let paths = paths.iter().map(|&path| &**names.get(path));
         let known = paths.clone().any(|known| known == path);

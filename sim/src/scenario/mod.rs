@@ -17,7 +17,7 @@ use expectation::Expectation;
 use known_names::KnownNames;
 use step::Step;
 
-use crate::base::keys::kind::{At, Text, Whole};
+use crate::base::keys::kind::{At, Percent, Text, Whole};
 use crate::base::keys::{Diagnostic, Loader, Located, Params, Problem, Problems, Reader, Sources};
 use crate::base::keys::{Span, Table};
 use crate::behaviour::action::Registry;
@@ -61,6 +61,8 @@ pub struct Scenario {
 struct ScenarioScript {
     name: String,
     runs: u32,
+    /// In percent.
+    pass_rate: f32,
     steps: Vec<Step>,
     always: Vec<Expectation>,
     never: Vec<Expectation>,
@@ -139,12 +141,27 @@ impl Scenario {
         &self.plot.name
     }
 
-    /// Plays it once for each of its `runs`, on the current rayon pool, and stops at the first
-    /// expectation that is not met.
+    /// Plays it once for each of its `runs`, on the current rayon pool. Unless enough of them pass,
+    /// the error is the first expectation that was not met.
     pub fn run(&self) -> Result<(), Box<Failure>> {
-        let seeds =
-            (0..self.plot.runs).map(|run| self.world.settings.seed.wrapping_add(run.into()));
-        { seeds }.try_for_each(|seed| run::play(self, seed))
+        self.tally().2
+    }
+
+    /// The same, with how many runs passed and how many there were.
+    pub fn tally(&self) -> (u32, u32, Result<(), Box<Failure>>) {
+        let (runs, pass_rate, first_seed) =
+            (self.plot.runs, self.plot.pass_rate, self.world.settings.seed);
+        let results = (0..runs).map(|run| run::play(self, first_seed.wrapping_add(run.into())));
+        let (mut passed, mut first) = (0, Ok(()));
+        for result in results {
+            passed += u32::from(result.is_ok());
+            first = first.and(result);
+        }
+        (
+            passed,
+            runs,
+            if passed as f32 * 100.0 >= pass_rate * runs as f32 { Ok(()) } else { first },
+        )
     }
 }
 
@@ -178,6 +195,8 @@ impl ScenarioScript {
             1,
             "How often it is played, each time with the next seed.",
         );
+        let pass_rate =
+            params.or("pass_rate", Percent, "100%", "The share of its runs that must pass.");
         let mut known = KnownNames::new(config);
         let doc = "Commands and expectations. Each starts when the one before has ended.";
         let errors = params.reader.error_count();
@@ -192,12 +211,15 @@ impl ScenarioScript {
         let never = expectations("never", "Claims that must not hold after any tick.");
 
         let watches = always.len() + never.len() > 0 && steps.iter().any(Step::takes_time);
+        if pass_rate == 0.0 {
+            params.refuse("pass_rate", "this scenario could never fail");
+        }
         if !watches && !steps.iter().any(Step::expects) && errors == params.reader.error_count() {
             let mend =
                 "add a step such as `{ within = \"2s\", who = \"gate\", state = \"alert\" }`";
             params.lack(&["steps"], Diagnostic::new("this scenario could never fail").help(mend));
         }
-        ScenarioScript { name, runs, steps, always, never }
+        ScenarioScript { name, runs, pass_rate, steps, always, never }
     }
 }
 

@@ -3,20 +3,20 @@
 use std::fmt;
 use std::sync::Arc;
 
-use glam::Vec3;
 use throng_protocol::command::*;
-use throng_protocol::internal::slide;
-use throng_protocol::{EntityId, EventKind, Ground, Tile, Who};
+use throng_protocol::{EntityId, Ground, Tile};
 
 use super::{Sim, SimState};
+use crate::behaviour::decide::Owner;
 use crate::behaviour::ruleset::Ruleset;
-use crate::physics::combat::DamageSource;
-use crate::rules::machine::{Fact, Signals};
-use crate::space::map::{Hull, Medium};
+use crate::physics::combat::Harm;
+use crate::rules::key::Key;
+use crate::rules::machine::Signals;
+use crate::space::map::Medium;
 use crate::state::avatar::Driver;
-use crate::state::enemy::{Columns, ForcedTransition};
+use crate::state::enemy::ForcedTransition;
 use crate::state::hazard::{CellRect, Projectile, Prop, Ward, decimetres};
-use crate::state::world::{Crossing, Stimulus};
+use crate::state::world::Stimulus;
 use crate::world::validate::{BatchValidator, Cost, RunningWorld};
 
 /// Of a taunt that does not say.
@@ -93,18 +93,6 @@ impl Sim {
         Ok(outcomes)
     }
 
-    /// The id of whatever has this id or name.
-    pub fn id_of(&self, who: &Who) -> Option<EntityId> {
-        let SimState { world, enemies, .. } = &self.state;
-        match who {
-            Who::Id(id) => {
-                crate::world::validate::EntityClass::of(*id, world, enemies, &self.rules)
-                    .map(|_| *id)
-            }
-            Who::Name(name) => world.directory.id(name),
-        }
-    }
-
     /// Does what a command that has passed the checker says, and gives the ids of its outcome.
     pub(super) fn obey(
         &mut self,
@@ -120,8 +108,9 @@ impl Sim {
             Command::PutTarget(target) => return Some(vec![self.put_target(target)]),
             Command::Damage(damage) => self.damage(damage)?,
             Command::Heal(heal) => {
-                let patient = self.id_of(&heal.who)?;
-                self.state.combat(&self.rules, &self.settings).heal(patient, heal.amount);
+                let (patient, healer) =
+                    (self.id_of(&heal.who)?, heal.from.as_ref().and_then(|from| self.id_of(from)));
+                self.state.combat(&self.rules, &self.settings).heal(patient, heal.amount, healer);
             }
             &Command::Noise(Noise { at, radius, .. }) => {
                 let at = self.state.world.map.resolve(at, Medium::Land).into();
@@ -163,11 +152,14 @@ impl Sim {
                 );
                 return Some(vec![id]);
             }
-            Command::Stun(stun) => self.edit(Some(&stun.who), |columns, row| {
-                let stunned_for = &mut columns.minds[row].stunned_for;
-                *stunned_for = rate.ticks(stun.r#for.0).max(*stunned_for);
-            }),
-            Command::Push(push) => self.push(push)?,
+            Command::Stun(stun) => {
+                let id = self.id_of(&stun.who)?;
+                self.state.combat(&self.rules, &self.settings).stun(id, rate.ticks(stun.r#for.0));
+            }
+            Command::Push(push) => {
+                let id = self.id_of(&push.who)?;
+                self.state.combat(&self.rules, &self.settings).push(id, push.by.or_at_height(0.0));
+            }
             Command::Taunt(taunt) => self.taunt(taunt)?,
             Command::ForceState(ForceState { who, state, .. }) => {
                 let rules = self.rules.clone();
@@ -195,27 +187,9 @@ impl Sim {
                 self.reload(reloads.next()?);
                 self.state.reloaded = Some(Arc::new(source.clone()));
             }
-            _ => {}
+            _ => self.obey_in_encounter(command)?,
         }
         None
-    }
-
-    /// Changes one living enemy, or all of them, and wakes whom it changes.
-    fn edit(&mut self, who: Option<&Who>, mut change: impl FnMut(&mut Columns, usize)) {
-        let one = |who| {
-            self.id_of(who)
-                .and_then(|id| self.state.enemies.row_index.row(id))
-                .map_or(0..0, |row| row..row + 1)
-        };
-        let rows = who.map_or(0..self.state.enemies.rows(), one);
-        let columns = &mut self.state.enemies.columns;
-        for row in rows {
-            if columns.bodies[row].is_alive() {
-                change(columns, row);
-                // Waking a whole world is dear, so that lasts only for the one tick.
-                if who.is_some() { columns.rouse(row) } else { columns.stir(row) }
-            }
-        }
     }
 
     /// The id of the thing with this name, which is new if there is none.
@@ -228,15 +202,26 @@ impl Sim {
         let (victim, from) =
             (self.id_of(&damage.who)?, damage.from.as_ref().and_then(|from| self.id_of(from)));
         let mut combat = self.state.combat(&self.rules, &self.settings);
-        combat.view().creature(victim).filter(|victim| victim.alive)?;
-        let by = from
-            .and_then(|from| combat.view().creature(from))
-            .map(|from| DamageSource::from(&from));
-        // A host that decides damage is answering a `hit`, and must not be told of it again.
-        if let Some(by) = by.filter(|_| !combat.host_decides) {
-            combat.tell(by.id, by.at, EventKind::Hit { target: victim, amount: damage.amount });
+        combat.view().member(victim).filter(|victim| victim.health_percent > 0.0)?;
+        let by = from.and_then(|from| combat.source(from));
+        let (kind, signal) = match (&damage.kind, by) {
+            (Some(DamageKind::Melee), _) | (None, Some(_)) => (Key::MELEE, Signals::MELEE_HIT),
+            (Some(DamageKind::Projectile), _) => (Key::PROJECTILE, Signals::PROJECTILE_HIT),
+            (Some(DamageKind::Fire), _) => (Key::FIRE, Signals::NONE),
+            (Some(own), _) => (Key::of(own.name()), Signals::HURT),
+            (None, None) => (Key::DAMAGE, Signals::NONE),
+        };
+        let harm = Harm { amount: damage.amount, kind, signal, slot: None };
+        match by {
+            // It is answering a `hit`, which has been weighed, and must not be told of it again.
+            _ if combat.host_decides => combat.hurt(victim, &harm, by),
+            Some(by) => combat.inflict(by, victim, harm),
+            None => combat.hurt(
+                victim,
+                &Harm { amount: combat.weigh(victim, &harm, None), ..harm },
+                None,
+            ),
         }
-        combat.hurt(victim, damage.amount, by, damage.kind.or(by.map(|_| DamageKind::Melee)));
         Some(())
     }
 
@@ -270,7 +255,7 @@ impl Sim {
 
     fn put_prop(&mut self, prop: &PutProp) -> EntityId {
         let (id, world) = (self.named(&prop.name), &mut self.state.world);
-        let prop = Prop::new(prop, world.props.get(id), &world.map);
+        let prop = Prop::new(prop, world.props.get(id), &world.map, &self.rules.factions);
         if let Some(was) = world.props.put(&world.map, id, prop) {
             world.fires.renew(
                 &world.map,
@@ -282,40 +267,6 @@ impl Sim {
         id
     }
 
-    fn push(&mut self, push: &Push) -> Option<()> {
-        let (id, by) = (self.id_of(&push.who)?, push.by.or_at_height(0.0));
-        let SimState { world, enemies, .. } = &mut self.state;
-        world.props.paint(&mut world.map);
-        let map = &world.map;
-        if let Some(avatar) = world.avatars.get_mut(id) {
-            let (floor, height) = (map.floor_at(avatar.at), avatar.at.z - map.ground(avatar.at));
-            let tile = |column| map.tile(floor.cell(column));
-            let open = |column| tile(column).is_walkable() || tile(column).is_swimmable();
-            let radius = map.berth(world.player.gait.radius);
-            let at = slide(open, map.terrain(), avatar.at.truncate(), by.truncate(), radius);
-            let ground = floor.place(at, avatar.at.z);
-            let room =
-                floor.band(Hull { medium: Medium::Air, radius, height: 0.0 }, ground).highest;
-            let z = (ground.z + height + by.z).min(room);
-            avatar.at = at.extend(z.max(ground.z - tile(map.column_at(at)).depth()));
-            return Some(());
-        }
-        let (row, columns) = (enemies.row_index.row(id)?, &mut enemies.columns);
-        let body = &mut columns.bodies[row];
-        let hull = self.rules.stats[body.archetype.index()].hull();
-        let pushed =
-            |at: Vec3| map.at_height(hull, map.travel(hull, at, by.truncate()), at.z + by.z);
-        match world.components.get_mut::<Crossing>(id) {
-            Some(crossing) => crossing.to = pushed(crossing.to),
-            None => body.move_to(pushed(body.position())),
-        }
-        if columns.steerings[row].post.take().is_some() {
-            columns.routes[row].stop();
-        }
-        columns.rouse(row);
-        Some(())
-    }
-
     fn taunt(&mut self, taunt: &Taunt) -> Option<()> {
         let from = self.id_of(&taunt.from).filter(|&from| Some(from) != self.id_of(&taunt.who))?;
         let taunter = self
@@ -324,38 +275,47 @@ impl Sim {
             .view()
             .creature(from)
             .filter(|from| from.alive)?;
+        let id = self.id_of(&taunt.who)?;
+        (!self.state.combat(&self.rules, &self.settings).is_immune(id, Key::TAUNT)).then_some(())?;
+        let rules = self.rules.clone();
         let duration = self.settings.rate.ticks(taunt.r#for.map_or(TAUNT_S, |seconds| seconds.0));
         self.edit(Some(&taunt.who), |columns, row| {
             let memory = &mut columns.memories[row];
             memory.behold(&taunter);
             memory.signals.raise(Signals::TAUNTED);
             (memory.stirred, columns.characters[row].extras().taunted_for) = (true, duration);
+            if rules.stats[columns.bodies[row].archetype.index()].threat.overtake.is_some() {
+                memory.aggrieved = true;
+                columns.characters[row].extras().threat_table.put_first(from);
+            }
         });
         Some(())
     }
 
     fn set_fact(&mut self, SetFact { fact, value, who, .. }: &SetFact) -> Option<()> {
-        let Ok((Fact::Declared(index), _)) = self.rules.facts.vocabulary.fact(fact) else {
-            return None;
-        };
-        let key = self.rules.facts.declared[usize::from(index)].key;
         let value = match *value {
             FactValue::Flag(flag) => flag.into(),
             FactValue::Number(number) => number,
         };
-        if who.is_none() {
-            self.state.world.facts.insert(key, value);
+        let fact = self.rules.facts.declared(fact)?;
+        if let Some(who) = who {
+            self.set_own(fact, self.row_of(who)?, value);
+            return Some(());
         }
-        self.edit(who.as_ref(), |columns, row| {
-            let character = &mut columns.characters[row];
-            character
-                .extras
-                .iter_mut()
-                .for_each(|extras| extras.facts.retain(|(own, _)| *own != key));
-            if who.is_some() {
-                character.extras().facts.push((key, value));
-            }
-        });
+
+        let world = &mut self.state.world;
+        world.facts.insert(fact.key, value.clamp(fact.range.0, fact.range.1));
+        world
+            .encounter
+            .pack_counters
+            .values_mut()
+            .for_each(|counters| _ = counters.remove(&fact.key));
+        if fact.owner != Some(Owner::World) {
+            self.edit(None, |columns, row| {
+                let extras = columns.characters[row].extras.iter_mut();
+                extras.for_each(|extras| extras.facts.retain(|(own, _)| *own != fact.key));
+            });
+        }
         Some(())
     }
 }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use throng_protocol::command::{Join, PutTarget};
 use throng_protocol::internal::{Pose, degrees_of, direction_of};
-use throng_protocol::{EntityId, EventKind, Input};
+use throng_protocol::{DoorState, EntityId, EventKind, Input};
 
 use super::{Sim, SimState};
 use crate::base::random::Dice;
@@ -16,6 +16,8 @@ use crate::state::world::WorldState;
 
 /// Flames reach this many metres above the ground.
 const FLAME_HEIGHT: f32 = 2.0;
+/// A player opens a door that is this far ahead of its body, in metres.
+const DOOR_REACH: f32 = 0.2;
 
 impl Sim {
     pub(super) fn add_avatar(&mut self, name: Option<&str>, at: Vec3, driver: Driver) -> EntityId {
@@ -67,33 +69,53 @@ impl Sim {
             };
             let at = avatar.at;
             self.state.events.push(self.state.world.event(id, at, kind));
+            self.state.combat(&self.rules, &self.settings).end_statuses(id, |_| true);
         }
     }
 
     pub(super) fn move_avatars(&mut self) {
         let SimState { world, dice, events, walled_in, .. } = &mut self.state;
         let mut avatars = std::mem::take(&mut world.avatars);
+        let (mut burns, mut doors) = (Vec::new(), Vec::new());
         let (map, rules) = (&world.map, &world.player);
         for avatar in avatars.sweep() {
             let (alive, own) = (avatar.is_alive(), !matches!(avatar.driver, Driver::Host));
             if own && *walled_in {
                 avatar.at = free_place(map, avatar.at, rules.gait.radius);
             }
+            let (pace, is_free) = (avatar.pace(), alive && avatar.stunned_for.is_zero());
+            avatar.stunned_for.count_down(if alive { Ticks(1) } else { Ticks::FOR_EVER });
             match &mut avatar.driver {
                 Driver::Player(controls) => {
                     let (input, struck) = controls.next();
-                    let attacks = ready_attacks(controls, rules, &input, struck, alive);
+                    let attacks = ready_attacks(controls, rules, &input, struck, is_free);
                     self.scratch.attacks.extend(attacks.map(|attack| (avatar.id, attack)));
                     if alive {
                         let pose = Pose { at: avatar.at, rising: avatar.rising };
                         Pose { at: avatar.at, rising: avatar.rising } =
-                            rules.gait.step(map.terrain(), pose, &input);
+                            rules.gait.at_pace(pace).step(map.terrain(), pose, &input);
+                        if is_free && world.props.may_have_barriers() {
+                            let ahead =
+                                input.walk.normalize_or_zero() * (rules.gait.radius + DOOR_REACH);
+                            let door = world
+                                .props
+                                .barrier_in(map, map.cell_at(avatar.at + ahead.extend(0.0)));
+                            doors.extend(
+                                door.filter(|(_, prop)| prop.door == Some(DoorState::Shut))
+                                    .map(|(id, _)| id),
+                            );
+                        }
                         (avatar.facing_deg, avatar.crouching) =
                             (normal_degrees(input.facing_deg), input.crouch);
                     }
                 }
                 Driver::Wander(wander) if alive && wander.speed > 0.0 => {
-                    avatar.at = wander.step(map, avatar.at, rules.gait.radius, world.rate.tick_s);
+                    avatar.at = wander.step(
+                        map,
+                        avatar.at,
+                        rules.gait.radius,
+                        world.rate.tick_s * pace.get(),
+                    );
                     avatar.facing_deg = degrees_of(wander.heading);
                 }
                 _ => {}
@@ -107,20 +129,26 @@ impl Sim {
             let can_burn = (-map.max_step()..FLAME_HEIGHT).contains(&height)
                 && (own || !self.settings.host_combat);
             let fire = map.burning_cell_at(avatar.at).filter(|_| can_burn);
-            let mut news = fire.and_then(|cell| {
-                avatar.hurt(world.fires.damage_per_s(map, cell) * world.rate.tick_s, None)
-            });
+            burns.extend(
+                fire.map(|cell| {
+                    (avatar.id, world.fires.damage_per_s(map, cell) * world.rate.tick_s)
+                }),
+            );
             avatar.dead_for =
                 if alive { Ticks::ZERO } else { Ticks(avatar.dead_for.0.saturating_add(1)) };
             if own && !alive && avatar.dead_for >= rules.respawn {
                 avatar.at = spawn_place(world, dice);
                 (avatar.was_at, avatar.rising) = (avatar.at, 0.0);
                 avatar.health.iter_mut().for_each(|health| health.now = health.max);
-                news = Some(EventKind::Respawn);
+                events.push(world.event(avatar.id, avatar.at, EventKind::Respawn));
+                burns.pop_if(|(burnt, _)| *burnt == avatar.id);
             }
-            events.extend(news.map(|kind| world.event(avatar.id, avatar.at, kind)));
         }
         world.avatars = avatars;
+
+        let mut combat = self.state.combat(&self.rules, &self.settings);
+        burns.into_iter().for_each(|(id, harm)| combat.burn(id, harm));
+        doors.into_iter().for_each(|id| combat.set_door(id, DoorState::Open));
     }
 }
 
@@ -130,10 +158,10 @@ fn ready_attacks(
     rules: &PlayerRules,
     input: &Input,
     struck: Option<Vec<EntityId>>,
-    alive: bool,
+    is_free: bool,
 ) -> impl Iterator<Item = Attack> + use<> {
     let fires = |timer: &mut Ticks, wanted: bool, cooldown: Ticks| {
-        let fires = timer.count_down(Ticks(1)) && wanted && alive;
+        let fires = timer.count_down(Ticks(1)) && wanted && is_free;
         if fires {
             *timer = cooldown;
         }
@@ -155,7 +183,7 @@ fn spawn_place(world: &WorldState, dice: &mut Dice) -> Vec3 {
 }
 
 /// `at`, unless that is in a wall or a prop, or under the ground.
-fn free_place(map: &Map, at: Vec3, radius: f32) -> Vec3 {
+pub(super) fn free_place(map: &Map, at: Vec3, radius: f32) -> Vec3 {
     let tile = map.tile(map.cell_at(at));
     if tile.is_walkable() || tile.is_swimmable() {
         return at.with_z(at.z.max(map.ground(at) - tile.depth()));

@@ -62,6 +62,21 @@ pub(super) fn begin(combat: &mut Combat, row: usize, passage: Passage) -> Option
     Some(())
 }
 
+/// Has the enemy in a row jump to a place, as if there were a link.
+pub(super) fn leap(combat: &mut Combat, row: usize, to: Vec3, duration: Ticks) {
+    let (who, from) = (combat.columns.bodies[row].id, combat.columns.bodies[row].position());
+    if !combat.columns.steerings[row].crossing {
+        let to = combat.world.map.at_height(combat.stats_in(row).hull(), to, to.z);
+        let (kind, seconds) = (LinkKind::Jump, combat.world.rate.seconds(duration));
+        combat.world.components.insert(
+            who,
+            Crossing { kind, from, to, offset: Vec3::ZERO, duration, elapsed: Ticks::ZERO },
+        );
+        combat.columns.steerings[row].crossing = true;
+        combat.tell(who, from, EventKind::link_start(kind, to, seconds));
+    }
+}
+
 /// Whether another enemy stands on the first metres of a link, ahead of one that would set off on it.
 fn is_in_the_way(
     grid: &Grid,

@@ -1,14 +1,14 @@
 //! The end of a tick: what enemies did to the world takes effect, in id order.
 
 use rayon::prelude::*;
-use throng_protocol::EventKind;
+use throng_protocol::{DoorState, EventKind};
 
 use super::{Scratch, Sim, crossings};
 use crate::base::prefetch::{looking_ahead, prefetch};
-use crate::physics::combat::Combat;
+use crate::physics::combat::{Combat, Harm};
 use crate::physics::spawning::Territories;
+use crate::rules::key::Key;
 use crate::state::enemy::{BLOCK, Extras};
-use crate::state::hazard::Projectile;
 use crate::state::world::{DeferredEffect, Effect, Stimulus};
 
 /// For this many seconds after one of a pack gives up, the rest do too.
@@ -18,7 +18,7 @@ const TIDY_EVERY: u64 = 64;
 
 impl Sim {
     pub(super) fn resolve(&mut self) {
-        let Scratch { outboxes, agenda, attacks, decayed, .. } = &mut self.scratch;
+        let Scratch { outboxes, agenda, attacks, decayed, died, .. } = &mut self.scratch;
         for outbox in &*outboxes {
             agenda.extend(
                 outbox.iter().zip(0..).map(|(deferred, place)| (deferred.who, deferred.row, place)),
@@ -37,17 +37,27 @@ impl Sim {
             prefetch(&combat.columns.bodies[later.1 as usize]);
             let deferred = find(item);
             decayed.extend(matches!(deferred.effect, Effect::Decayed).then_some(deferred.who));
+            died.extend(matches!(deferred.effect, Effect::Died).then_some(deferred.who));
             enact(&mut combat, &mut territories, deferred);
         }
         attacks.drain(..).for_each(|(player, attack)| combat.player_attack(player, attack));
         combat.fly_projectiles();
+        combat.pulse();
         self.state.territories = territories;
         self.scratch.release();
+
+        self.watch_triggers();
+        self.carry_out_effects();
+        // The dead keep their statuses until their last effects have been judged.
+        while let Some(dead) = self.scratch.died.pop() {
+            self.state.combat(&self.rules, &self.settings).end_statuses(dead, |_| true);
+        }
 
         while let Some(corpse) = self.scratch.decayed.pop() {
             self.despawn(corpse);
         }
         let world = &mut self.state.world;
+        world.props.paint(&mut world.map);
         let (now, duration) = (world.tick, world.rate.ticks(RECALL_S));
         world.recalls.retain(|_, since| *since + duration.0 > now);
         if now.0.is_multiple_of(TIDY_EVERY) {
@@ -77,12 +87,33 @@ pub(super) fn enact(combat: &mut Combat, territories: &mut Territories, deferred
     let (body, rules, now) = (&combat.columns.bodies[row], combat.rules, combat.world.tick);
     let (at, faction, stats) =
         (body.position(), body.faction, &rules.stats[body.archetype.index()]);
-    let name = |id| rules.names.get(id).clone();
+    let (name, by) = (|id| rules.names.get(id).clone(), combat.source_in(row));
     let kind = match effect {
         Effect::Transition { from, to, why } => {
             EventKind::transition(from.map(name), name(to), name(why))
         }
-        Effect::Windup(target) => EventKind::windup(target),
+        Effect::Windup(target, slot, telegraph) => {
+            return combat.tell_of(
+                combat.slot(slot),
+                by,
+                EventKind::telegraphed(target, Some(telegraph)),
+            );
+        }
+        Effect::Cancel(slot) => return combat.tell_of(combat.slot(slot), by, EventKind::Cancel),
+        Effect::Run(effects) => return combat.fire(by.firing(effects)),
+        Effect::Burnt(harm) => return combat.burn(who, harm),
+        Effect::OpenDoor(door) => return combat.set_door(door, DoorState::Open),
+        Effect::Batter(prop, amount) => {
+            if combat.world.props.get(prop).is_some() {
+                combat.inflict(
+                    by,
+                    prop,
+                    Harm { slot: Some("breaks".into()), ..Harm::plain(amount, Key::MELEE) },
+                );
+            }
+            return;
+        }
+        Effect::Leap { to, duration } => return crossings::leap(combat, row, to, duration),
         Effect::Arrived => EventKind::Arrived,
         Effect::PathFailed => EventKind::PathFailed,
         Effect::Repath(kind) => EventKind::repath(kind),
@@ -90,6 +121,7 @@ pub(super) fn enact(combat: &mut Combat, territories: &mut Territories, deferred
         Effect::WardExit(ward) => EventKind::ward_exit(ward),
         Effect::Died => {
             territories.lose(who, combat.world);
+            combat.fire(by.firing(stats.traits.on_death));
             combat.world.stimuli.push(Stimulus::Death {
                 at: at.into(),
                 radius: stats.ally_radius,
@@ -107,24 +139,10 @@ pub(super) fn enact(combat: &mut Combat, territories: &mut Territories, deferred
             return crossings::begin(combat, row, passage).unwrap_or_default();
         }
         Effect::Strike(blow) => return combat.strike(row, &blow),
-        Effect::Heal { target, range, amount } => return combat.tend(row, target, range, amount),
-        Effect::Shoot { toward, mark, speed, range, damage } => {
-            let origin = stats.eye(&combat.world.map, body);
-            let direction = (toward - origin).normalize_or(body.heading());
-            let shot = Projectile {
-                shooter: who,
-                faction,
-                mark: Some(mark),
-                origin,
-                at: origin,
-                direction,
-                speed,
-                range,
-                damage,
-            };
-            combat.launch(shot);
-            return;
+        Effect::Heal { target, range, amount, slot } => {
+            return combat.tend(row, target, (range, amount), slot);
         }
+        Effect::Shoot(launch) => return combat.shoot(row, launch),
         Effect::Noise { radius } => {
             return combat.world.stimuli.push(Stimulus::Noise {
                 at: at.into(),

@@ -1,10 +1,13 @@
 //! Copies out what clients can see.
 
+use std::sync::PoisonError;
+
 use rayon::prelude::*;
 use throng_protocol::internal::degrees_of;
 use throng_protocol::{Avatar, Entity, EntityKind, Frame, Tick, Watch};
 
 use super::{Sim, SimState};
+use crate::rules::archetype::Form;
 use crate::state::enemy::{BLOCK, Body, Life, LodState, pick};
 use crate::state::hazard::Projectile;
 use crate::state::spatial::LodCells;
@@ -15,17 +18,17 @@ const SHARD: usize = 8 * BLOCK;
 impl Sim {
     /// What can be seen in some places at the end of the last tick.
     pub fn frame(&self, watches: &[Watch]) -> Frame {
-        let SimState { world, enemies, .. } = &self.state;
+        let world = &self.state.world;
         let mut frame = Frame::new(
             Tick(world.tick.0.saturating_sub(1)),
             self.rules.names.clone(),
             world.map.terrain().clone(),
         );
-        frame.enemies = enemies.count();
+        frame.enemies = self.enemy_count();
         frame.avatars.extend(world.avatars.iter().map(|avatar| {
             let mut seat = Avatar::new(avatar.id, avatar.at);
             (seat.last_input, seat.alive) = (avatar.last_input(), avatar.is_alive());
-            seat.rising = avatar.rising;
+            (seat.rising, seat.pace) = (avatar.rising, avatar.pace());
             seat
         }));
         if !watches.is_empty() {
@@ -33,12 +36,32 @@ impl Sim {
             let is_watched =
                 |entity: &Entity| watched.contains(watched.lod_cell(entity.at.truncate()));
             let others = Vec::from_iter(self.other_entities().filter(is_watched));
-            let rows = self.rows_in(&watched);
+            let mut rows = self.rows_in(&watched);
+            if !self.rules.directors.is_empty() {
+                rows.retain(|&row| !self.is_director(row as usize));
+            }
             frame.entities.reserve(rows.len() + others.len());
             self.show_enemies(&rows, &mut frame.entities);
             frame.entities.extend(others);
         }
+        let mut labels = self.scratch.labels.lock().unwrap_or_else(PoisonError::into_inner);
+        frame.names = labels.label(&mut frame.entities, &world.encounter.statuses, &self.rules);
         frame
+    }
+
+    /// The directors, which no frame shows, as if one did.
+    pub(crate) fn directors(&self) -> Vec<Entity> {
+        let SimState { world, enemies, .. } = &self.state;
+        let rows = world.roster.bodiless.iter().filter_map(|&id| enemies.row_index.row(id));
+        let rows = Vec::from_iter(rows.filter(|&row| self.is_director(row)).map(|row| row as u32));
+        let mut entities = Vec::new();
+        self.show_enemies(&rows, &mut entities);
+        entities
+    }
+
+    fn is_director(&self, row: usize) -> bool {
+        self.rules.stats[self.state.enemies.columns.bodies[row].archetype.index()].form
+            == Form::Director
     }
 
     fn watched_cells(&self, watches: &[Watch]) -> LodCells {
@@ -116,6 +139,10 @@ impl Sim {
             (entity.health, entity.max_health) = (body.health, stats.max_health);
             (entity.speed, entity.radius, entity.target) =
                 (body.speed, stats.radius, memories[row].target);
+            if let Form::Area(radius) = stats.form {
+                (entity.kind, entity.radius, entity.health, entity.max_health) =
+                    (EntityKind::Area, radius, 0.0, 0.0);
+            }
             entity
         }));
     }
@@ -146,10 +173,14 @@ impl Sim {
         });
         let props = world.props.iter().map(move |(id, prop)| {
             let mut entity = Entity::new(id, EntityKind::Prop, prop.at.extend(prop.z));
-            entity.radius = prop.size / 2.0;
-            if prop.is_burning(&world.map) {
-                entity.state = fixed_states.burning;
-            }
+            entity.radius = prop.sides().max_element() / 2.0;
+            entity.facing_deg = if prop.sides().y > prop.size { 90.0 } else { 0.0 };
+            (entity.health, entity.max_health) = prop.health.unwrap_or_default();
+            entity.state = match prop.door {
+                Some(door) => fixed_states.doors[door as usize],
+                None if prop.is_burning(&world.map) => fixed_states.burning,
+                None => entity.state,
+            };
             entity
         });
         let wards = world.wards.iter().map(|(id, ward)| {

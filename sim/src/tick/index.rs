@@ -58,6 +58,13 @@ impl Sim {
         let (sight, speed) = present.fold((0.0, 0.0), |(sight, speed), (stats, _)| {
             (stats.sight.range.max(sight), stats.top_speed.max(speed))
         });
+        let peaks = world.encounter.peaks;
+        let (sight, speed) = (sight * peaks.sight.get(), speed * peaks.speed.get());
+        world.roster.forget_corpses();
+        // What has no body never dozes.
+        for row in world.roster.bodiless.iter().filter_map(|&id| enemies.row_index.row(id)) {
+            enemies.columns.stir(row);
+        }
         world.longest_stride = speed * world.rate.tick_s;
         world.longest_step = (speed * world.rate.step_s.max(1.0 / 30.0)).max(0.1);
         let reach = Lod::reach(sight, self.settings.net.view_radius);

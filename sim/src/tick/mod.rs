@@ -1,13 +1,16 @@
 //! A running world, and its tick.
 
+mod agenda;
 mod apply;
 mod avatars;
 mod checkpoint;
 mod crossings;
 mod effects;
+mod encounter;
 mod frame;
 mod hash;
 mod index;
+mod labels;
 pub(crate) mod overview;
 mod phases;
 mod query;
@@ -15,9 +18,11 @@ mod reload;
 mod report;
 pub(crate) mod search;
 mod spawn;
+pub(crate) mod survey;
+mod triggers;
 mod why;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use throng_protocol::command::Reload;
 use throng_protocol::{EntityId, Event, Tick};
@@ -25,10 +30,14 @@ use throng_protocol::{EntityId, Event, Tick};
 pub use apply::{Outcome, Refusal};
 pub use checkpoint::{Checkpoint, CheckpointBuffers, IMAGE_FORMAT, ImageError, RULES_VERSION};
 pub use hash::Difference;
-pub use query::{EnemyState, Inspection, LinkState, PathStats, SightCone, TargetMemory};
+pub use query::{
+    ActiveStatus, EnemyState, FailedAction, Inspection, LinkState, PathStats, SightCone,
+    TargetMemory,
+};
 pub use report::TickReport;
 pub use why::{Explanation, SightCheck};
 
+use self::labels::Labels;
 use crate::base::random::Dice;
 use crate::behaviour::action::Registry;
 use crate::behaviour::actor::ActorQuery;
@@ -102,8 +111,10 @@ struct Scratch {
     notices: Vec<RepathNotice>,
     attacks: Vec<(EntityId, Attack)>,
     decayed: Vec<EntityId>,
+    died: Vec<EntityId>,
     /// A grid with nobody in it.
     vacant: Option<Grid>,
+    labels: Mutex<Labels>,
 }
 
 impl Sim {
@@ -118,6 +129,7 @@ impl Sim {
             report: TickReport::default(),
         };
         world.setup.iter().for_each(|entry| sim.set_up(&entry.setup));
+        sim.raise_directors();
         sim.restock();
         sim.state.world.paint_hazards(u64::MAX);
         sim.settle_map();
@@ -158,7 +170,7 @@ impl Sim {
 
     /// How many enemies there are, corpses included.
     pub fn enemy_count(&self) -> usize {
-        self.state.enemies.count()
+        self.state.enemies.count() - self.state.world.roster.bodiless.len()
     }
 }
 
@@ -166,7 +178,9 @@ impl SimState {
     /// A world's map, with nothing on it.
     fn empty(loaded: &World, rules: &Ruleset) -> SimState {
         let Settings { nav, rate, player, seed, .. } = &loaded.settings;
-        let world = WorldState::new((*loaded.map).clone(), Nav::new(*nav), *rate, player.clone());
+        let mut world =
+            WorldState::new((*loaded.map).clone(), Nav::new(*nav), *rate, player.clone());
+        (world.seed, world.catalog) = (*seed, rules.catalog.clone());
         SimState {
             lod: Lod::new(world.tiling),
             world,

@@ -1,5 +1,6 @@
 //! Questions that are answered between ticks, and change nothing.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
@@ -15,11 +16,12 @@ use crate::behaviour::ruleset::Ruleset;
 use crate::behaviour::sense::{SightResult, look, temper};
 use crate::physics::crowd::share_overlapping;
 use crate::rules::archetype::Temperament;
-use crate::rules::machine::Guard;
+use crate::rules::machine::{Fact, Guard};
 use crate::space::map::Map;
 use crate::space::nav::{FoundPath, NavStats, PathRequester};
-use crate::state::enemy::{Body, Life, Mind};
+use crate::state::enemy::{ActionPhase, Body, Life, Mind, Setback};
 use crate::state::world::WorldView;
+use crate::world::validate::EntityClass;
 
 /// An enemy from the outside. It serialises as a line of `--states`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -78,6 +80,16 @@ pub struct Inspection {
     pub aggression: f32,
     /// From 0 to 100.
     pub fear: f32,
+    /// What it bears.
+    pub statuses: Vec<ActiveStatus>,
+    /// The value that each of the world's counters has for it.
+    pub counters: BTreeMap<String, f32>,
+    /// Each that it has a grudge against, with its threat, the greatest first.
+    pub threat: Vec<(EntityId, f32)>,
+    /// Who summoned it.
+    pub summoner: Option<EntityId>,
+    /// The last of its actions that failed.
+    pub failure: Option<FailedAction>,
     /// What is left of its path. Where the map has just changed under it, this is the repair that
     /// it is about to make.
     pub path: Vec<Vec2>,
@@ -87,6 +99,32 @@ pub struct Inspection {
     /// Every rule that applies to it, in the order in which they are tried, as it would be judged
     /// now.
     pub rules: Vec<RuleReading>,
+}
+
+/// A status on an enemy.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ActiveStatus {
+    /// Which one.
+    pub status: Name,
+    /// How many stacks it has.
+    pub stacks: u8,
+    /// How long it has left, if it ends by itself.
+    pub seconds: Option<f32>,
+}
+
+/// An action that failed.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FailedAction {
+    /// Its state.
+    pub state: Name,
+    /// Why.
+    pub cause: Setback,
+    /// The same in words.
+    pub reason: String,
+    /// Whether it has only just failed, so that its state's `failed` applies now.
+    pub is_fresh: bool,
 }
 
 /// The reach of an enemy's sight.
@@ -152,6 +190,15 @@ pub struct PathStats {
 }
 
 impl Sim {
+    /// The id of whatever has this id or name.
+    pub fn id_of(&self, who: &Who) -> Option<EntityId> {
+        let SimState { world, enemies, .. } = &self.state;
+        match who {
+            Who::Id(id) => EntityClass::of(*id, world, enemies, &self.rules).map(|_| *id),
+            Who::Name(name) => world.directory.id(name),
+        }
+    }
+
     /// One enemy.
     pub fn state_of(&self, who: &Who) -> Option<EnemyState> {
         let (enemies, row) = (&self.state.enemies, self.row_of(who)?);
@@ -167,10 +214,11 @@ impl Sim {
     pub fn enemies_in(&self, area: Area) -> Vec<EnemyState> {
         let (bodies, minds) =
             (&self.state.enemies.columns.bodies, &self.state.enemies.columns.minds);
-        let inside = bodies
-            .iter()
-            .zip(&*minds)
-            .filter(|(body, _)| area.contains(body.at) && body.life != Life::Gone);
+        let inside = bodies.iter().zip(&*minds).filter(|(body, _)| {
+            area.contains(body.at)
+                && body.life != Life::Gone
+                && self.rules.stats[body.archetype.index()].has_body()
+        });
         let mut states: Vec<_> = inside.map(|(body, mind)| self.describe(body, mind)).collect();
         states.sort_unstable_by_key(|state| state.who);
         states
@@ -213,13 +261,50 @@ impl Sim {
             last_known: memory.last_known,
             unseen_for: me.seconds(memory.unseen_for),
             sees: memory.sees,
-            sighting: view
-                .creature(who)
-                .map(|target| look(&world.map, body, stats, stats.sight.range, cone, &target)),
+            sighting: view.creature(who).map(|target| {
+                look(&world.map, body, stats, stats.sees_from(body, &target), cone, &target)
+            }),
             unreachable: me.why_unreachable(),
         });
         let path = me.route.points(&world.nav, &world.map, me.footing());
+        let statuses = world.encounter.statuses.of(body.id).iter().filter_map(|borne| {
+            let seconds =
+                borne.until.map(|until| until.since(world.tick) as f32 * world.rate.tick_s);
+            Some(ActiveStatus {
+                status: rules.catalog.statuses.get(&borne.status)?.name.clone(),
+                stacks: borne.stacks,
+                seconds,
+            })
+        });
+        let counters = rules
+            .facts
+            .declared
+            .iter()
+            .zip(0..=u8::MAX)
+            .filter(|(fact, _)| fact.owner.is_some())
+            .map(|(fact, index)| {
+                (
+                    rules.facts.vocabulary.describe(Fact::Declared(index)).0.into(),
+                    fact.value(world, Some(me.character)),
+                )
+            });
+        let mut threat = me.character.extra(|extras| Vec::from_iter(extras.threat_table.grudges()));
+        threat.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let failure = me.mind.setback.and_then(|(state, cause)| {
+            let state = rules.names.get(brain.machine.states.get(state.index())?.path).clone();
+            Some(FailedAction {
+                state,
+                cause,
+                reason: cause.to_string(),
+                is_fresh: me.mind.run == ActionPhase::Failed,
+            })
+        });
         Inspection {
+            statuses: statuses.collect(),
+            counters: counters.collect(),
+            threat,
+            summoner: me.character.origin.summoner,
+            failure,
             outside: self.describe(body, me.mind),
             faction: rules.factions.name(body.faction).into(),
             max_health: stats.max_health,
@@ -228,7 +313,7 @@ impl Sim {
             time_in_state: me
                 .seconds(me.mind.ages[brain.machine.state(me.mind.state).lineage.len() - 1]),
             sight: SightCone {
-                range: stats.sight.range,
+                range: stats.sight_range(body),
                 fov_deg: stats.sight.cone.full_angle_deg,
                 eye_height: stats.sight.eye_height,
             },

@@ -1,5 +1,6 @@
 //! Swaps the rules under living enemies. States are matched by their paths.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use throng_protocol::NameId;
@@ -8,12 +9,13 @@ use super::{Sim, SimState};
 use crate::base::time::Ticks;
 use crate::behaviour::decide::{Brain, leave_all, stop_action};
 use crate::behaviour::ruleset::Ruleset;
-use crate::rules::archetype::ArchetypeId;
+use crate::rules::archetype::{ArchetypeId, ArchetypeStats};
 use crate::rules::faction::FactionSet;
 use crate::rules::machine::StateId;
 use crate::space::map::Map;
 use crate::space::nav::ProfileId;
 use crate::state::enemy::{ActionPhase, Body, Life, Mind, Steering};
+use crate::state::hazard::Projectile;
 
 /// What becomes of an enemy that is in one state of the old rules.
 #[derive(Clone, Copy)]
@@ -29,6 +31,7 @@ enum StateMigration {
 impl Sim {
     pub(super) fn reload(&mut self, new: Arc<Ruleset>) {
         let old = self.rules.clone();
+        self.drop_the_undefined(&new);
         let successors: Vec<_> = old
             .stats
             .iter()
@@ -58,7 +61,8 @@ impl Sim {
         }
 
         let in_use = std::mem::replace(&mut self.state.profiles, vec![None; new.stats.len()]);
-        self.rules = new.clone();
+        (self.rules, self.state.world.catalog) = (new.clone(), new.catalog.clone());
+        self.scratch.labels = Default::default();
         let in_use = successors
             .iter()
             .zip(in_use)
@@ -96,13 +100,15 @@ impl Sim {
             if !columns.characters[row].origin.own_faction {
                 body.faction = stats.faction;
             }
-            body.archetype = archetype;
+            (body.archetype, mind.setback) = (archetype, None);
             let signals = &mut columns.memories[row].signals;
             if !signals.is_empty() {
                 let raised = old.facts.vocabulary.signal_names(*signals);
                 *signals = new.facts.vocabulary.signals_named(raised);
             }
-            self.state.factions.add(FactionSet::of(body.faction));
+            if stats.has_body() {
+                self.state.factions.add(FactionSet::of(body.faction));
+            }
             self.state.walled_in |= stats.hull() != before.hull();
             let steering = &mut columns.steerings[row];
             steering.profile = self.state.profiles[archetype.index()].unwrap_or_default();
@@ -113,8 +119,32 @@ impl Sim {
             }
         }
         self.state.territories.retain(&new.territories);
+        let encounter = &mut self.state.world.encounter;
+        encounter.occupants.retain(|key, _| new.catalog.triggers.contains_key(key));
+        for bearer in Vec::from_iter(encounter.statuses.all().into_iter().map(|(bearer, _)| bearer))
+        {
+            let mut combat = self.state.combat(&new, &self.settings);
+            combat.end_statuses(bearer, |_| false);
+            combat.take_stock(bearer);
+        }
         drop(new);
+        self.raise_directors();
         self.forget_unused_names();
+    }
+
+    /// Removes each area and director that some rules no longer have.
+    fn drop_the_undefined(&mut self, new: &Ruleset) {
+        for id in self.state.world.roster.bodiless.clone() {
+            let enemies = &self.state.enemies;
+            let Some(row) = enemies.row_index.row(id) else { continue };
+            let old = &self.rules.stats[enemies.columns.bodies[row].archetype.index()];
+            let is_alike = |new: &ArchetypeStats| {
+                new.name == old.name && discriminant(&new.form) == discriminant(&old.form)
+            };
+            if !new.stats.iter().any(is_alike) {
+                self.despawn(id);
+            }
+        }
     }
 
     /// Else each edit of a rule would leave its old text behind for ever.
@@ -127,6 +157,14 @@ impl Sim {
         rules
             .used_names()
             .chain(world.facts.keys().copied())
+            .chain(
+                world
+                    .encounter
+                    .pack_counters
+                    .values()
+                    .flat_map(|counters| counters.keys().copied()),
+            )
+            .chain(world.components.all::<Projectile>().into_iter().map(|(_, shot)| shot.slot))
             .chain(territories.names())
             .for_each(&mut mark);
         enemies.columns.minds.iter().flat_map(Mind::names).for_each(&mut mark);
@@ -160,6 +198,8 @@ impl ArchetypeMigration {
         };
         let migrations = was.machine.states.iter().enumerate().map(|(index, state)| {
             match is.machine.find(state.path).filter(|&id| is.machine.state(id).initial.is_none()) {
+                // What `choose` is running is known by its place in a list, which may have changed.
+                Some(id) if doing(was, index).0 == Some("choose") => StateMigration::Restarts(id),
                 Some(id)
                     if id == StateId::DEAD
                         || (same_body && doing(was, index) == doing(is, id.index())) =>

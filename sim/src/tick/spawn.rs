@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use throng_protocol::command::{Count, PutFire, Spawn};
 use throng_protocol::internal::direction_of;
-use throng_protocol::{Area, EntityId, EventKind, Heights, Position, Tick};
+use throng_protocol::{Area, EntityId, EventKind, Heights, Tick};
 
 use super::{Sim, SimState, effects};
 use crate::base::random::Dice;
@@ -13,21 +13,26 @@ use crate::behaviour::actor::Actor;
 use crate::behaviour::decide::{Brain, leave_all};
 use crate::behaviour::ruleset::Ruleset;
 use crate::load::world_file::{Setup, Wanderers};
-use crate::physics::spawning::{Newborn, Scatter, SpawnGroup};
-use crate::rules::archetype::ArchetypeId;
+use crate::physics::spawning::{Newborn, Scatter, SpawnGroup, Surroundings, is_in_view};
+use crate::rules::archetype::{ArchetypeId, Form};
 use crate::rules::faction::{Faction, FactionSet};
-use crate::space::map::Hull;
+use crate::rules::key::Key;
+use crate::space::map::{Hull, Medium};
 use crate::space::nav::ProfileId;
 use crate::space::wander::Wander;
 use crate::state::avatar::Driver;
 use crate::state::enemy::{Enemies, Origin};
 use crate::state::hazard::{Fire, Heat};
-use crate::state::spatial::Grid;
+use crate::state::spatial::{Grid, Lod};
 use crate::state::world::{WorldState, WorldView};
 
 /// Of a fire that does not say.
 const FIRE_COST: f32 = 10.0;
 const FIRE_DAMAGE_PER_S: f32 = 10.0;
+/// How far from its `near` a spawn may be, in metres, unless it says.
+const NEAR: f32 = 3.0;
+/// A spawn gives up after this many places in a row, on each floor, that will not do.
+const TRIES: usize = 96;
 /// Territories spawn at most this many in a tick, after the first.
 const MAX_RESTOCKED: usize = 4096;
 
@@ -107,49 +112,143 @@ impl Sim {
     }
 
     pub(super) fn spawn(&mut self, spawn: &Spawn) -> Option<Vec<EntityId>> {
-        let archetype = self.rules.archetype(&spawn.archetype).ok()?;
-        let faction = spawn.faction.as_ref().and_then(|name| self.rules.factions.find(name).ok());
-        let mut group = self.group(archetype, faction, spawn.route.clone().unwrap_or_default());
-        group.facing = spawn.facing_deg.or(spawn.at.map(|_| 0.0)).map(direction_of);
-        (group.z, group.is_scattered) = (spawn.at.and_then(|at| at.z), spawn.at.is_none());
+        self.summon(spawn, spawn.from.as_ref().and_then(|from| self.id_of(from)))
+    }
 
-        let (stats, Count(count)) =
-            (&self.rules.stats[archetype.index()], spawn.count.unwrap_or(Count(1)));
-        let map = &self.state.world.map;
-        let mut scatter =
-            Scatter::new(map, spawn.area, spawn.z, stats.hull()).for_enemy(group.profile);
-        // Found once for them all, since the search may cover the map.
-        let point = spawn.at.map(|at| map.resolve(at, stats.medium));
-        let point = point.map(|at| map.nearest_free(stats.hull(), at).unwrap_or(at));
-        self.state.enemies.columns.reserve(count as usize);
-        let one = |_| {
-            let SimState { world: WorldState { map, nav, .. }, dice, .. } = &mut self.state;
-            let place = point
-                .or_else(|| scatter.draw(map, nav, dice))
-                .unwrap_or_else(|| scatter.middle(map));
-            self.add_enemy(&group, spawn.name.as_deref(), place)
+    pub(super) fn summon(
+        &mut self,
+        spawn: &Spawn,
+        summoner: Option<EntityId>,
+    ) -> Option<Vec<EntityId>> {
+        let archetype = self.rules.archetype(&spawn.archetype).ok()?;
+        let places = self.places_for(spawn, archetype);
+        let faction = spawn.faction.as_ref().and_then(|name| self.rules.factions.find(name).ok());
+        let faction = faction.or_else(|| self.faction_to_pass_on(summoner?, archetype));
+        let origin = Origin {
+            route: spawn.route.clone().unwrap_or_default(),
+            size: places.len() as u32,
+            team: spawn.pack.as_deref().map(Key::of),
+            summoner,
+            ..self.origin(faction)
         };
-        Some((0..count).map(one).collect())
+        let mut group = self.group(archetype, faction, origin);
+        let is_exact = spawn.at.is_some() && spawn.within.is_none();
+        group.facing = spawn.facing_deg.or(is_exact.then_some(0.0)).map(direction_of);
+        (group.z, group.is_scattered) = (spawn.at.and_then(|at| at.z), !is_exact);
+
+        self.state.enemies.columns.reserve(places.len());
+        Some(
+            places
+                .into_iter()
+                .map(|place| self.add_enemy(&group, spawn.name.as_deref(), place))
+                .collect(),
+        )
+    }
+
+    /// A place for each, apart from any that must be unseen and cannot be.
+    fn places_for(&mut self, spawn: &Spawn, archetype: ArchetypeId) -> Vec<Vec3> {
+        let (profile, near) =
+            (self.profile(archetype), spawn.near.as_ref().and_then(|near| self.id_of(near)));
+        let near =
+            near.and_then(|id| self.state.combat(&self.rules, &self.settings).view().member(id));
+        let (stats, SimState { world, dice, .. }) =
+            (&self.rules.stats[archetype.index()], &mut self.state);
+        let (map, hull) = (&world.map, stats.hull());
+        let middle = spawn.at.map(|at| map.resolve(at, stats.medium)).or(near.map(|near| near.at));
+        let ring =
+            spawn.within.or(near.map(|_| NEAR)).map(|far| (spawn.beyond.unwrap_or(0.0), far));
+        let around =
+            middle.zip(ring).map(|(middle, ring)| Surroundings { middle, ring, hull, profile });
+        // Found once for them all, since the search may cover the map.
+        let point = middle
+            .map(|at| if stats.has_body() { map.nearest_free(hull, at).unwrap_or(at) } else { at });
+        let mut scatter = Scatter::new(map, spawn.area, spawn.z, hull).for_enemy(profile);
+
+        let (must_hide, reach) =
+            (spawn.unseen == Some(true), Lod::reach(0.0, self.settings.net.view_radius));
+        let (Count(count), mut misses) = (spawn.count.unwrap_or(Count(1)), 0);
+        let mut places = Vec::with_capacity(count as usize);
+        while places.len() < count as usize && misses < TRIES * map.floors().len() {
+            let drawn = match around {
+                Some(around) => around.draw(world, dice),
+                None => point
+                    .or_else(|| scatter.draw(map, &world.nav, dice))
+                    .or_else(|| Some(scatter.middle(map))),
+            };
+            match drawn
+                .filter(|&place| !(must_hide && is_in_view(world, place, hull.radius, reach)))
+            {
+                Some(place) => {
+                    places.push(place);
+                    misses = 0;
+                }
+                None => misses += 1,
+            }
+        }
+        if !must_hide {
+            places.resize(count as usize, point.or(places.first().copied()).unwrap_or_default());
+        }
+        places
+    }
+
+    /// What is summoned takes its summoner's side, unless it has one of its own.
+    fn faction_to_pass_on(&self, summoner: EntityId, archetype: ArchetypeId) -> Option<Faction> {
+        let body =
+            &self.state.enemies.columns.bodies[self.state.enemies.row_index.row(summoner)?];
+        let [parent, child] =
+            [body.archetype, archetype].map(|archetype| &self.rules.stats[archetype.index()]);
+        let passes = parent.form != Form::Director
+            && !child.traits.has_own_faction
+            && body.faction != child.faction;
+        passes.then_some(body.faction)
+    }
+
+    /// Spawns each director that the world lacks.
+    pub(super) fn raise_directors(&mut self) {
+        for &(archetype, at) in &self.rules.clone().directors {
+            let name = self.rules.names.get(self.rules.stats[archetype.index()].name).clone();
+            let world = &self.state.world;
+            if world.directory.id(&name).is_none() {
+                let place = world
+                    .map
+                    .resolve(at.unwrap_or(world.map.bounds().centre().into()), Medium::Land);
+                let origin = self.origin(None);
+                let group = self.group(archetype, None, origin);
+                self.add_enemy(&group, Some(&name), place);
+            }
+        }
+    }
+
+    /// That of one enemy alone, which is about to spawn.
+    fn origin(&mut self, faction: Option<Faction>) -> Origin {
+        let pack = self.state.world.directory.upcoming_enemy(self.state.world.tick);
+        Origin {
+            pack,
+            route: Vec::new(),
+            own_faction: faction.is_some(),
+            size: 1,
+            team: None,
+            summoner: None,
+        }
     }
 
     fn group(
         &mut self,
         archetype: ArchetypeId,
         faction: Option<Faction>,
-        route: Vec<Position>,
+        origin: Origin,
     ) -> SpawnGroup {
-        let origin = Origin {
-            pack: self.state.world.directory.upcoming_enemy(self.state.world.tick),
-            route,
-            own_faction: faction.is_some(),
-        };
-        let faction = faction.unwrap_or(self.rules.stats[archetype.index()].faction);
-        self.state.factions.add(FactionSet::of(faction));
+        let stats = &self.rules.stats[archetype.index()];
+        let faction = faction.unwrap_or(stats.faction);
+        if stats.has_body() {
+            self.state.factions.add(FactionSet::of(faction));
+        }
+        let (profile, origin) = (self.profile(archetype), Arc::new(origin));
         SpawnGroup {
             archetype,
             faction,
-            profile: self.profile(archetype),
-            origin: Arc::new(origin),
+            profile,
+            origin,
             facing: None,
             z: None,
             is_scattered: true,
@@ -175,6 +274,7 @@ impl Sim {
             place,
             Dice::new(self.settings.seed, id.get()),
         ));
+        world.roster.enrol(id, &group.origin, &self.rules.stats[group.archetype.index()]);
         order.newcomers += 1;
         newborn.push(Newborn { is_scattered: group.is_scattered, id });
         id
@@ -203,7 +303,8 @@ impl Sim {
                 let place = scatters.entry(entry).or_insert_with(scatter).draw(map, nav, dice);
                 // Play may have left the map with no room for it, as when a pond is drained.
                 let Some(place) = place else { continue };
-                let group = self.group(archetype, None, Vec::new());
+                let origin = self.origin(None);
+                let group = self.group(archetype, None, origin);
                 let id = self.add_enemy(&group, None, place);
                 allowance -= 1;
                 self.state.territories.admit(territory, id, &mut self.state.world);
@@ -217,28 +318,33 @@ impl Sim {
         let at = if let Some(row) = self.state.enemies.row_index.row(id) {
             self.act_as(row, leave_all);
             self.state.territories.lose(id, &mut self.state.world);
-            self.state.enemies.remove(row);
-            self.state.enemies.columns.bodies[row].position()
+            let SimState { world, enemies, .. } = &mut self.state;
+            enemies.remove(row);
+            let origin = &enemies.columns.characters[row].origin;
+            world.roster.strike(id, origin);
+            let has_counters =
+                origin.team.is_none() && world.encounter.pack_counters.contains_key(&origin.pack());
+            if has_counters
+                && world
+                    .roster
+                    .pack(origin.pack())
+                    .all(|other| enemies.row_index.row(other).is_none())
+            {
+                world.encounter.pack_counters.remove(&origin.pack());
+            }
+            enemies.columns.bodies[row].position()
         } else if let Some(at) = world.avatars.remove(id) {
             at
-        } else if let Some(&prop) = world.props.get(id) {
-            world.props.remove(id);
-            world.fires.renew(
-                &world.map,
-                &mut world.stale_cells,
-                prop.patch(&world.map),
-                prop.heights(),
-            );
-            prop.at.extend(prop.z)
         } else if let Some(&ward) = world.wards.get(id) {
             world.wards.remove(&mut world.stale_cells, id);
             ward.centre
         } else {
-            return;
+            return self.state.combat(&self.rules, &self.settings).remove_prop(id);
         };
         self.state.events.push(self.state.world.event(id, at, EventKind::Despawn));
         self.state.world.directory.retire(id);
         self.state.world.components.clear(id);
+        self.state.world.encounter.statuses.forget(id);
     }
 
     /// Runs code as one enemy, outside the parallel phases. Its effects apply at once. It finds no

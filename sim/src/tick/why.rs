@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use throng_protocol::{EntityId, Event, Tile, Who};
 
-use super::{Inspection, Sim};
+use super::{FailedAction, Inspection, Sim};
 use crate::behaviour::actor::Actor;
 use crate::behaviour::decide::{SkipReason, rehearse};
 use crate::behaviour::sense::{SightResult, look};
@@ -29,6 +29,8 @@ pub struct Explanation {
     pub hindrance: Option<SkipReason>,
     /// Its events in that tick.
     pub events: Vec<Event>,
+    /// Its action, if that failed in that tick.
+    pub fails: Option<FailedAction>,
 }
 
 /// How a look at one foe goes.
@@ -60,6 +62,13 @@ impl Sim {
         let mut explanation = found?;
         let own = report.events.iter().filter(|event| event.who == explanation.before.outside.who);
         explanation.events = own.cloned().collect();
+        let was_failing =
+            explanation.before.failure.as_ref().is_some_and(|failure| failure.is_fresh)
+                && explanation.hindrance.is_some();
+        explanation.fails = self
+            .inspect(who)
+            .and_then(|after| after.failure)
+            .filter(|failure| failure.is_fresh && !was_failing);
         Some(explanation)
     }
 
@@ -75,14 +84,25 @@ impl Sim {
             }
             let signals = brain.facts.vocabulary.signal_names(me.memory.signals);
             let signals = signals.map(String::from).collect();
-            Explanation { before, looks: self.looks(me), signals, hindrance, events: Vec::new() }
+            Explanation {
+                before,
+                looks: self.looks(me),
+                signals,
+                hindrance,
+                events: Vec::new(),
+                fails: None,
+            }
         }))
     }
 
     fn looks(&self, me: &Actor) -> Vec<SightCheck> {
         let (view, target) = (me.view, me.memory.target);
         let avatars = view.world.avatars.iter().filter_map(|avatar| view.creature(avatar.id));
-        let creatures = avatars.chain((0..view.bodies.len()).map(|row| view.enemy(row)));
+        let creatures = avatars.chain(
+            (0..view.bodies.len())
+                .filter(|&row| view.stats_of(&view.bodies[row]).has_body())
+                .map(|row| view.enemy(row)),
+        );
         let foes = view.factions.foes(me.body.faction);
         let mut foes: Vec<_> = creatures
             .filter(|other| other.alive && foes.contains(other.faction) && Some(other.id) != target)
@@ -95,7 +115,8 @@ impl Sim {
             let (sight, map) = (&me.stats.sight, &view.world.map);
             let tracked = sight.tracks && me.memory.sees && me.memory.target == Some(other.id);
             let cone = (!tracked).then_some(sight.cone);
-            let sighting = look(map, me.body, me.stats, sight.range, cone, other);
+            let sighting =
+                look(map, me.body, me.stats, me.stats.sees_from(me.body, other), cone, other);
             let bearing = me.stats.bearing(me.body, other.at).normalize_or(me.heading());
             let by = if let SightResult::Hidden { by } = sighting { Some(by) } else { None };
             SightCheck {

@@ -2,11 +2,13 @@
 
 use crate::base::keys::Diagnostic;
 use crate::behaviour::action::ConfiguredAction;
+use crate::rules::encounter::Catalog;
+use crate::rules::key::Effects;
 use crate::rules::machine::{Chart, ChartRule, LeafAction, StateId};
 use crate::world::World;
 
 /// A machine as its designer wrote it. See [`World::diagram`].
-pub struct Diagram<'a>(&'a Chart<ConfiguredAction>);
+pub struct Diagram<'a>(&'a Chart<ConfiguredAction>, &'a Catalog);
 
 /// A name that is neither a machine's nor an archetype's. It displays with a suggestion.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,10 +21,15 @@ impl World {
         let rules = &*self.rules;
         let driven =
             || rules.archetype(name).ok().map(|archetype| &rules.drivers[archetype.index()]);
-        rules.charts.get(name).or_else(driven).map(|chart| Diagram(chart)).ok_or_else(|| {
-            let known = rules.charts.keys().map(|known| &**known);
-            UnknownMachine(Diagnostic::unknown("machine", name, known).to_string())
-        })
+        rules
+            .charts
+            .get(name)
+            .or_else(driven)
+            .map(|chart| Diagram(chart, &rules.catalog))
+            .ok_or_else(|| {
+                let known = rules.charts.keys().map(|known| &**known);
+                UnknownMachine(Diagnostic::unknown("machine", name, known).to_string())
+            })
     }
 }
 
@@ -150,9 +157,32 @@ impl Diagram<'_> {
             LeafAction::Slot(slot) => format!("slot {}", slot.value),
         }));
         lines.extend(state.on_exit.iter().map(|hook| format!("on exit {}", hook.name)));
+        let own = &state.effects;
+        let hooks = [
+            ("on enter", own.on_enter),
+            ("on exit", own.on_exit),
+            ("on done", own.on_done),
+            ("on failed", own.on_failed),
+        ];
+        let recurring = own.every.iter().map(|&(_, effects)| ("at intervals", effects));
+        let reactions = state.reactions.iter().map(|reaction| (&*reaction.text, reaction.then));
+        let effects = hooks
+            .into_iter()
+            .chain(recurring)
+            .chain(reactions)
+            .filter(|(_, effects)| !effects.is_empty());
+        lines.extend(effects.map(|(when, effects)| self.with_effects(when, effects)));
         let flags = [(state.once, "once"), (state.commit, "commit"), (state.resume, "resume")];
         lines.extend(flags.into_iter().filter(|(set, _)| *set).map(|(_, word)| word.to_owned()));
         lines
+    }
+
+    fn with_effects(&self, when: &str, effects: Effects) -> String {
+        if effects.is_empty() {
+            when.into()
+        } else {
+            format!("{when} / {}", self.1.summary(effects))
+        }
     }
 
     /// Those that join the same two states are drawn as one.
@@ -165,9 +195,10 @@ impl Diagram<'_> {
             Some(arrow) => arrow.label += &format!(" | {label}"),
             None => arrows.push(Arrow { from, to, label: label.into() }),
         };
-        self.0.rules.iter().for_each(|ChartRule { to, text, .. }| add(None, *to, text));
+        let label = |rule: &ChartRule| self.with_effects(&rule.text, rule.then);
+        self.0.rules.iter().for_each(|rule| add(None, rule.to, &label(rule)));
         for (from, state) in self.0.ids().map(|id| (Some(id), self.0.state(id))) {
-            state.rules.iter().for_each(|ChartRule { to, text, .. }| add(from, *to, text));
+            state.rules.iter().for_each(|rule| add(from, rule.to, &label(rule)));
             state.done.iter().for_each(|exit| add(from, exit.value, "done"));
             state.failed.iter().for_each(|exit| add(from, exit.value, "failed"));
         }

@@ -14,6 +14,8 @@ pub struct Outlines {
     pub routes: Vec<Vec<Vec2>>,
     /// The area of each territory.
     pub territories: Vec<Area>,
+    /// The area of each trigger.
+    pub triggers: Vec<Area>,
     /// Where players appear.
     pub player_areas: Vec<Area>,
     /// The ends of each link that a walker could use.
@@ -63,6 +65,13 @@ impl Outlines {
                 .territories
                 .iter()
                 .filter_map(|one| area(one.area.value, one.z))
+                .collect(),
+            triggers: world
+                .rules
+                .catalog
+                .triggers
+                .values()
+                .filter_map(|one| area(one.area, one.z))
                 .collect(),
             player_areas: players.filter_map(|one| area(one.area.value, one.z)).collect(),
             links: links.map(|link| link.ends.map(Vec3::truncate)).collect(),

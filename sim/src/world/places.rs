@@ -52,8 +52,11 @@ fn furnished(world: &World) -> Cow<'_, Map> {
         (Cow::Borrowed(&*world.map), Props::default(), EntityId::FIRST);
     for entry in world.setup.iter() {
         if let Setup::Command(Command::PutProp(put)) = &entry.setup {
-            let prop = Prop::new(put, None, &map);
-            props.put(&map, id, prop);
+            let prop = Prop::new(put, None, &map, &world.rules.factions);
+            // Whether one of these is in the way depends on who comes, and when.
+            if !prop.is_barrier() {
+                props.put(&map, id, prop);
+            }
             id = id.next();
         }
     }

@@ -5,8 +5,12 @@ use std::fmt::{self, Display, Formatter};
 use serde::Serialize;
 use throng_protocol::{Event, EventKind, Ground, Position, Tick, Tile};
 use throng_sim::internal::{Explanation, SightCheck, SkipReason};
-use throng_sim::{FactReading, Inspection, RuleReading, SightResult, Unit, Unreachable, Verdict};
+use throng_sim::{
+    ActiveStatus, FactReading, FailedAction, Inspection, RuleReading, SightResult, Unit,
+    Unreachable, Verdict,
+};
 
+use crate::cli::check::counted;
 use crate::cli::playback::label;
 
 #[derive(Serialize)]
@@ -52,6 +56,12 @@ impl Display for Answer {
             write!(f, "\n  it did not change state")?;
         }
         events.iter().try_for_each(|event| write!(f, "\n  {}", event_in_words(event)))?;
+        if let Decision::Replayed(explanation) = &self.decision {
+            explanation
+                .fails
+                .iter()
+                .try_for_each(|failure| write!(f, "\n  its action failed: {}", failure.reason))?;
+        }
         if !self.earlier.is_empty() {
             write!(f, "\n\nBefore that:")?;
         }
@@ -99,7 +109,36 @@ fn write_knowledge(f: &mut Formatter<'_>, explanation: &Explanation) -> fmt::Res
         .suspects
         .iter()
         .try_for_each(|&spot| writeln!(f, "  suspected something at {}", place(spot)))?;
-    signals.iter().try_for_each(|signal| writeln!(f, "  got the signal `{signal}`"))
+    signals.iter().try_for_each(|signal| writeln!(f, "  got the signal `{signal}`"))?;
+    write_circumstances(f, before)
+}
+
+fn write_circumstances(f: &mut Formatter<'_>, me: &Inspection) -> fmt::Result {
+    for ActiveStatus { status, stacks, seconds, .. } in &me.statuses {
+        let left = seconds.map(|seconds| format!(", for {seconds:.2} s more")).unwrap_or_default();
+        writeln!(
+            f,
+            "  had the status `{status}` with {}{left}",
+            counted((*stacks).into(), "stack")
+        )?;
+    }
+    me.counters
+        .iter()
+        .try_for_each(|(name, value)| writeln!(f, "  the counter `{name}` was {value}"))?;
+    if !me.threat.is_empty() {
+        let table =
+            me.threat.iter().take(5).map(|(who, threat)| format!("entity {who} {threat:.0}"));
+        writeln!(f, "  rated the threats as: {}", Vec::from_iter(table).join(", "))?;
+    }
+    match &me.failure {
+        Some(failure) if failure.is_fresh => {
+            writeln!(f, "  its action had just failed: {}", failure.reason)
+        }
+        Some(FailedAction { state, reason, .. }) => {
+            writeln!(f, "  the last action to fail was that of `{state}`: {reason}")
+        }
+        None => Ok(()),
+    }
 }
 
 fn out_of_reach(cause: Unreachable, radius: f32) -> String {
@@ -170,27 +209,29 @@ fn write_rules(f: &mut Formatter<'_>, explanation: &Explanation) -> fmt::Result 
         Some(SkipReason::Dead) => "it had no health",
         Some(SkipReason::Commanded) => "a command outranked them",
         Some(SkipReason::Stunned) => "it was stunned",
-        Some(SkipReason::Committed) => "its state has `commit`, and its action had not ended",
+        Some(SkipReason::Committed) => "it was committed, and its action had not ended",
         Some(SkipReason::StateLost) => "a reload had taken its state away",
     };
     writeln!(f, "\nNo rule was tried: {unless}.")
 }
 
 fn write_rule(f: &mut Formatter<'_>, number: u32, reading: &RuleReading) -> fmt::Result {
-    let RuleReading { state, rule, to, verdict, facts, .. } = reading;
+    let RuleReading { state, rule, to, then, verdict, facts, .. } = reading;
+    let then = if then.is_empty() { String::new() } else { format!(" with {then}") };
     let owner = state.as_ref().map_or("any state".into(), |state| format!("`{state}`"));
     let outcome = match verdict {
         Verdict::Fires => "fired",
         Verdict::False => "was false",
         Verdict::NoSignal => "lacked its signal",
         Verdict::CoolingDown => "was cooling down",
+        Verdict::NotDue => "is tried four times a second, and not in this tick",
         Verdict::EntryRefused => "was true, but an `enter_if` was false",
         Verdict::Blocks => {
             "was true, but it was there already, so the rest of this list was passed over"
         }
         _ => "was not tried",
     };
-    write!(f, "  {number}. in {owner}, to `{to}`: `{rule}` {outcome}")?;
+    write!(f, "  {number}. in {owner}, to `{to}`{then}: `{rule}` {outcome}")?;
     let judged = !matches!(verdict, Verdict::NotTried | Verdict::NoSignal | Verdict::CoolingDown);
     let values: Vec<_> = facts.iter().filter(|_| judged).map(value).collect();
     if values.is_empty() { writeln!(f) } else { writeln!(f, ": {}", values.join(", ")) }
@@ -213,13 +254,22 @@ fn value(FactReading { fact, unit, value, threshold, .. }: &FactReading) -> Stri
 }
 
 fn event_in_words(event: &Event) -> String {
+    let slot = event.slot.as_ref().map(|slot| format!(" with `{slot}`")).unwrap_or_default();
     match &event.kind {
+        EventKind::Miss => format!("missed{slot}"),
+        EventKind::Cancel => format!("broke off its attack{slot}"),
+        EventKind::Cue { cue, .. } => format!("gave the cue `{cue}`"),
+        EventKind::Status { status, stacks: 0, .. } => format!("lost the status `{status}`"),
+        EventKind::Status { status, stacks, .. } => {
+            format!("got the status `{status}`, with {}", counted((*stacks).into(), "stack"))
+        }
+        EventKind::Refused { cause, .. } => format!("had an effect refused: {cause}"),
         EventKind::Transition { from: Some(from), to, why, .. } => {
             format!("went from `{from}` to `{to}`, because of `{why}`")
         }
         EventKind::Transition { from: None, to, .. } => format!("spawned in `{to}`"),
-        EventKind::Windup { target, .. } => format!("wound up at entity {target}"),
-        EventKind::Hit { target, amount } => format!("hit entity {target} for {amount}"),
+        EventKind::Windup { target, .. } => format!("wound up at entity {target}{slot}"),
+        EventKind::Hit { target, amount } => format!("hit entity {target} for {amount}{slot}"),
         EventKind::Death { by: Some(killer), .. } => format!("died, killed by entity {killer}"),
         other => serde_json::to_string(other).unwrap_or_default(),
     }

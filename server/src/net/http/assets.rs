@@ -22,11 +22,11 @@ const CLIENT: Folder = folder!("src":
     "websocket.js", "webtransport.js");
 const VIEWER: Folder = folder!("viewer":
     "address.js", "api.js", "blocks.js", "camera.js", "changes.js", "crowd.js", "dashboard.js",
-    "density.js", "dom.js", "duel.js", "figures.js", "flames.js", "floors.js", "gestures.js",
+    "density.js", "dom.js", "duel.js", "encounter.js", "figures.js", "flames.js", "floors.js", "gestures.js",
     "grid.js", "ground.js", "inspector.js", "layout.css", "legend.js", "level.js", "links.js",
     "logo.svg", "machine.js", "main.js", "mesh.js", "mind.js", "model.js", "palette.js", "plan.js",
     "player.js", "pointing.js", "scenery.js", "scope.js", "search.js", "shaders.js", "sparks.js",
-    "stage.js", "status.js", "style.css", "survey.js", "timing.js", "token.js", "tools.js",
+    "stage.js", "status.js", "style.css", "survey.js", "timeline.js", "timing.js", "token.js", "tools.js",
     "viewer.js", "work.js");
 
 /// The page loads only its own files, and no other page can frame it. WebTransport is on a port,

@@ -13,6 +13,7 @@ mod overview;
 mod probes;
 mod proxy;
 mod socket;
+mod timeline;
 mod world;
 
 use std::sync::Arc;
@@ -38,6 +39,7 @@ pub(crate) fn routers(context: &Arc<ServerContext>) -> [Router; 2] {
         .route("/api/events", get(events::events))
         .merge(operate::routes())
         .merge(overview::routes())
+        .merge(timeline::routes())
         .merge(editing::routes())
         .with_state(api.clone())
         .merge(assets::routes())

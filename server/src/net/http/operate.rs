@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::UNIX_EPOCH;
 
 use axum::body::Body;
@@ -53,6 +54,7 @@ async fn stats(State(api): State<Arc<Api>>, headers: HeaderMap) -> Result<Json<V
         "started": format!("{:?}", api.started.duration_since(UNIX_EPOCH).unwrap_or_default()),
         "role": if is_host { Role::Host } else { Role::Observer },
         "recording": context.recording,
+        "playback_speed": context.tick.gauges.playback_speed.load(Relaxed) as f32 / 1000.0,
         "budget_ms": metrics.tick_budget.get() * 1e3,
         "latest": latest,
         "slowest": slowest,

@@ -45,6 +45,8 @@ pub(super) struct ClientSession {
     controls: Option<PlayerInputs>,
     view_radius: f32,
     first_tick: Tick,
+    /// How often a recording had leapt when it began.
+    leaps: u64,
     /// The first tick whose events have not been sent.
     next_events: Tick,
     report: Report,
@@ -68,7 +70,7 @@ impl ClientSession {
         });
         let mut sender = Sender::new(welcome, admitted.audit);
         sender.set_trusted(matches!(admitted.role, Role::Host | Role::Observer));
-        let mut outbox = Outbox::default();
+        let (mut outbox, leaps) = (Outbox::default(), context.feed.borrow().leaps);
         write_json(&mut outbox.control, Tag::Welcome, welcome);
         ClientSession {
             client,
@@ -81,6 +83,7 @@ impl ClientSession {
             controls,
             view_radius: welcome.view_radius,
             first_tick: welcome.tick,
+            leaps,
             next_events: welcome.tick,
             report: Report::default(),
             context,
@@ -104,6 +107,12 @@ impl ClientSession {
         publication: &Publication,
         mut budget: SendBudget,
     ) -> Result<bool, CloseReason> {
+        if publication.leaps > self.leaps {
+            return Err(CloseReason::Close(
+                CloseCode::Stopping,
+                "the recording has gone to another tick".into(),
+            ));
+        }
         // In a paused world, one who only watches is shown the tick before it came.
         let early = u64::from(self.watched.is_some() && budget.tempo == Tempo::PAUSED);
         let Some(quantised) = publication

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Context, ensure};
 use prost::Message;
 use throng_protocol::{
-    DamageShare, EntityId, Event, EventKind, LinkKind, Name, RepathKind, Tick, Vec2,
+    DamageShare, DoorState, EntityId, Event, EventKind, LinkKind, Name, RepathKind, Shape,
+    Telegraph, Tick, Vec2,
 };
 
 use super::append;
@@ -61,6 +62,7 @@ fn message(event: &Event, names: &mut NameTable) -> v2::Event {
         name: event.name.as_deref().unwrap_or_default().into(),
         at: u64::from(event.at.x.to_bits()) | u64::from(event.at.y.to_bits()) << 32,
         z: event.z,
+        slot: event.slot.as_ref().map_or(0, |slot| names.number(slot)),
         ..v2::Event::default()
     };
     let (code, other) = match &event.kind {
@@ -69,7 +71,10 @@ fn message(event: &Event, names: &mut NameTable) -> v2::Event {
             (out.to, out.why) = (names.number(to), names.number(why));
             (Code::Transition, None)
         }
-        EventKind::Windup { target, .. } => (Code::Windup, Some(*target)),
+        EventKind::Windup { target, telegraph, .. } => {
+            out.telegraph = telegraph.as_deref().map(write_telegraph);
+            (Code::Windup, Some(*target))
+        }
         EventKind::Hit { target, amount } => {
             out.amount = *amount;
             (Code::Hit, Some(*target))
@@ -101,12 +106,49 @@ fn message(event: &Event, names: &mut NameTable) -> v2::Event {
             out.link = Some(v2::Link { kind: kind as u32, ..v2::Link::default() });
             (Code::LinkEnd, None)
         }
+        EventKind::Miss => (Code::Miss, None),
+        EventKind::Cancel => (Code::Cancel, None),
+        EventKind::Cue { cue, .. } => {
+            out.to = names.number(cue);
+            (Code::Cue, None)
+        }
+        EventKind::Status { status, stacks, seconds, .. } => {
+            (out.to, out.level, out.amount) =
+                (names.number(status), (*stacks).into(), seconds.unwrap_or(0.0));
+            (Code::Status, None)
+        }
+        &EventKind::Door { door, .. } => {
+            out.level = door as u32;
+            (Code::Door, None)
+        }
+        EventKind::Refused { cause, .. } => {
+            out.to = names.number(cause);
+            (Code::Refused, None)
+        }
         other => {
             debug_assert!(false, "{other:?} needs a stored form");
             return v2::Event { kind: -1, ..out };
         }
     };
     v2::Event { kind: code.into(), other: other.map_or(0, EntityId::get), ..out }
+}
+
+fn write_telegraph(
+    &Telegraph { seconds, point, facing_deg, shape, fixed, .. }: &Telegraph,
+) -> v2::Telegraph {
+    let (shape, sizes) = shape
+        .map(Shape::to_parts)
+        .map_or((0, Vec::new()), |(code, sizes)| (code.into(), sizes.into()));
+    v2::Telegraph { seconds, point: point.to_array().into(), facing_deg, fixed, shape, sizes }
+}
+
+fn read_telegraph(stored: v2::Telegraph) -> anyhow::Result<Telegraph> {
+    let point = <[f32; 3]>::try_from(stored.point).ok().context("a windup has no point")?;
+    let mut telegraph = Telegraph::new(stored.seconds, point.into(), stored.facing_deg);
+    telegraph.shape =
+        Shape::from_parts(stored.shape as u8, stored.sizes.try_into().unwrap_or_default());
+    telegraph.fixed = stored.fixed;
+    Ok(telegraph)
 }
 
 fn event(message: v2::Event, tick: Tick, names: &[Name]) -> anyhow::Result<Option<Event>> {
@@ -122,7 +164,9 @@ fn event(message: v2::Event, tick: Tick, names: &[Name]) -> anyhow::Result<Optio
             name(message.to)?,
             name(message.why)?,
         ),
-        Code::Windup => EventKind::windup(id(other)?),
+        Code::Windup => {
+            EventKind::telegraphed(id(other)?, message.telegraph.map(read_telegraph).transpose()?)
+        }
         Code::Hit => EventKind::Hit { target: id(other)?, amount },
         Code::Heal => EventKind::heal(id(other)?, amount),
         Code::Death => {
@@ -143,11 +187,22 @@ fn event(message: v2::Event, tick: Tick, names: &[Name]) -> anyhow::Result<Optio
             EventKind::link_start(link_kind, to.into(), link.seconds)
         }
         Code::LinkEnd => EventKind::link_end(link_kind),
+        Code::Miss => EventKind::Miss,
+        Code::Cancel => EventKind::Cancel,
+        Code::Cue => EventKind::cue(name(message.to)?),
+        Code::Status => EventKind::status(
+            name(message.to)?,
+            message.level as u8,
+            (amount > 0.0).then_some(amount),
+        ),
+        Code::Door => EventKind::door(DoorState::from_code(message.level as usize)),
+        Code::Refused => EventKind::refused(&name(message.to)?),
     };
     let at = Vec2::from([message.at, message.at >> 32].map(|bits| f32::from_bits(bits as u32)));
     let mut event = Event::new(tick, id(message.who)?, at, kind);
     event.name = (!message.name.is_empty()).then(|| message.name.into());
     event.z = message.z;
+    event.slot = (message.slot > 0).then(|| name(message.slot)).transpose()?;
     Ok(Some(event))
 }
 
@@ -177,7 +232,16 @@ mod tests {
 
     const SINCE_FORMAT_1: &str = r#"
         {"tick":0,"event":"link_start","kind":"climb","to":[1.0,2.0,3.0],"seconds":1.5,"who":1,"at":[0.0,0.0,0.0]}
-        {"tick":0,"event":"link_end","kind":"jump","who":1,"at":[0.0,0.0,-4.0]}"#;
+        {"tick":0,"event":"link_end","kind":"jump","who":1,"at":[0.0,0.0,-4.0]}
+{"tick":0,"event":"windup","target":2,"seconds":1.5,"point":[1.0,2.0,3.0],"facing_deg":90.0,"shape":{"ring":[2.0,5.0]},"fixed":true,"slot":"nova","who":1,"at":[0.0,0.0]}
+{"tick":0,"event":"windup","target":2,"seconds":0.5,"point":[1.0,2.0,0.0],"facing_deg":0.0,"fixed":false,"slot":"attack","who":1,"at":[0.0,0.0]}
+{"tick":0,"event":"miss","slot":"nova","who":1,"at":[0.0,0.0]}
+{"tick":0,"event":"cancel","slot":"nova","who":1,"at":[0.0,0.0]}
+{"tick":0,"event":"cue","cue":"chant","who":1,"at":[0.0,0.0]}
+{"tick":0,"event":"status","status":"chilled","stacks":2,"seconds":3.0,"who":1,"at":[0.0,0.0]}
+{"tick":0,"event":"status","status":"chilled","stacks":0,"seconds":null,"who":1,"at":[0.0,0.0]}
+{"tick":0,"event":"door","door":"locked","who":1,"at":[0.0,0.0]}
+{"tick":0,"event":"refused","cause":"spawn: no room","who":1,"at":[0.0,0.0]}"#;
 
     fn parse(lines: &str) -> Vec<Event> {
         lines.trim().lines().map(|line| serde_json::from_str(line).unwrap()).collect()

@@ -171,6 +171,31 @@ pub struct Event {
     pub z: Option<f32>,
     #[prost(message, optional, tag = "13")]
     pub link: Option<Link>,
+    /// A number of the group's names, or 0. A cue, a status and a cause have theirs in `to`.
+    #[prost(uint32, tag = "14")]
+    pub slot: u32,
+    #[prost(message, optional, tag = "16")]
+    pub telegraph: Option<Telegraph>,
+    /// The stacks of a status, whose seconds are in `amount`. Or open, shut and locked, from 0.
+    #[prost(uint32, tag = "17")]
+    pub level: u32,
+}
+
+#[derive(Message)]
+pub struct Telegraph {
+    #[prost(float, tag = "1")]
+    pub seconds: f32,
+    #[prost(float, repeated, tag = "2")]
+    pub point: Vec<f32>,
+    #[prost(float, tag = "3")]
+    pub facing_deg: f32,
+    #[prost(bool, tag = "4")]
+    pub fixed: bool,
+    /// Circle, ring, cone and line count from 1.
+    #[prost(uint32, tag = "5")]
+    pub shape: u32,
+    #[prost(float, repeated, tag = "6")]
+    pub sizes: Vec<f32>,
 }
 
 /// The end of a crossing has only its kind.
@@ -201,6 +226,12 @@ pub enum EventKind {
     WardExit = 11,
     LinkStart = 12,
     LinkEnd = 13,
+    Miss = 14,
+    Cancel = 15,
+    Cue = 16,
+    Status = 17,
+    Door = 18,
+    Refused = 19,
 }
 
 #[derive(Message)]

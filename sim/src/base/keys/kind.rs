@@ -263,6 +263,29 @@ impl Kind for Text {
     }
 }
 
+/// A value of one unit, as a fact holds it.
+pub(crate) struct Measured(pub Unit);
+
+impl Kind for Measured {
+    type Value = f32;
+
+    fn read(&self, node: &Node, tick_rate: u32) -> Result<f32, Diagnostic> {
+        match self.0 {
+            Unit::Boolean => Flag.read(node, tick_rate).map(f32::from),
+            Unit::Distance => Distance.read(node, tick_rate),
+            Unit::Duration => {
+                Duration.read(node, tick_rate).map(|ticks| TickRate::new(tick_rate).seconds(ticks))
+            }
+            Unit::Percent => Percent.read(node, tick_rate),
+            Unit::Count => Number(-1e9..=1e9).read(node, tick_rate),
+        }
+    }
+
+    fn schema(&self) -> Json {
+        json!({ "type": ["boolean", "number", "string"] })
+    }
+}
+
 /// A string that is fit to be a name.
 pub(crate) struct Name;
 

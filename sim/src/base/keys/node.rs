@@ -1,5 +1,6 @@
 //! A TOML document that remembers where each part was written, and so can be merged across files.
 
+use throng_protocol::internal::composed;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -80,6 +81,11 @@ impl Value {
         if let Value::Table(table) = self { Some(table) } else { None }
     }
 
+    /// The items of a list, or else the value alone.
+    pub fn one_or_many(node: &Node) -> &[Node] {
+        if let Value::List(items) = &node.value { items } else { std::slice::from_ref(node) }
+    }
+
     pub fn as_text(&self) -> Option<&str> {
         if let Value::Text(text) = self { Some(text) } else { None }
     }
@@ -150,7 +156,7 @@ impl From<&str> for Value {
 
 fn convert_table(file: usize, table: DeTable<'_>) -> Table {
     let entries = table.into_iter().map(|(key, value)| Entry {
-        key: Located { span: Span::new(file, key.span()), value: key.into_inner().into_owned() },
+        key: Located { span: Span::new(file, key.span()), value: composed(key.get_ref()).into() },
         node: convert(file, value),
     });
     Table(entries.collect())
@@ -160,7 +166,7 @@ fn convert_table(file: usize, table: DeTable<'_>) -> Table {
 fn convert(file: usize, value: Spanned<DeValue<'_>>) -> Node {
     let span = Span::new(file, value.span());
     let value = match value.into_inner() {
-        DeValue::String(text) => Value::Text(text.into_owned()),
+        DeValue::String(text) => Value::Text(composed(&text).into()),
         DeValue::Integer(whole) => i128::from_str_radix(whole.as_str(), whole.radix())
             .map_or(Value::Number(f64::INFINITY), Value::Whole),
         DeValue::Float(number) => Value::Number(number.as_str().parse().unwrap_or(f64::NAN)),

@@ -1,8 +1,10 @@
 //! Reads a table key by key. The same code reports unknown keys, writes the JSON Schema and lists
 //! the values that guards may name, so the three cannot disagree.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde_json::{Value as Json, json};
 
@@ -24,11 +26,18 @@ pub(crate) struct Reader {
     found: RefCell<[BTreeSet<(Span, Diagnostic)>; 2]>,
     /// Errors so far, with repeats, so that any part can tell whether it was read soundly.
     raised: Cell<usize>,
+    /// What the keys that are being read may refer to.
+    pub scope: RefCell<Option<Rc<dyn Any>>>,
 }
 
 impl Reader {
     pub fn new(rate: TickRate) -> Reader {
-        Reader { rate, found: RefCell::default(), raised: Cell::new(0) }
+        Reader { rate, found: RefCell::default(), raised: Cell::new(0), scope: RefCell::default() }
+    }
+
+    /// One for the same world, whose findings nobody is told.
+    pub fn aside(&self) -> Reader {
+        Reader { scope: self.scope.clone(), ..Reader::new(self.rate) }
     }
 
     pub fn error(&self, span: Span, what: impl Into<Diagnostic>) {
@@ -186,6 +195,11 @@ impl<'a> Params<'a> {
 
     pub(crate) fn to_json(&self) -> Json {
         Value::Table(self.table.clone()).to_json()
+    }
+
+    /// The value of a key that is judged elsewhere.
+    pub(crate) fn peek(&self, key: &str) -> Option<&'a Node> {
+        self.table.get(key)
     }
 
     pub(crate) fn has(&self, key: &str) -> bool {

@@ -8,6 +8,8 @@ use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use throng_protocol::internal::{composed, decomposed};
+
 /// Fetches the files that a world names. The sim reads nothing in any other way.
 pub trait Loader {
     /// The file's bytes. A loader may stop once it has more than `max_bytes`, which is refused.
@@ -191,14 +193,17 @@ pub(crate) fn read_bytes(
     path: &Path,
     max_mib: u64,
 ) -> Result<Vec<u8>, String> {
-    let bytes = loader.read(path, max_mib << 20).map_err(|error| error.to_string())?;
+    // Every text is composed as it is read, but a file may have been saved under the other form.
+    let other = || loader.read(Path::new(&decomposed(&path.to_string_lossy())), max_mib << 20);
+    let read = loader.read(path, max_mib << 20);
+    let bytes = read.or_else(|error| other().or(Err(error.to_string())))?;
     if bytes.len() as u64 > max_mib << 20 {
         return Err(format!("it is larger than the limit of {max_mib} MiB"));
     }
     Ok(bytes)
 }
 
-/// UTF-8, or what a byte-order mark names, with a line feed at the end of each line.
+/// UTF-8, or what a byte-order mark names, in the form NFC and with a line feed at the end of each line.
 pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
@@ -206,7 +211,7 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
             text.lines().take_while(|line| !line.contains(REPLACEMENT_CHARACTER)).count() + 1;
         return Err(format!("line {line} is not {} text; save it as UTF-8", encoding.name()));
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(composed(&text).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Drops `.` and folds `..`, so that one file has one path.

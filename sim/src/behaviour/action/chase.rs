@@ -30,7 +30,8 @@ impl Action for Chase {
 
     fn tick(&self, me: &mut Actor) -> Status {
         let Some(target) = me.target() else { return Status::Failed };
-        if me.distance() <= me.stats.attack_range {
+        // One that knows where its target is goes round the wall that parts them.
+        if me.distance() <= me.stats.attack_range && (me.memory.sees || !me.stats.sight.knows) {
             me.stand();
             me.face(target.at);
             return Status::Done;

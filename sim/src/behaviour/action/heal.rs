@@ -1,11 +1,12 @@
 //! `heal`: goes to the most hurt ally within sight range, and heals it. Done when none is hurt.
 
-use super::swing::{Aim, Swing};
+use super::swing::{Defaults, Swing};
 use super::{Action, Status};
 use crate::base::keys::Params;
 use crate::base::keys::kind::AMOUNT;
 use crate::behaviour::actor::{Actor, Target, Walk};
 use crate::behaviour::sense::can_touch;
+use crate::state::enemy::Setback;
 use crate::state::world::Effect;
 
 /// Seconds between two choices of patient.
@@ -19,7 +20,16 @@ pub(super) struct Heal {
 impl Action for Heal {
     fn read(params: &mut Params) -> Heal {
         Heal {
-            swing: Swing::read(params, Aim::Tracking, 8.0, 90.0, "0.6s", "2s"),
+            swing: Swing::read(
+                params,
+                Defaults {
+                    tracks: true,
+                    range: 8.0,
+                    cone_deg: 90.0,
+                    windup: "0.6s",
+                    cooldown: "2s",
+                },
+            ),
             amount: params.or("amount", AMOUNT, 25, "The health that it gives."),
         }
     }
@@ -31,7 +41,9 @@ impl Action for Heal {
             (me.mind.progress.other, me.mind.progress.pause) = (Some(ally.id), me.ticks(REFRESH_S));
         }
         let patient = me.mind.progress.other.and_then(|id| me.view.creature(id));
-        let Some(patient) = patient.filter(|patient| patient.alive) else { return Status::Failed };
+        let Some(patient) = patient.filter(|patient| patient.alive) else {
+            return Status::failed(me, Setback::Nobody);
+        };
 
         let in_sight = can_touch(me.map(), me.body, me.stats, self.swing.range, None, &patient);
         if in_sight || self.swing.is_winding_up(me) {
@@ -39,9 +51,10 @@ impl Action for Heal {
                 me,
                 Target { id: patient.id, at: patient.at, in_sight },
                 true,
-                |me, target| {
+                |me, strike| {
                     me.cause(Effect::Heal {
-                        target: target.id,
+                        target: strike.target,
+                        slot: me.role.slot,
                         range: self.swing.reach(),
                         amount: self.amount,
                     });
@@ -55,5 +68,9 @@ impl Action for Heal {
             me.pursue(patient.id, patient.at, self.swing.range);
         }
         Status::Running
+    }
+
+    fn exit(&self, me: &mut Actor) {
+        self.swing.cancel(me);
     }
 }

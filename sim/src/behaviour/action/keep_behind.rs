@@ -9,6 +9,7 @@ use crate::base::keys::kind::Distance;
 use crate::behaviour::actor::Actor;
 use crate::behaviour::actor::Walk;
 use crate::space::nav::Priority;
+use crate::state::enemy::Setback;
 
 /// Seconds between two looks at the allies.
 const REFRESH_S: f32 = 0.4;
@@ -40,7 +41,9 @@ impl Action for KeepBehind {
     fn tick(&self, me: &mut Actor) -> Status {
         if me.pause_ends() {
             me.mind.progress.pause = me.ticks(REFRESH_S);
-            let Some(middle) = middle_of_allies(me) else { return Status::Failed };
+            let Some(middle) = middle_of_allies(me) else {
+                return Status::failed(me, Setback::Nobody);
+            };
             let behind = match me.threat() {
                 Some(threat) => {
                     (middle - threat.truncate()).try_normalize().unwrap_or(-me.body.facing)

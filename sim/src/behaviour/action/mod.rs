@@ -3,7 +3,9 @@
 mod attack;
 mod call_for_help;
 mod chase;
+mod choose;
 mod cover;
+mod dash;
 mod dead;
 mod dodge;
 mod flee;
@@ -13,6 +15,7 @@ mod go_home;
 mod heal;
 mod keep_behind;
 mod last_known;
+mod move_to;
 mod orbit;
 mod ordered;
 mod patrol;
@@ -25,6 +28,7 @@ mod swing;
 mod time_limit;
 mod wait;
 
+pub(crate) use choose::{Alternative, Choose};
 pub(crate) use dead::Dead;
 pub(crate) use ordered::Ordered;
 pub use registry::Registry;
@@ -33,13 +37,14 @@ pub(crate) use swing::CLOSE_QUARTERS;
 
 use crate::base::keys::Params;
 use crate::behaviour::actor::{Actor, Walk};
+use crate::state::enemy::Setback;
 
 /// One thing that an enemy can do, such as `chase`.
 ///
 /// The value holds what the designer wrote, and is shared by every enemy in that state. What
 /// belongs to one enemy goes in [`Actor::progress`]. Each `enter` is followed by exactly one
 /// `exit`.
-pub trait Action: Send + Sync + 'static {
+pub trait Action: std::any::Any + Send + Sync {
     /// Reads the keys that stand beside `do`.
     fn read(params: &mut Params) -> Self
     where
@@ -92,6 +97,12 @@ pub enum Status {
 }
 
 impl Status {
+    /// `Failed`, with the cause that `throng why` then tells.
+    pub fn failed(me: &mut Actor, cause: Setback) -> Status {
+        me.blame(cause);
+        Status::Failed
+    }
+
     /// `Done` if `finished`, and else `Running`.
     #[inline]
     pub fn done_if(finished: bool) -> Status {

@@ -65,7 +65,12 @@ impl Action for Patrol {
 
 impl Patrol {
     fn set_off(&self, me: &mut Actor) -> Status {
-        let goal = match me.character.origin.route.get(me.character.waypoint as usize) {
+        let goal = match me
+            .character
+            .origin
+            .route
+            .get(me.character.waypoint as usize % me.character.origin.route.len().max(1))
+        {
             Some(&stop) => Some(me.map().resolve_from(stop, me.stats.medium, me.body.z)),
             None => me.pick_place_near(me.home(), self.radius),
         };

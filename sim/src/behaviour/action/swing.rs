@@ -1,15 +1,18 @@
 //! The rhythm that every attack shares: close in, face, wind up, strike, cool down.
 
 use glam::{Vec2, Vec3};
-use throng_protocol::internal::{STANCE, direction_of};
+use throng_protocol::internal::{STANCE, degrees_of, direction_of};
+use throng_protocol::{EntityId, Shape, Telegraph};
 
-use super::Status;
+use super::{Needs, Status};
 use crate::base::keys::Params;
-use crate::base::keys::kind::{CONE, Distance, Duration};
+use crate::base::keys::kind::{AMOUNT, CONE, Distance, Duration, Flag, Whole};
 use crate::base::time::Ticks;
 use crate::behaviour::actor::{Actor, Target};
 use crate::rules::archetype::Cone;
+use crate::rules::encounter::{Spot, Subject, read_spot};
 use crate::space::nav::Priority;
+use crate::state::enemy::Setback;
 use crate::state::world::{Effect, Reservation};
 
 const READYING: u8 = 0;
@@ -35,36 +38,67 @@ const LEAD_S: f32 = 0.3;
 /// A committed windup bends with the target's course by up to this many radians a second.
 const BEND_PER_S: f32 = 2.5;
 
-/// What it follows while it winds up.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Aim {
-    /// Where the target would be if it kept its pace, round any gentle curve. So a sprint or a
-    /// sidestep escapes, and a steady walk does not.
-    Committed,
-    /// The target itself.
-    Tracking,
+/// The defaults of one kind of attack.
+pub(super) struct Defaults {
+    /// Whether it follows the target itself while it winds up. If not, it follows where the target
+    /// would be if it kept its pace, round any gentle curve. So a sprint or a sidestep escapes, and a
+    /// steady walk does not.
+    pub tracks: bool,
+    pub range: f64,
+    pub cone_deg: f64,
+    pub windup: &'static str,
+    pub cooldown: &'static str,
 }
 
 pub(super) struct Swing {
-    aim: Aim,
+    tracks: bool,
     pub range: f32,
     pub cone: Cone,
     windup: Ticks,
     cooldown: Ticks,
+    /// What it aims at, if not its target.
+    aim: Option<Spot>,
+    /// Whether it stands still, and strikes where it aimed as it began.
+    pub is_fixed: bool,
+    pub shape: Option<Shape>,
+    /// Whether that shape lies at the attacker, wherever it aims.
+    pub is_anchored: bool,
+    needs_sight: bool,
+    strikes: u8,
+    interval: Ticks,
+    /// The damage that breaks it off.
+    interrupt: f32,
+}
+
+/// One strike, as it was aimed.
+#[derive(Clone, Copy)]
+pub(super) struct Strike {
+    /// The attacker itself, if it aims at no creature.
+    pub target: EntityId,
+    /// Where it takes that to be.
+    pub at: Vec3,
+    /// Where its shape lies, and which way.
+    pub point: Vec3,
+    pub way: Vec2,
 }
 
 impl Swing {
-    /// The arguments are the defaults.
     pub fn read(
         params: &mut Params,
-        aim: Aim,
-        range: f64,
-        cone_deg: f64,
-        windup: &str,
-        cooldown: &str,
+        Defaults { tracks, range, cone_deg, windup, cooldown }: Defaults,
     ) -> Swing {
         Swing {
-            aim,
+            tracks,
+            aim: None,
+            is_fixed: false,
+            shape: None,
+            is_anchored: false,
+            needs_sight: true,
+            strikes: 1,
+            interval: Ticks::ZERO,
+            interrupt: params
+                .maybe("interrupt", AMOUNT, "It fails if it takes this much damage before it is over. A stun always breaks it off.")
+                .map_or(f32::INFINITY, |damage| damage.max(f32::MIN_POSITIVE)),
             range: params.or(
                 "range",
                 Distance,
@@ -87,28 +121,148 @@ impl Swing {
         }
     }
 
+    /// Reads what it may aim at.
+    pub fn aimed(self, params: &mut Params) -> Swing {
+        let doc = "What it aims at: `target` by default, or `self`, the first of a group that is in range, or a place.";
+        let aim = read_spot(params, "aim", doc).filter(|aim| *aim != Spot::Of(Subject::Target));
+        let doc = "If not, it also attacks where it last saw its target.";
+        Swing { aim, needs_sight: params.or("needs_sight", Flag, true, doc), ..self }
+    }
+
+    /// Reads how often it strikes after one windup.
+    pub fn repeated(self, params: &mut Params) -> Swing {
+        let interval = params
+            .or("interval", Duration, "0.25s", "Between two strikes of a volley or a channel.")
+            .max(Ticks(1));
+        let volley =
+            params.or("volley", Whole(1..=u8::MAX), 1, "How many strikes follow one windup.");
+        let channel = params.maybe(
+            "channel",
+            Duration,
+            "In place of `volley`: for how long it goes on striking.",
+        );
+        let strikes =
+            channel.map_or(Ok(volley), |length| u8::try_from(length.0.div_ceil(interval.0).max(1)));
+        if channel.is_some() && params.has("volley") {
+            params.refuse("channel", "give `volley` or `channel`, not both");
+        } else if strikes.is_err() {
+            params.refuse(
+                "channel",
+                "a channel has at most 255 strikes, so it needs a longer `interval`",
+            );
+        } else if params.has("interval") && strikes == Ok(1) {
+            params.refuse(
+                "interval",
+                "`interval` needs a `volley` or a `channel` of several strikes",
+            );
+        }
+        Swing { strikes: strikes.unwrap_or(1), interval, ..self }
+    }
+
     pub fn reach(&self) -> f32 {
         self.range * LEEWAY
     }
 
-    /// Attacks the remembered target, taking turns if its archetype limits the attackers.
-    #[inline]
-    pub fn attack(&self, me: &mut Actor, strike: impl FnOnce(&mut Actor, Target)) -> Status {
-        let Some(target) = me.target() else { return Status::Failed };
-        if !self.is_winding_up(me) {
-            if me.distance() > self.reach() || (!me.memory.sees && self.faces(me, target)) {
-                return Status::Failed;
-            }
-            if !target.in_sight && me.memory.sees && me.stats.pursues && me.speed() > 0.0 {
-                self.round_the_corner(me, target);
-                return Status::Running;
-            }
-            if me.stats.max_attackers.is_some_and(|room| !self.has_turn(me, target, room)) {
-                self.take_place(me, target);
-                return Status::Running;
-            }
+    /// Whether it aims at a place, where there may be no creature.
+    pub fn aims_at_ground(&self) -> bool {
+        !matches!(self.aim, None | Some(Spot::Of(_)))
+    }
+
+    /// The cone in which a blow lands. One that aims elsewhere has no time to turn first.
+    pub fn arc(&self) -> Cone {
+        if self.aim.is_some() { Cone { full_angle_deg: 360.0, cos_half: -2.0 } } else { self.cone }
+    }
+
+    pub fn needs(&self) -> Needs {
+        match self.aim {
+            None => Needs::TargetWithin(self.reach()),
+            Some(Spot::Of(Subject::Itself)) => Needs::Nothing,
+            Some(_) => Needs::Surroundings,
         }
-        self.tick(me, target, me.stats.pursues, strike)
+    }
+
+    /// Attacks what it aims at. At its target it takes turns, if its archetype limits the attackers.
+    #[inline]
+    pub fn attack(&self, me: &mut Actor, strike: impl FnOnce(&mut Actor, Strike)) -> Status {
+        let target = match (&self.aim, me.target()) {
+            _ if me.mind.progress.commits => self.drawn(me),
+            (Some(aim), _) => match self.choose(me, aim) {
+                Ok(target) => target,
+                Err(status) => return status,
+            },
+            (None, None) => return Status::Failed,
+            (None, Some(target)) if self.is_winding_up(me) => target,
+            (None, Some(target)) => match self.prepare(me, target) {
+                Some(status) => return status,
+                None => Target { in_sight: target.in_sight || !self.needs_sight, ..target },
+            },
+        };
+        self.tick(me, target, me.stats.pursues && self.aim.is_none(), strike)
+    }
+
+    /// `None` if nothing stands in the way of a windup at its target.
+    #[inline]
+    fn prepare(&self, me: &mut Actor, target: Target) -> Option<Status> {
+        if me.distance() > self.reach() {
+            return Some(Status::failed(me, Setback::OutOfRange));
+        }
+        if self.needs_sight && !me.memory.sees && self.faces(me, target) {
+            return Some(Status::failed(me, Setback::OutOfSight));
+        }
+        if self.needs_sight
+            && !target.in_sight
+            && me.memory.sees
+            && me.stats.pursues
+            && me.speed() > 0.0
+        {
+            self.round_the_corner(me, target);
+            return Some(Status::Running);
+        }
+        if me.stats.max_attackers.is_some_and(|room| !self.has_turn(me, target, room)) {
+            self.take_place(me, target);
+            return Some(Status::Running);
+        }
+        None
+    }
+
+    /// What a fixed windup aims at.
+    fn drawn(&self, me: &Actor) -> Target {
+        Target {
+            id: me.mind.progress.other.unwrap_or(me.id()),
+            at: me.mind.progress.point,
+            in_sight: true,
+        }
+    }
+
+    /// What an `aim` comes to now. The error is how the action stands if it comes to nothing.
+    #[cold]
+    fn choose(&self, me: &mut Actor, aim: &Spot) -> Result<Target, Status> {
+        if self.is_winding_up(me) {
+            let victim =
+                me.mind.progress.other.and_then(|id| me.view.creature(id)).filter(|one| one.alive);
+            let target =
+                victim.map(|victim| Target { id: victim.id, at: victim.footing(), in_sight: true });
+            return target.ok_or_else(|| Status::failed(me, Setback::Nobody));
+        }
+        if !me.is_ready() {
+            me.stand();
+            me.target().into_iter().for_each(|target| me.face(target.at));
+            return Err(Status::Running);
+        }
+        let asker = me.asker();
+        let found = me.spots(aim, &asker).into_iter().find(|(at, member)| {
+            let aim = member.map_or(*at + Vec3::Z, |member| member.aim());
+            me.stats.gap(me.body, *at).length()
+                <= self.reach() + member.map_or(0.0, |member| member.radius)
+                && (!self.needs_sight || me.map().ray(asker.eye, aim).is_none())
+        });
+        let target = found.map(|(at, member)| Target {
+            id: member.map_or(me.id(), |member| member.id),
+            at,
+            in_sight: true,
+        });
+        let setback = if matches!(aim, Spot::Of(_)) { Setback::Nobody } else { Setback::NoPlace };
+        target.ok_or_else(|| Status::failed(me, setback))
     }
 
     /// One that `follows` keeps up with the target, and one that does not holds its ground.
@@ -118,33 +272,89 @@ impl Swing {
         me: &mut Actor,
         target: Target,
         follows: bool,
-        strike: impl FnOnce(&mut Actor, Target),
+        strike: impl FnOnce(&mut Actor, Strike),
     ) -> Status {
-        let (at, velocity) = self.mark(me, target);
         me.stand();
-        // One that has come to rest within reach of a still target stays there.
-        if follows && (me.body.speed > 0.0 || velocity.length() > NEGLIGIBLE) {
-            self.keep_up(me, at, velocity);
+        if !me.mind.progress.commits {
+            let (at, velocity) = self.mark(me, target);
+            // One that has come to rest within reach of a still target stays there.
+            if follows && (me.body.speed > 0.0 || velocity.length() > NEGLIGIBLE) {
+                self.keep_up(me, at, velocity);
+            }
+            me.face(at);
         }
-        me.face(at);
+
         if self.is_winding_up(me) {
+            if me.mind.progress.health - me.body.health >= self.interrupt {
+                self.cancel(me);
+                return Status::failed(me, Setback::Interrupted);
+            }
             me.timer_ends();
-        } else if me.is_ready() && target.in_sight && self.faces(me, target) {
-            me.start_cooldown(self.cooldown);
-            me.cause(Effect::Windup(target.id));
-            let progress = &mut me.mind.progress;
-            (progress.step, progress.timer, progress.other) =
-                (WINDING_UP, self.windup, Some(target.id));
+        } else if me.is_ready() && target.in_sight && (self.aim.is_some() || self.faces(me, target))
+        {
+            self.wind_up(me, target);
         }
         if !self.is_winding_up(me) || !me.mind.progress.timer.is_zero() {
             return Status::Running;
         }
-        me.mind.progress.step = READYING;
+
         // The windup named its victim, and a new target gets a windup of its own.
-        if me.mind.progress.other == Some(target.id) {
-            strike(me, target);
+        if me.mind.progress.other != Some(target.id) {
+            self.cancel(me);
+            return Status::done_if(me.role.once);
         }
-        Status::done_if(me.role.once)
+        let (aimed, progress) = (self.strike_at(me, target), &mut me.mind.progress);
+        (progress.strikes, progress.timer) = (progress.strikes.saturating_sub(1), self.interval);
+        let is_over = progress.strikes == 0;
+        if is_over {
+            (progress.step, progress.commits) = (READYING, false);
+        }
+        strike(me, aimed);
+        Status::done_if(is_over && me.role.once)
+    }
+
+    fn wind_up(&self, me: &mut Actor, target: Target) {
+        me.start_cooldown(self.cooldown);
+        let (aimed, is_fixed) = (self.strike_at(me, target), self.is_fixed || target.id == me.id());
+        let length = Ticks(
+            self.windup
+                .0
+                .saturating_add(self.interval.0.saturating_mul(u32::from(self.strikes) - 1)),
+        );
+        let mut telegraph = Telegraph::new(me.seconds(length), aimed.point, degrees_of(aimed.way));
+        (telegraph.shape, telegraph.fixed) = (self.shape, is_fixed);
+        me.cause(Effect::Windup(target.id, me.role.slot, telegraph));
+
+        let progress = &mut me.mind.progress;
+        (progress.step, progress.timer, progress.other) =
+            (WINDING_UP, self.windup, Some(target.id));
+        (progress.strikes, progress.health, progress.commits) =
+            (self.strikes, me.body.health, is_fixed);
+        if is_fixed {
+            // Others may jostle it, but the telegraph stays where it was drawn.
+            (progress.point, progress.velocity) = (target.at, me.body.position());
+            me.stand();
+        }
+    }
+
+    fn strike_at(&self, me: &Actor, target: Target) -> Strike {
+        let progress = &me.mind.progress;
+        let from = if progress.commits { progress.velocity } else { me.position() };
+        let way = (target.at - from).truncate().normalize_or(me.body.facing);
+        Strike {
+            target: target.id,
+            at: target.at,
+            point: if self.is_anchored { from } else { target.at },
+            way,
+        }
+    }
+
+    /// Breaks off a windup, if there is one.
+    pub fn cancel(&self, me: &mut Actor) {
+        if self.is_winding_up(me) {
+            (me.mind.progress.step, me.mind.progress.commits) = (READYING, false);
+            me.cause(Effect::Cancel(me.role.slot));
+        }
     }
 
     /// Runs after a target that has just gone out of sight, to a little past where it was.
@@ -173,7 +383,7 @@ impl Swing {
     #[inline]
     fn mark(&self, me: &mut Actor, target: Target) -> (Vec3, Vec3) {
         let seen = target.in_sight.then(|| me.velocity_of(target.id));
-        let committed = self.aim == Aim::Committed && self.is_winding_up(me);
+        let committed = !self.tracks && self.is_winding_up(me);
         let (seconds, progress) = (me.seconds(me.elapsed()), &mut me.mind.progress);
         (progress.point, progress.velocity) = if committed {
             let (course, pace) = (progress.velocity, progress.velocity.length());

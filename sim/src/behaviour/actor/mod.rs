@@ -1,13 +1,13 @@
 //! One enemy as it thinks: it may read the whole world, write itself, and queue effects.
 
 mod neighbours;
+mod places;
 mod query;
 mod reach;
 mod walk;
 
 use glam::{Vec2, Vec3};
 
-use throng_protocol::command::DamageKind;
 use throng_protocol::{EntityId, NameId, Tick};
 
 pub(crate) use query::{ActorQuery, Candidates};
@@ -20,11 +20,13 @@ use crate::base::random::Dice;
 use crate::base::time::Ticks;
 use crate::rules::archetype::ArchetypeStats;
 use crate::rules::archetype::Cone;
+use crate::rules::encounter::ImpactId;
+use crate::rules::key::{Effects, Group, Key};
 
 use crate::space::map::Map;
 use crate::space::nav::Route;
-use crate::state::enemy::{Body, Character, LodState, Memory, Mind, Progress, Steering};
-use crate::state::world::{Blow, DeferredEffect, Effect, WorldView};
+use crate::state::enemy::{Body, Character, LodState, Memory, Mind, Progress, Setback, Steering};
+use crate::state::world::{Asker, Blow, DeferredEffect, Effect, Member, WorldView};
 
 /// The enemy for which an action or a fact runs.
 ///
@@ -39,7 +41,9 @@ pub struct Actor<'a> {
     pub(crate) overslept: Ticks,
     pub(crate) deadline: Ticks,
     pub(crate) row: u32,
-    pub(crate) role: &'a ActionSettings,
+    pub(crate) role: ActionSettings,
+    /// Why its action is failing in this tick, if it has said.
+    pub(crate) setback: Option<Setback>,
     pub(crate) memory: &'a mut Memory,
     pub(crate) mind: &'a mut Mind,
     pub(crate) steering: &'a mut Steering,
@@ -56,11 +60,18 @@ pub(crate) struct ActionSettings {
     pub evades: bool,
     /// What the action's cooldown is kept under: its slot, or else its state.
     pub cooldown_key: NameId,
+    /// What its events call it.
+    pub slot: NameId,
 }
 
 impl ActionSettings {
-    pub const NONE: ActionSettings =
-        ActionSettings { speed: 0.0, once: false, evades: false, cooldown_key: NameId(0) };
+    pub const NONE: ActionSettings = ActionSettings {
+        speed: 0.0,
+        once: false,
+        evades: false,
+        cooldown_key: NameId(0),
+        slot: NameId(0),
+    };
 }
 
 /// An enemy's target, as the enemy remembers it.
@@ -220,9 +231,44 @@ impl<'a> Actor<'a> {
     /// clear.
     pub fn strike(&mut self, target: EntityId, reach: f32, damage: f32) {
         if reach.is_finite() && damage.is_finite() && damage >= 0.0 {
-            let (cone, kind) = (Cone::new(360.0), DamageKind::Melee);
-            self.cause(Effect::Strike(Blow { target, reach, cone, damage, kind, splash: 0.0 }));
+            self.cause(Effect::Strike(Blow {
+                target,
+                reach,
+                cone: Cone::new(360.0),
+                damage,
+                impact: ImpactId::default(),
+                slot: self.role.slot,
+                point: self.position(),
+                way: self.body.facing,
+            }));
         }
+    }
+
+    /// Has some effects carried out at the end of the tick.
+    #[inline]
+    pub fn run(&mut self, effects: Effects) {
+        if !effects.is_empty() {
+            self.cause(Effect::Run(effects));
+        }
+    }
+
+    /// The members of a group, in its order.
+    pub fn members(&self, group: Group) -> Vec<Member> {
+        self.view.members(group, &self.asker())
+    }
+
+    /// How many stacks of a status it has.
+    pub fn stacks(&self, status: &str) -> u8 {
+        self.view.world.encounter.statuses.stacks(self.id(), Key::of(status))
+    }
+
+    /// Says why its action is about to fail, for `throng why` to tell.
+    pub fn blame(&mut self, setback: Setback) {
+        self.setback = Some(setback);
+    }
+
+    pub(crate) fn asker(&self) -> Asker<'_> {
+        self.view.asker(self.body, self.memory, self.character)
     }
 
     /// Makes a sound, which other enemies within `radius` hear in the next tick.

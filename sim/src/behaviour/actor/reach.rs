@@ -62,7 +62,7 @@ impl Actor<'_> {
     /// The fastest that its distance to its target changes, if neither speeds up unduly.
     #[inline]
     pub(crate) fn closing_speed(&self) -> f32 {
-        self.stats.top_speed + self.target_velocity().length()
+        self.stats.top_speed * self.body.scales.speed.get() + self.target_velocity().length()
     }
 
     /// How its target is moving; zero unless that is in sight.

@@ -49,11 +49,19 @@ impl Actor<'_> {
                 && self.is_as_near_as_can_be())
         {
             Walk::Arrived
-        } else if steering.stalled_s > STUCK_S {
+        } else if steering.stalled_s > STUCK_S && !self.is_near_a_breach() {
             Walk::Failed
         } else {
             Walk::Underway
         }
+    }
+
+    /// Whether those in front may be held up only until they have broken through.
+    fn is_near_a_breach(&self) -> bool {
+        const QUEUE: f32 = 12.0;
+        let props = || self.view.world.props.barriers_near(self.map(), self.position(), QUEUE);
+        self.stats.traits.breaks > 0.0
+            && props().iter().any(|(_, prop)| prop.health.is_some() && !prop.is_open())
     }
 
     /// The same, for an action that has nothing else to do while it is under way.

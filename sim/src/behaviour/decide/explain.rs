@@ -4,7 +4,7 @@ use serde::Serialize;
 use throng_protocol::{Name, NameId, Names};
 
 use super::facts::EnemyBlackboard;
-use super::{Brain, hindrance, prepare};
+use super::{Brain, hindrance, prepare, upkeep};
 use crate::base::keys::kind::Unit;
 use crate::behaviour::actor::Actor;
 use crate::rules::machine::{Blackboard, Fact, Guard, Rule, Signals, Verdict};
@@ -17,8 +17,11 @@ pub struct RuleReading {
     pub state: Option<Name>,
     /// The rule in words.
     pub rule: Name,
-    /// Where it leads.
+    /// Where it leads. One that only has effects names the state that it stays in.
     pub to: Name,
+    /// The `cmd` of each of its effects, with commas between.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub then: String,
     /// What comes of trying it.
     pub verdict: Verdict,
     /// Each fact that its guard, or its target's entry condition, names.
@@ -51,7 +54,7 @@ pub enum SkipReason {
     Commanded,
     /// It is stunned.
     Stunned,
-    /// Its state has `commit`, and its action has not ended.
+    /// Its state has `commit`, or its telegraph is fixed, and its action has not ended.
     Committed,
     /// A reload took its state away, and it starts afresh.
     StateLost,
@@ -69,6 +72,10 @@ impl Blackboard for RuleTracer<'_, '_> {
 
     fn signals(&self) -> Signals {
         self.blackboard.signals()
+    }
+
+    fn polls(&self) -> bool {
+        self.blackboard.polls
     }
 
     fn is_cooling(&self, key: NameId) -> bool {
@@ -94,37 +101,52 @@ pub(crate) fn rehearse<'a>(me: &mut Actor<'a>, brain: &'a Brain) -> Option<SkipR
 /// judged now.
 pub(crate) fn explain(me: &Actor, brain: &Brain, names: &Names) -> Vec<RuleReading> {
     let (machine, leaf) = (&brain.machine, me.mind.state);
-    let mut tracer =
-        RuleTracer { blackboard: EnemyBlackboard::new(me, brain), verdicts: Vec::new() };
+    let mut tracer = RuleTracer { blackboard: upkeep::blackboard(me, brain), verdicts: Vec::new() };
     if hindrance(me, brain).is_none() {
         machine.choose(leaf, &mut tracer);
     }
     let path = |state| names.get(machine.state(state).path).clone();
-    let readings = machine.rules_in(leaf).map(|(rule, depth)| {
-        let noted = tracer.verdicts.iter().find(|(noted, _)| std::ptr::eq(*noted, rule));
-        let verdict = noted.map_or(Verdict::NotTried, |&(_, verdict)| verdict);
-        let guards = [&rule.guard].into_iter().chain(&machine.state(rule.to).enter_if);
-        let facts = guards.flat_map(|guard| guard.thresholds()).map(|(fact, threshold)| {
+    let read = |guard: &Guard, depth| {
+        Vec::from_iter(guard.thresholds().map(|(fact, threshold)| {
             let (name, unit) = brain.facts.vocabulary.describe(fact);
-            let threshold = (unit != Unit::Boolean).then_some(threshold);
-            FactReading { fact: name.into(), unit, value: tracer.fact(fact, depth), threshold }
+            let value = EnemyBlackboard::new(me, &brain.facts).fact(fact, depth);
+            FactReading {
+                fact: name.into(),
+                unit,
+                value,
+                threshold: (unit != Unit::Boolean).then_some(threshold),
+            }
+        }))
+    };
+    let reactions =
+        brain.state_actions[leaf.index()].reactions.iter().map(|reaction| RuleReading {
+            state: reaction.owner.map(path),
+            rule: names.get(reaction.why).clone(),
+            to: path(leaf),
+            then: me.view.world.catalog.summary(reaction.then),
+            verdict: hindrance(me, brain)
+                .map_or_else(|| upkeep::judge(me, brain, reaction), |_| Verdict::NotTried),
+            facts: read(&reaction.guard, reaction.depth),
         });
-        let (state, to) = (rule.owner.map(path), path(rule.to));
+    let rules = machine.rules_in(leaf).map(|(rule, depth)| {
+        let noted = tracer.verdicts.iter().find(|(noted, _)| std::ptr::eq(*noted, rule));
+        let guards = [&rule.guard].into_iter().chain(&machine.state(rule.to).enter_if);
         RuleReading {
-            state,
+            state: rule.owner.map(path),
             rule: names.get(rule.why).clone(),
-            to,
-            verdict,
-            facts: facts.collect(),
+            to: path(rule.to),
+            then: me.view.world.catalog.summary(rule.then),
+            verdict: noted.map_or(Verdict::NotTried, |&(_, verdict)| verdict),
+            facts: guards.flat_map(|guard| read(guard, depth)).collect(),
         }
     });
-    readings.collect()
+    reactions.chain(rules).collect()
 }
 
 /// Whether a guard that is not in its machine holds for the enemy, and each fact's value in words.
 pub(crate) fn evaluate_guard(me: &Actor, brain: &Brain, guard: &Guard) -> (bool, String) {
     let depth = brain.machine.state(me.mind.state).lineage.len() - 1;
-    let read = |fact| EnemyBlackboard::new(me, brain).fact(fact, depth);
+    let read = |fact| EnemyBlackboard::new(me, &brain.facts).fact(fact, depth);
     let words = guard.thresholds().map(|(fact, _)| match brain.facts.vocabulary.describe(fact) {
         (name, Unit::Boolean) => format!("{name} is {}", read(fact) != 0.0),
         (name, _) => format!("{name} is {:.2}", read(fact)),

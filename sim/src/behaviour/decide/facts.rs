@@ -1,19 +1,50 @@
 //! What each fact means.
 
+use std::collections::BTreeMap;
+
 use throng_protocol::NameId;
 
-use super::Brain;
 use crate::behaviour::action::CustomFact;
 use crate::behaviour::actor::Actor;
 use crate::behaviour::sense::temper;
 use crate::rules::archetype::Temperament;
-use crate::rules::machine::{Blackboard, Fact, Signals, Vocabulary};
+use crate::rules::key::Key;
+use crate::rules::machine::{Blackboard, Fact, Guard, Signals, Trait, Vocabulary};
+use crate::state::enemy::Character;
+use crate::state::world::{Asker, WorldState, WorldView};
 
 /// The facts of one world that are not built in, and the names of all.
 pub(crate) struct Facts {
     pub vocabulary: Vocabulary,
     pub custom: Vec<CustomFact>,
     pub declared: Vec<DeclaredFact>,
+    /// What the cooldown of each slot is kept under.
+    pub slots: BTreeMap<Key, NameId>,
+}
+
+impl Facts {
+    /// Whether a guard that is in no rule holds for an enemy.
+    pub fn hold(&self, guard: &Guard, me: &Actor, depth: usize) -> bool {
+        guard.holds(|fact| EnemyBlackboard { me, facts: self, polls: true }.fact(fact, depth))
+    }
+
+    /// A fact as a player or a target has it, or one that is gone. What only a mind knows is 0.
+    pub fn of_no_enemy(&self, fact: Fact, view: &WorldView, asker: &Asker) -> f32 {
+        match fact {
+            Fact::Declared(index) => self.declared[usize::from(index)].value(view.world, None),
+            Fact::Clock => clock(view.world),
+            Fact::Chance => view.dice_of(asker).share() * 100.0,
+            Fact::Health | Fact::Own(_) => {
+                view.member(asker.id).map_or(0.0, |own| view.member_fact(&own, fact, asker))
+            }
+            _ => view.group_fact(fact, asker),
+        }
+    }
+
+    pub fn declared(&self, name: &str) -> Option<DeclaredFact> {
+        let Ok((Fact::Declared(index), _)) = self.vocabulary.fact(name) else { return None };
+        Some(self.declared[usize::from(index)])
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -21,18 +52,49 @@ pub(crate) struct DeclaredFact {
     /// What its values are kept under.
     pub key: NameId,
     pub default: f32,
+    /// `None` for a fact that is no counter.
+    pub owner: Option<Owner>,
+    pub range: (f32, f32),
+}
+
+/// Whose a counter is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Owner {
+    World,
+    Pack,
+    Enemy,
+}
+
+impl DeclaredFact {
+    /// Its value for one enemy, or for all that have none of their own.
+    pub fn value(&self, world: &WorldState, character: Option<&Character>) -> f32 {
+        let own = character.and_then(|character| match self.owner {
+            Some(Owner::Pack) => {
+                world.encounter.pack_counters.get(&character.origin.pack())?.get(&self.key).copied()
+            }
+            _ => character
+                .extras
+                .as_ref()?
+                .facts
+                .iter()
+                .find(|own| own.0 == self.key)
+                .map(|own| own.1),
+        });
+        own.or(world.facts.get(&self.key).copied()).unwrap_or(self.default)
+    }
 }
 
 /// Answers a machine's questions about one enemy.
 pub(super) struct EnemyBlackboard<'w, 'a> {
     me: &'w Actor<'a>,
     facts: &'w Facts,
+    pub polls: bool,
 }
 
 impl<'w, 'a> EnemyBlackboard<'w, 'a> {
     #[inline(always)]
-    pub fn new(me: &'w Actor<'a>, brain: &'w Brain) -> Self {
-        EnemyBlackboard { me, facts: &brain.facts }
+    pub fn new(me: &'w Actor<'a>, facts: &'w Facts) -> Self {
+        EnemyBlackboard { me, facts, polls: false }
     }
 
     /// Kept out of line, so that the usual facts make a tight loop.
@@ -51,13 +113,25 @@ impl<'w, 'a> EnemyBlackboard<'w, 'a> {
             Fact::Leashed => is_leashed(me).into(),
             Fact::Custom(index) => self.facts.custom[usize::from(index)](me),
             Fact::Declared(index) => {
-                let DeclaredFact { key, default } = self.facts.declared[usize::from(index)];
-                let own = me
-                    .character
-                    .extra(|extras| extras.facts.iter().find(|own| own.0 == key).copied());
-                own.map(|(_, value)| value)
-                    .or(me.view.world.facts.get(&key).copied())
-                    .unwrap_or(default)
+                self.facts.declared[usize::from(index)].value(me.view.world, Some(me.character))
+            }
+            Fact::Clock => clock(me.view.world),
+            Fact::Leads => {
+                (me.view.living_in(me.character.origin.pack()).next() == Some(me.id())).into()
+            }
+            Fact::Ready(slot) => {
+                self.facts.slots.get(&slot).is_some_and(|&key| !me.mind.is_cooling(key)).into()
+            }
+            Fact::Own(which) => {
+                me.view.member(me.id()).map_or(0.0, |own| me.view.trait_of(&own, which, own.at))
+            }
+            Fact::OfTarget(which) => match me.memory.target.and_then(|id| me.view.member(id)) {
+                Some(target) => me.view.trait_of(&target, which, me.position()),
+                None if which == Trait::Health => 100.0,
+                None => 0.0,
+            },
+            Fact::Count(_) | Fact::Nearest(_) | Fact::MeanHealth(_) => {
+                me.view.group_fact(fact, &me.asker())
             }
             Fact::Sees
             | Fact::Suspicious
@@ -93,6 +167,10 @@ impl Blackboard for EnemyBlackboard<'_, '_> {
         self.me.memory.signals
     }
 
+    fn polls(&self) -> bool {
+        self.polls
+    }
+
     fn is_cooling(&self, key: NameId) -> bool {
         self.me.mind.is_cooling(key)
     }
@@ -109,4 +187,8 @@ fn is_leashed(me: &Actor) -> bool {
     me.home().distance(me.position()) > leash.distance
         || (me.target().is_some()
             && ((!thwarted_for.is_zero() && thwarted_for >= leash.unreachable) || me.is_recalled()))
+}
+
+fn clock(world: &WorldState) -> f32 {
+    (world.tick.0 as f64 / f64::from(world.rate.per_s)) as f32
 }

@@ -1,10 +1,12 @@
 //! Runs an enemy's machine: at most one transition, and then one tick of its action.
 
+mod breach;
 mod evade;
 mod explain;
 mod facts;
 mod nap;
 mod transition;
+mod upkeep;
 
 use std::sync::Arc;
 
@@ -13,14 +15,15 @@ use throng_protocol::NameId;
 pub use explain::{FactReading, RuleReading, SkipReason};
 pub(crate) use explain::{evaluate_guard, explain, rehearse};
 use facts::EnemyBlackboard;
-pub(crate) use facts::{DeclaredFact, Facts};
+pub(crate) use facts::{DeclaredFact, Facts, Owner};
 pub(crate) use transition::{leave_all, stop_action};
 
 use crate::base::time::Ticks;
-use crate::behaviour::action::{Action, ConfiguredAction, Needs, Status};
+use crate::behaviour::action::{Action, Choose, ConfiguredAction, Needs, Status};
 use crate::behaviour::actor::{ActionSettings, Actor};
-use crate::rules::machine::{Choice, Machine, Signals, StateId};
-use crate::state::enemy::{ActionPhase, ForcedTransition};
+use crate::rules::key::Effects;
+use crate::rules::machine::{Choice, Guard, Machine, Signals, StateEffects, StateId};
+use crate::state::enemy::{ActionPhase, ForcedTransition, Setback};
 
 /// Seconds before an action that failed and has nowhere to go starts again. It doubles each time.
 const FIRST_BACK_OFF_S: f32 = 0.25;
@@ -34,6 +37,8 @@ pub(crate) struct Brain {
     pub state_actions: Vec<StateAction>,
     /// Whether any of them has `evade`.
     pub evades: bool,
+    /// Whether it ever has anything to do but try its rules and run its action.
+    pub has_upkeep: bool,
     pub facts: Arc<Facts>,
     pub reasons: BuiltInReasons,
 }
@@ -52,12 +57,25 @@ impl Brain {
             path_failed,
             forced,
             reloaded,
+            became,
         } = self.reasons;
-        ([spawned, died, done, failed, timeout, ordered, arrived, path_failed, forced, reloaded]
-            .into_iter())
+        ([
+            spawned,
+            died,
+            done,
+            failed,
+            timeout,
+            ordered,
+            arrived,
+            path_failed,
+            forced,
+            reloaded,
+            became,
+        ]
+        .into_iter())
         .chain(self.machine.states.iter().map(|state| state.path))
         .chain(self.machine.rules().iter().flat_map(|rule| [rule.why, rule.cooldown_key]))
-        .chain(self.state_actions.iter().map(|state_action| state_action.role.cooldown_key))
+        .chain(self.state_actions.iter().flat_map(StateAction::names))
     }
 }
 
@@ -68,9 +86,37 @@ pub(crate) struct StateAction {
     pub role: ActionSettings,
     pub on_enter: Option<Arc<dyn Action>>,
     pub on_exit: Option<Arc<dyn Action>>,
+    pub effects: StateEffects,
+    /// In a leaf: those of all the active states, and the machine's own, from the outside in.
+    pub reactions: Vec<Reaction>,
+}
+
+/// A rule that has effects, and leads nowhere.
+#[derive(Clone)]
+pub(crate) struct Reaction {
+    pub owner: Option<StateId>,
+    /// Of the state whose age `time_in_state` is.
+    pub depth: usize,
+    pub why: NameId,
+    pub on: Signals,
+    pub guard: Guard,
+    pub cooldown: Ticks,
+    pub cooldown_key: NameId,
+    pub then: Effects,
 }
 
 impl StateAction {
+    fn names(&self) -> impl Iterator<Item = NameId> {
+        let action = self.action.as_ref().map(|doing| &*doing.action as &dyn std::any::Any);
+        let chosen = action
+            .and_then(|action| action.downcast_ref::<Choose>())
+            .map(|choose| &choose.alternatives);
+        [self.role.cooldown_key, self.role.slot]
+            .into_iter()
+            .chain(chosen.into_iter().flatten().map(|one| one.slot))
+            .chain(self.reactions.iter().flat_map(|one| [one.why, one.cooldown_key]))
+    }
+
     pub fn needs(&self) -> Needs {
         self.action.as_ref().map_or(Needs::Nothing, |doing| doing.action.needs())
     }
@@ -89,6 +135,7 @@ pub(crate) struct BuiltInReasons {
     path_failed: NameId,
     forced: NameId,
     reloaded: NameId,
+    became: NameId,
 }
 
 impl BuiltInReasons {
@@ -104,6 +151,7 @@ impl BuiltInReasons {
             path_failed: intern("path_failed"),
             forced: intern("force_state"),
             reloaded: intern("reload"),
+            became: intern("become"),
         }
     }
 }
@@ -113,8 +161,9 @@ pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
     me.mind.pass_time(me.elapsed());
     let undisturbed =
         (me.mind.run == ActionPhase::Running) & me.mind.forced.is_none() & me.body.is_alive();
-    if !(undisturbed && brain.machine.is_quiet(me.mind.state, &mut EnemyBlackboard::new(me, brain)))
-    {
+    let is_quiet = undisturbed
+        && brain.machine.is_quiet(me.mind.state, &mut EnemyBlackboard::new(me, &brain.facts));
+    if !is_quiet || (brain.has_upkeep && upkeep::is_polling(me, brain)) {
         reconsider(me, brain);
     }
     act(me, brain);
@@ -123,6 +172,9 @@ pub(crate) fn decide<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
     }
     if me.mind.evading {
         evade::steer(me, &brain.state_actions[me.mind.state.index()]);
+    }
+    if brain.has_upkeep {
+        upkeep::keep_up(me, brain);
     }
     (me.lod_state.nap, me.lod_state.vigil) = (nap::allowed(me, brain), nap::vigil(me, brain));
 }
@@ -171,15 +223,20 @@ fn hindrance(me: &Actor, brain: &Brain) -> Option<SkipReason> {
     } else if !me.mind.stunned_for.is_zero() {
         Some(SkipReason::Stunned)
     } else {
-        let committed = brain.machine.state(state).commit && me.mind.run == ActionPhase::Running;
+        let commits = brain.machine.state(state).commit || me.mind.progress.commits;
+        let committed = commits && me.mind.run == ActionPhase::Running;
         committed.then_some(SkipReason::Committed)
     }
 }
 
 fn choose(me: &mut Actor, brain: &Brain) -> Option<Choice> {
     let (machine, state) = (&brain.machine, me.mind.state);
-    let choice = match machine.choose(state, &mut EnemyBlackboard::new(me, brain)) {
+    if brain.has_upkeep {
+        upkeep::react(me, brain);
+    }
+    let choice = match machine.choose(state, &mut upkeep::blackboard(me, brain)) {
         Some((rule, choice)) => {
+            me.run(rule.then);
             me.mind.start_cooldown(rule.cooldown_key, rule.cooldown);
             Some(choice)
         }
@@ -209,7 +266,7 @@ fn overrule(me: &mut Actor, brain: &Brain) -> Option<Choice> {
         me.memory.signals = Signals::NONE;
         me.character.extras().history.clear();
     }
-    Some(machine.force(state, target, why, &EnemyBlackboard::new(me, brain)))
+    Some(machine.force(state, target, why, &EnemyBlackboard::new(me, &brain.facts)))
 }
 
 /// The state's `done` or `failed`.
@@ -222,7 +279,7 @@ fn follow_on(me: &Actor, brain: &Brain) -> Option<Choice> {
         }
         _ => (state.failed?, brain.reasons.failed),
     };
-    brain.machine.admit(me.mind.state, target, why, &mut EnemyBlackboard::new(me, brain))
+    brain.machine.admit(me.mind.state, target, why, &mut EnemyBlackboard::new(me, &brain.facts))
 }
 
 #[inline(always)]
@@ -232,7 +289,7 @@ fn act<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
         return;
     }
     let state_action = &brain.state_actions[me.mind.state.index()];
-    me.role = &state_action.role;
+    me.role = state_action.role;
     me.overslept = me.lod_state.nap.missed();
     me.deadline = if state_action.action.is_some() { Ticks::ZERO } else { Ticks::FOR_EVER };
     let status =
@@ -243,9 +300,36 @@ fn act<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
         Status::Running if timeout.is_none_or(|limit| me.mind.acting_for < limit) => {
             ActionPhase::Running
         }
-        Status::Done => ActionPhase::Done,
-        Status::Running | Status::Failed => ActionPhase::Failed,
+        _ => end(me, state_action, status),
     };
+}
+
+/// An action that is still running has timed out.
+#[inline(never)]
+fn end(me: &mut Actor, state_action: &StateAction, status: Status) -> ActionPhase {
+    if status == Status::Done {
+        me.run(state_action.effects.on_done);
+        return ActionPhase::Done;
+    }
+    let wants_target = matches!(state_action.needs(), Needs::Path | Needs::TargetWithin(_));
+    let setback = match me.setback.take() {
+        _ if status == Status::Running => Setback::Timeout,
+        Some(blamed) => blamed,
+        None if wants_target && me.target().is_none() => Setback::NoTarget,
+        None if me.route.has_failed() => Setback::NoPath,
+        None if me.steering.stalled_s > 1.0 => Setback::Stuck,
+        None if state_action.needs() == Needs::Path => Setback::NoPath,
+        None if state_action.needs() == Needs::Surroundings && me.threat().is_none() => {
+            Setback::NoTarget
+        }
+        None if state_action.action.as_ref().is_some_and(|doing| doing.is_built_in) => {
+            Setback::NoPlace
+        }
+        None => Setback::Unknown,
+    };
+    me.mind.setback = Some((me.mind.state, setback));
+    me.run(state_action.effects.on_failed);
+    ActionPhase::Failed
 }
 
 /// Sees a stun or a back-off out, and says whether the action runs in this tick.

@@ -52,6 +52,7 @@ pub(super) fn allowed(me: &Actor, brain: &Brain) -> Nap {
         distance: me.closing_speed() * rate.tick_s,
         time: rate.tick_s,
     };
-    let by_rules = brain.machine.quiet_for(mind.state, &mut EnemyBlackboard::new(me, brain), drift);
+    let by_rules =
+        brain.machine.quiet_for(mind.state, &mut EnemyBlackboard::new(me, &brain.facts), drift);
     Nap::new((me.deadline.0 - 1).min(by_memory).min(by_timeout).min(by_rules))
 }

@@ -14,7 +14,16 @@ use crate::state::world::Effect;
 
 /// Enters the first state. `lost` is the one that a reload took away, if that is the cause.
 pub(super) fn begin<'a>(me: &mut Actor<'a>, brain: &'a Brain, lost: Option<NameId>) {
-    let why = if lost.is_some() { brain.reasons.reloaded } else { brain.reasons.spawned };
+    let has_become =
+        me.character.extras.as_mut().is_some_and(|extras| std::mem::take(&mut extras.has_become));
+    let why = match lost {
+        _ if has_become => brain.reasons.became,
+        Some(_) => brain.reasons.reloaded,
+        None => brain.reasons.spawned,
+    };
+    if why != brain.reasons.reloaded {
+        me.run(me.stats.traits.on_spawn);
+    }
     enter(me, brain, lost, Choice { leaf: me.mind.state, kept: 0, why });
 }
 
@@ -46,6 +55,7 @@ fn leave<'a>(me: &mut Actor<'a>, brain: &'a Brain, kept: usize) {
             history.push((state.path, brain.machine.state(child).path));
         }
         run_hook(me, &brain.state_actions[id.index()].on_exit);
+        me.run(brain.state_actions[id.index()].effects.on_exit);
     }
 }
 
@@ -56,8 +66,9 @@ fn enter<'a>(me: &mut Actor<'a>, brain: &'a Brain, from: Option<NameId>, choice:
     me.mind.ages[choice.kept..].fill(Ticks::ZERO);
     for id in &state.lineage[choice.kept..] {
         let state_action = &brain.state_actions[id.index()];
-        me.role = &state_action.role;
+        me.role = state_action.role;
         run_hook(me, &state_action.on_enter);
+        me.run(state_action.effects.on_enter);
     }
     start_action(me, brain);
 }
@@ -78,7 +89,7 @@ pub(super) fn start_action<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
     let state_action = &brain.state_actions[me.mind.state.index()];
     (me.mind.run, me.mind.acting_for, me.mind.progress) =
         (ActionPhase::Running, Ticks::ZERO, Progress::default());
-    (me.role, me.lod_state.nap) = (&state_action.role, Nap::NONE);
+    (me.role, me.lod_state.nap) = (state_action.role, Nap::NONE);
     state_action.action.iter().for_each(|doing| doing.action.enter(me));
 }
 
@@ -86,9 +97,9 @@ pub(super) fn start_action<'a>(me: &mut Actor<'a>, brain: &'a Brain) {
 pub(crate) fn stop_action<'a>(me: &mut Actor<'a>, brain: &'a Brain, rest: Ticks) {
     if matches!(me.mind.run, ActionPhase::Running | ActionPhase::Done | ActionPhase::Failed) {
         let state_action = &brain.state_actions[me.mind.state.index()];
-        me.role = &state_action.role;
+        me.role = state_action.role;
         state_action.action.iter().for_each(|doing| doing.action.exit(me));
-        me.mind.run = ActionPhase::Resting(rest);
+        (me.mind.run, me.mind.progress.commits) = (ActionPhase::Resting(rest), false);
         halt(me);
     }
 }

@@ -51,6 +51,15 @@ pub(crate) fn deliver(
                     stir(memory, Temperament::FEAR, stats.temper.fear_per_ally_death);
                     Signals::ALLY_DIED
                 }
+                Stimulus::Healing { healer, patient, amount, .. }
+                    if memory.aggrieved
+                        && character.extra(|extras| extras.threat_table.grudge(patient)) > 0.0 =>
+                {
+                    return character
+                        .extras()
+                        .threat_table
+                        .provoke(healer, amount * stats.threat.per_healing);
+                }
                 Stimulus::Shot(shot)
                     if shot.shooter != body.id
                         && shot

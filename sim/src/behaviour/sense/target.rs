@@ -24,6 +24,8 @@ const SHORTLIST: usize = 4;
 const ENOUGH_FOES: u32 = 32;
 /// If those nearest are all hidden, it tries this many of the rest, and the next as many next time.
 const SWEEP: usize = 64;
+/// In a threat table, a metre of nearness is worth this much damage.
+const TIE_BREAK: f32 = 1e-3;
 /// The awareness at which it grows suspicious.
 const HALF_AWARE: f32 = 0.5;
 
@@ -107,7 +109,7 @@ pub(super) fn may_see_a_foe(
             && foes.contains(avatar.faction)
             && is_visible(world, (body, stats), Some(sight.cone), avatar)
     };
-    (vicinity.any_in_sector(body.at, body.facing, sight.range, cosine)
+    (vicinity.any_in_sector(body.at, body.facing, stats.sight_range(body), cosine)
         && world.avatar_index.near(body.at).any(is_seen))
         || is_at_a_front(world, body, foes)
 }
@@ -125,7 +127,7 @@ fn is_visible(
     cone: Option<Cone>,
     creature: &Creature,
 ) -> bool {
-    let sighting = look(&world.map, body, stats, stats.sight.range, cone, creature);
+    let sighting = look(&world.map, body, stats, stats.sees_from(body, creature), cone, creature);
     if matches!(sighting, SightResult::Clear | SightResult::Hidden { .. }) {
         world.work.add_ray(world.tick, body.at);
     }
@@ -138,7 +140,13 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
     let (world, sight) = (me.view.world, &me.stats.sight);
     let held = me.memory.target.filter(|_| me.memory.sees);
     let mut bar = held.map_or(f32::MIN, |id| {
-        threat(me, grudge(me, id), me.memory.last_known) + me.stats.threat.margin
+        let (weights, grudge) = (&me.stats.threat, grudge(me, id));
+        match weights.overtake {
+            Some(factor) => {
+                threat(me, grudge * factor, me.memory.last_known) + weights.margin * TIE_BREAK
+            }
+            None => threat(me, grudge, me.memory.last_known) + weights.margin,
+        }
     });
     let mut best = None;
     let mut weigh = |creature: &Creature| -> bool {
@@ -155,9 +163,9 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
         }
         better
     };
-    let (at, range) = (me.body.at, sight.range * sight.range);
+    let (at, range) = (me.body.at, me.stats.sight_range(me.body));
     for avatar in world.avatar_index.near(at) {
-        if avatar.at.truncate().distance_squared(at) <= range {
+        if avatar.at.truncate().distance_squared(at) <= range * range {
             weigh(avatar);
         }
     }
@@ -178,7 +186,7 @@ fn best_in_sight(me: &Actor, foes: FactionSet) -> Option<Creature> {
 #[inline]
 fn search_foes(me: &Actor, foes: FactionSet, mut visit: impl FnMut(usize, f32) -> ControlFlow<()>) {
     let (sight, heading) = (&me.stats.sight, me.heading());
-    me.view.world.grid.search(me.body.at, sight.range, |spot| {
+    me.view.world.grid.search(me.body.at, me.stats.sight_range(me.body), |spot| {
         if foes.contains(spot.faction) {
             let (row, other) = (spot.row as usize, &me.view.bodies[spot.row as usize]);
             let grudge = grudge(me, other.id);
@@ -228,6 +236,9 @@ fn grudge(me: &Actor, against: EntityId) -> f32 {
 
 #[inline]
 fn threat(me: &Actor, grudge: f32, at: Vec3) -> f32 {
+    if me.stats.threat.overtake.is_some() {
+        return grudge - at.distance(me.position()) * TIE_BREAK;
+    }
     let damage_percent = grudge * 100.0 / me.stats.max_health;
     damage_percent * me.stats.threat.per_damage_percent - at.distance(me.position())
 }

@@ -42,6 +42,8 @@ struct Linter<'a, A> {
     chart: &'a Chart<A>,
     brain: &'a Brain,
     attack_range: f32,
+    /// Whether its health rises by itself.
+    regenerates: bool,
     machine: &'a Machine,
     vocabulary: &'a Vocabulary,
     samples: Samples,
@@ -53,7 +55,7 @@ struct Linter<'a, A> {
 pub(crate) fn lint_rules<A>(
     chart: &Chart<A>,
     brain: &Brain,
-    &ArchetypeStats { attack_range, .. }: &ArchetypeStats,
+    &ArchetypeStats { attack_range, regen_per_s, .. }: &ArchetypeStats,
     budget: &Budget,
     reader: &Reader,
 ) {
@@ -65,8 +67,17 @@ pub(crate) fn lint_rules<A>(
     });
     let needed = ranges.map(|range| (Fact::Distance, range)).chain([(Fact::Reachable, 1.0)]);
     let samples = Samples::new(machine.thresholds().chain(needed), vocabulary);
-    let linter =
-        Linter { chart, brain, attack_range, machine, vocabulary, samples, budget, reader };
+    let linter = Linter {
+        chart,
+        brain,
+        attack_range,
+        regenerates: regen_per_s > 0.0,
+        machine,
+        vocabulary,
+        samples,
+        budget,
+        reader,
+    };
     machine.rules().iter().for_each(|rule| linter.check_that_it_counts(rule));
     linter.leaves().for_each(|leaf| linter.check_for_flapping(leaf));
 }
@@ -81,7 +92,7 @@ impl<'a, A> Linter<'a, A> {
         let applies = |leaf: &StateId| {
             rule.owner.is_none_or(|owner| self.machine.state(*leaf).lineage.contains(&owner))
         };
-        let mut instead = None;
+        let (mut instead, mut blocker) = (None, None);
         for leaf in self.leaves().filter(applies) {
             let depth = self.machine.rules_in(leaf).find(|(known, _)| std::ptr::eq(*known, rule));
             let depth = depth.map_or(0, |(_, depth)| depth);
@@ -91,6 +102,7 @@ impl<'a, A> Linter<'a, A> {
                     if rule.guard.holds(|fact| blackboard.fact(fact, depth)) {
                         let fired = self.machine.choose(leaf, blackboard).map(|(fired, _)| fired);
                         instead = Some(fired.or(instead.flatten()));
+                        blocker = blocker.or(blackboard.blocked_by.take());
                     }
                     blackboard.watched.filter(|(_, counts)| *counts)
                 });
@@ -107,7 +119,16 @@ impl<'a, A> Linter<'a, A> {
                     || std::ptr::from_ref(first) < std::ptr::from_ref(rule) =>
             {
                 Diagnostic::new(format!("{named} is shadowed, and never fires"))
-                    .help(format!("the rule {} is tried first", self.in_words(first)))
+                    .help(match first.owner == rule.owner {
+                        true => format!("the rule {} is tried first: put this one before it", self.in_words(first)),
+                        false => format!("the rule {} is tried first", self.in_words(first)),
+                    })
+            }
+            Some(_) if let Some(first) = self.machine.rules().iter().find(|one| Some(one.span) == blocker) => {
+                Diagnostic::new(format!("{named} is shadowed, and never fires")).help(format!(
+                    "whenever it is true, so is the rule {}, which stops the rest of the list: put this one first",
+                    self.in_words(first)
+                ))
             }
             Some(_) => Diagnostic::new(format!("{named} is shadowed, and never fires"))
                 .help("whenever it is true, an earlier rule or an `enter_if` stops it"),
@@ -223,6 +244,8 @@ impl<'a, A> Linter<'a, A> {
                 && matches!(self.vocabulary.describe(*fact).1, Unit::Distance | Unit::Percent)
         };
         let facts = first.guard.thresholds().map(|(fact, _)| fact).filter(drifts);
+        // Health that only falls crosses a threshold once.
+        let facts = facts.filter(|fact| *fact != Fact::Health || self.regenerates);
         let found = facts.flat_map(|fact| [(fact, -1.0), (fact, 1.0)]).find_map(|(fact, way)| {
             blackboard.nudge = Some((fact, way));
             let (back, _) = self.fire(at, blackboard).filter(|(_, next)| *next == home)?;

@@ -7,6 +7,7 @@ use std::cell::Cell;
 
 use throng_protocol::NameId;
 
+use crate::base::keys::Span;
 use crate::base::keys::kind::Unit;
 use crate::rules::machine::{Blackboard, Fact, Rule, Signals, Verdict, Vocabulary};
 
@@ -72,6 +73,8 @@ pub(super) struct WhatIf<'a> {
     pub fresh: bool,
     /// A fact that has moved by a hair since it was first read, and which way.
     pub nudge: Option<(Fact, f32)>,
+    /// The last rule that stopped the rest of its list.
+    pub blocked_by: Option<Span>,
 }
 
 impl<'a> WhatIf<'a> {
@@ -83,6 +86,7 @@ impl<'a> WhatIf<'a> {
             watched: None,
             fresh: false,
             nudge: None,
+            blocked_by: None,
         }
     }
 
@@ -158,6 +162,9 @@ impl Blackboard for WhatIf<'_> {
     }
 
     fn note(&mut self, rule: &Rule, verdict: Verdict) {
+        if verdict == Verdict::Blocks {
+            self.blocked_by = Some(rule.span);
+        }
         if let Some((watched, counts)) = &mut self.watched {
             *counts |=
                 std::ptr::eq(*watched, rule) && matches!(verdict, Verdict::Fires | Verdict::Blocks);

@@ -4,15 +4,18 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 use throng_protocol::internal::direction_of;
-use throng_protocol::{LinkKind, NameId};
+use throng_protocol::{LinkKind, NameId, Position};
 
 use super::machine::read_action;
+use super::traits;
 use crate::base::keys::kind::*;
-use crate::base::keys::{Entry, Located, NumericKeys, Params, Reader, Value};
+use crate::base::keys::{Entry, Located, NumericKeys, Params, Reader, Table, Value};
+use crate::base::time::Ticks;
 use crate::behaviour::action::{ConfiguredAction, Registry};
 use crate::rules::archetype::{
-    ArchetypeStats, Cone, GradualAwareness, Leash, Sight, Temperament, ThreatWeights,
+    ArchetypeStats, Cone, Form, GradualAwareness, Leash, Sight, Temperament, ThreatWeights,
 };
+use crate::rules::encounter::{Mention, Scope};
 use crate::rules::faction::{Faction, Factions};
 use crate::space::map::Medium;
 
@@ -31,6 +34,8 @@ pub(super) struct UnboundArchetype {
     pub values: NumericKeys,
     /// The names of those of its own `values` that could not be read.
     pub spoilt: Vec<String>,
+    /// Where a director stands.
+    pub at: Option<Position>,
 }
 
 impl UnboundArchetype {
@@ -62,7 +67,76 @@ impl UnboundArchetype {
             speeds,
             slots,
             spoilt,
+            at: None,
             values: std::mem::take(&mut params.quantities),
+        }
+    }
+
+    /// `[area.NAME]`.
+    pub fn read_area(
+        params: &mut Params,
+        name: NameId,
+        registry: &Registry,
+        factions: &Factions,
+    ) -> UnboundArchetype {
+        let form = Form::Area(params.or(
+            "radius",
+            Length(0.1..=128.0),
+            3,
+            "Its groups reach this far, unless they say.",
+        ));
+        let machine = params.maybe("machine", At(Text), "A machine to drive it, if it needs one.");
+        let faction = read_faction(params, factions, "Its side; its summoner's by default.");
+        let mut area = UnboundArchetype::bodiless(params, name, registry, factions);
+        (area.machine, area.stats.form, *area.stats.traits) =
+            (machine, form, traits::read_passing(params, "foes"));
+        area.stats.faction = faction.unwrap_or(Faction::MONSTERS);
+        area
+    }
+
+    /// `[director.NAME]`.
+    pub fn read_director(
+        params: &mut Params,
+        name: NameId,
+        registry: &Registry,
+        factions: &Factions,
+    ) -> UnboundArchetype {
+        let machine = params.need("machine", At(Text), "The machine that it is.");
+        let faction = read_faction(
+            params,
+            factions,
+            "Whose foes and allies its own are; `monsters` by default.",
+        );
+        let at = params.maybe(
+            "at",
+            At(Place),
+            "From where it measures distances; the middle of the map by default.",
+        );
+        at.iter().for_each(|at| Scope::of(params).mention(at.span, Mention::Point(at.value)));
+        let mut director = UnboundArchetype::bodiless(params, name, registry, factions);
+        (director.machine, director.stats.form, *director.stats.traits) =
+            (machine, Form::Director, traits::read_common(params));
+        (director.stats.faction, director.at) =
+            (faction.unwrap_or(Faction::MONSTERS), at.map(|at| at.value));
+        director
+    }
+
+    /// One that is blind, touches nobody and leaves no corpse, with the `values` of a table.
+    fn bodiless(
+        params: &mut Params,
+        name: NameId,
+        registry: &Registry,
+        factions: &Factions,
+    ) -> UnboundArchetype {
+        let read = |blank: &mut Params| UnboundArchetype::read(blank, name, registry, factions);
+        let mut plain = params.reader.aside().table(Table::EMPTY, params.span, read);
+        let stats = &mut plain.stats;
+        (stats.sight.range, stats.mass, stats.corpse, stats.run_speed) =
+            (0.0, 0.0, Ticks::ZERO, 0.0);
+        UnboundArchetype {
+            spoilt: read_values(params),
+            values: std::mem::take(&mut params.quantities),
+            ..plain
         }
     }
 }
@@ -173,6 +247,9 @@ fn read_stats(
                     2,
                     "By how much a new target must beat the one that it sees.",
                 ),
+                overtake: threat.maybe("overtake", Number(1.0..=100.0), "With this, damage alone counts, as in a raid's table. A new target needs this many times the threat of the old, such as 1.1."),
+                per_healing: threat.or("per_healing", Number(0.0..=100.0), 0, "The damage that a healer counts as having done, for each point given to one of its attackers."),
+                half_life_s: threat.maybe("half_life", Duration, "In this time, every threat falls by half.").map(|ticks| threat.reader.rate.seconds(ticks).max(1e-3)),
             },
         ),
         temper: params.table("temper", "Its aggression and fear.", read_temper),
@@ -201,6 +278,8 @@ fn read_stats(
             "How many of this archetype strike one target at a time.",
         ),
         corpse: params.or("corpse", Duration, "10s", "How long its corpse stays."),
+form: Form::Body,
+traits: Box::new(traits::read_all(params)),
     }
 }
 
@@ -282,6 +361,12 @@ fn read_sight(sight: &mut Params, eye_height: f64) -> Sight {
             "Whether it skips the cone for a target that it already sees.",
         ),
         gradual,
+        knows: sight.or(
+            "knows",
+            Flag,
+            false,
+            "It always `remembers` the nearest hostile player or target, and where that is.",
+        ),
     }
 }
 

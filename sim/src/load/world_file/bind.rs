@@ -1,16 +1,20 @@
 //! Joins an archetype to its machine: fills the slots, and folds its numbers into the guards.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use throng_protocol::NameId;
 
 use super::archetype::UnboundArchetype;
 use crate::base::keys::{Diagnostic, Located, Reader, Span, quoted};
-use crate::behaviour::action::{ConfiguredAction, Dead, Needs, Ordered};
-use crate::behaviour::actor::ActionSettings;
-use crate::behaviour::decide::{Brain, BuiltInReasons, Facts, StateAction};
+use crate::behaviour::action::{
+    Action, Alternative, Choose, ConfiguredAction, Dead, Needs, Ordered,
+};
+use crate::behaviour::actor::{ActionSettings, Actor};
+use crate::behaviour::decide::{Brain, BuiltInReasons, Facts, Reaction, StateAction};
 use crate::rules::archetype::ArchetypeStats;
-use crate::rules::machine::{Chart, Fact, Guard, LeafAction, Machine, Speed, StateId};
+use crate::rules::key::Key;
+use crate::rules::machine::{Chart, Condition, Fact, Guard, LeafAction, Machine, Speed, StateId};
 
 /// How far past its own body one with no attack must get, in metres.
 const ARM: f32 = 1.0;
@@ -28,24 +32,9 @@ impl MachineBinder<'_> {
         facts: &Arc<Facts>,
         intern: &mut dyn FnMut(&str) -> NameId,
     ) -> (ArchetypeStats, Brain) {
-        let mut compile = |condition: &_| {
-            Guard::new(condition, &mut |operand, unit| {
-                let threshold = operand.resolve(unit, &self.unbound.values);
-                threshold.unwrap_or_else(|(span, diagnostic)| {
-                    if !operand
-                        .value
-                        .as_ref()
-                        .is_some_and(|name| self.is_told_elsewhere(&name.value))
-                    {
-                        self.complain(span, diagnostic);
-                    }
-                    0.0
-                })
-            })
-        };
-        let machine = Machine::new(self.chart, &mut compile, intern);
+        let machine = Machine::new(self.chart, &mut |condition| self.compile(condition), intern);
         let state_actions: Vec<_> =
-            self.chart.ids().map(|id| self.state_action(id, intern)).collect();
+            self.chart.ids().map(|id| self.state_action(id, facts, intern)).collect();
 
         let mut stats = self.unbound.stats.clone();
         let slotted = self.unbound.slots.get("attack").and_then(|slot| slot.as_ref()?.range);
@@ -66,7 +55,132 @@ impl MachineBinder<'_> {
             state_actions.iter().any(|state_action| state_action.role.evades),
             BuiltInReasons::new(intern),
         );
-        (stats, Brain { machine, state_actions, evades, facts: facts.clone(), reasons })
+        let (traits, mut states) = (&stats.traits, machine.states.iter().zip(&state_actions));
+        let has_upkeep = states.any(|(state, own)| {
+            state.has_polls || !own.reactions.is_empty() || !own.effects.every.is_empty()
+        }) || !(traits.auras.is_empty()
+            && traits.every.is_empty()
+            && traits.lifetime.is_none())
+            || traits.breaches()
+            || stats.sight.knows
+            || stats.threat.half_life_s.is_some();
+        if !stats.has_body() {
+            self.check_that_it_needs_no_body(&state_actions);
+        }
+        (stats, Brain { machine, state_actions, evades, has_upkeep, facts: facts.clone(), reasons })
+    }
+
+    fn check_that_it_needs_no_body(&self, state_actions: &[StateAction]) {
+        for (id, own) in self.chart.ids().zip(state_actions).filter(|(id, _)| !id.is_built_in()) {
+            if let Some(doing) =
+                own.action.as_ref().filter(|doing| doing.is_built_in && doing.name != "wait")
+            {
+                let cause =
+                    Diagnostic::new(format!("`{}` needs a body, and there is none", doing.name));
+                self.complain(
+                    self.chart.state(id).path.span,
+                    cause.help("use `wait`, and effects"),
+                );
+            }
+        }
+    }
+
+    fn compile(&self, condition: &Condition) -> Guard {
+        let guard = Guard::new(condition, &mut |operand, unit| {
+            operand.resolve(unit, &self.unbound.values).unwrap_or_else(|(span, diagnostic)| {
+                if !operand.value.as_ref().is_some_and(|name| self.is_told_elsewhere(&name.value)) {
+                    self.complain(span, diagnostic);
+                }
+                0.0
+            })
+        });
+        let lacks = |key| !self.unbound.slots.keys().any(|slot| Key::of(slot) == key);
+        if guard.thresholds().any(|(fact, _)| matches!(fact, Fact::Ready(key) if lacks(key))) {
+            self.complain(
+                self.chart.name.span,
+                "a guard asks whether a slot is `ready`, and there is no such slot".into(),
+            );
+        }
+        guard
+    }
+
+    fn slot(&self, slot: &Located<String>) -> Option<ConfiguredAction> {
+        let filled = self.unbound.slots.get(&slot.value);
+        if filled.is_none() {
+            let known = self.unbound.slots.keys().map(|name| &**name);
+            self.complain(slot.span, Diagnostic::unknown("slot", &slot.value, known));
+        }
+        filled.cloned().flatten()
+    }
+
+    /// Gives a `choose` the slots that it names. Any other action is whole already.
+    fn complete(
+        &self,
+        doing: ConfiguredAction,
+        depth: usize,
+        facts: &Arc<Facts>,
+        intern: &mut dyn FnMut(&str) -> NameId,
+    ) -> ConfiguredAction {
+        let Some(Choose { written, .. }) = (&*doing.action as &dyn Any).downcast_ref() else {
+            return doing;
+        };
+        let (mut alternatives, mut range) = (Vec::new(), None::<f32>);
+        for (slot, condition, weight) in written {
+            let Some(filled) = self.slot(slot) else { continue };
+            if filled.name == doing.name {
+                self.complain(slot.span, "`choose` cannot choose another `choose`".into());
+            }
+            let is_attack = matches!(filled.action.needs(), Needs::TargetWithin(_));
+            range = range.into_iter().chain(filled.range.filter(|_| is_attack)).reduce(f32::min);
+            let guard = condition.as_ref().map(|condition| {
+                let (guard, facts) = (self.compile(condition), facts.clone());
+                Box::new(move |me: &Actor| facts.hold(&guard, me, depth)) as _
+            });
+            let (slot, cooldown_key) =
+                (intern(&slot.value), intern(&format!("slots.{}", slot.value)));
+            alternatives.push(Alternative {
+                action: filled.action,
+                slot,
+                cooldown_key,
+                guard,
+                weight: *weight,
+            });
+        }
+        ConfiguredAction {
+            action: Arc::new(Choose { written: Vec::new(), alternatives }),
+            range,
+            ..doing
+        }
+    }
+
+    fn reactions(&self, leaf: StateId, intern: &mut dyn FnMut(&str) -> NameId) -> Vec<Reaction> {
+        let lineage = self.chart.lineage(leaf);
+        let inner = lineage
+            .iter()
+            .enumerate()
+            .map(|(depth, &id)| (Some(id), depth, &self.chart.state(id).reactions));
+        let lists = [(None, lineage.len() - 1, &self.chart.reactions)].into_iter().chain(inner);
+        let mut reactions = Vec::new();
+        for (owner, depth, list) in
+            lists.filter(|_| !leaf.is_built_in() && self.chart.state(leaf).initial.is_none())
+        {
+            for (place, written) in list.iter().enumerate() {
+                let twins =
+                    list[..place].iter().filter(|earlier| earlier.text == written.text).count();
+                let path = owner.map_or("", |id| &self.chart.state(id).path.value);
+                reactions.push(Reaction {
+                    owner,
+                    depth,
+                    why: intern(&written.text),
+                    on: written.on,
+                    guard: self.compile(&written.condition),
+                    cooldown: written.cooldown,
+                    cooldown_key: intern(&format!("{path}: {} #{twins}", written.text)),
+                    then: written.then,
+                });
+            }
+        }
+        reactions
     }
 
     /// Whether a value is missing only because of a mistake that has an error of its own.
@@ -83,42 +197,46 @@ impl MachineBinder<'_> {
         }
     }
 
-    fn state_action(&self, id: StateId, intern: &mut dyn FnMut(&str) -> NameId) -> StateAction {
+    fn state_action(
+        &self,
+        id: StateId,
+        facts: &Arc<Facts>,
+        intern: &mut dyn FnMut(&str) -> NameId,
+    ) -> StateAction {
         let state = self.chart.state(id);
-        let (action, cooldown) = match (&state.doing, id) {
+        let built_in = |name, action: Arc<dyn Action>| ConfiguredAction {
+            name,
+            action,
+            is_built_in: true,
+            range: None,
+        };
+        let (action, slot) = match (&state.doing, id) {
             (Some(LeafAction::Action(action)), _) => (Some(action.clone()), None),
-            (Some(LeafAction::Slot(slot)), _) => {
-                let filled = self.unbound.slots.get(&slot.value);
-                if filled.is_none() {
-                    self.complain(
-                        slot.span,
-                        Diagnostic::unknown(
-                            "slot",
-                            &slot.value,
-                            self.unbound.slots.keys().map(|name| &**name),
-                        ),
-                    );
-                }
-                (filled.cloned().flatten(), Some(format!("slots.{}", slot.value)))
-            }
-            (None, StateId::DEAD) => {
-                (Some(ConfiguredAction { name: "dead", action: Arc::new(Dead), range: None }), None)
-            }
-            (None, StateId::ORDERED) => (
-                Some(ConfiguredAction { name: "ordered", action: Arc::new(Ordered), range: None }),
-                None,
-            ),
+            (Some(LeafAction::Slot(slot)), _) => (self.slot(slot), Some(&slot.value)),
+            (None, StateId::DEAD) => (Some(built_in("dead", Arc::new(Dead))), None),
+            (None, StateId::ORDERED) => (Some(built_in("ordered", Arc::new(Ordered))), None),
             (None, _) => (None, None),
         };
-        let cooldown_key = intern(cooldown.as_ref().unwrap_or(&state.path.value));
+        let action = action
+            .map(|doing| self.complete(doing, self.chart.lineage(id).len() - 1, facts, intern));
+        let cooldown_key =
+            intern(&slot.map_or(state.path.value.clone(), |slot| format!("slots.{slot}")));
         let hook = |hook: &Option<ConfiguredAction>| hook.as_ref().map(|hook| hook.action.clone());
         let role = ActionSettings {
             speed: self.speed(id),
             once: state.once,
             evades: state.evade,
             cooldown_key,
+            slot: intern(slot.unwrap_or(&state.path.value)),
         };
-        StateAction { action, role, on_enter: hook(&state.on_enter), on_exit: hook(&state.on_exit) }
+        StateAction {
+            action,
+            role,
+            on_enter: hook(&state.on_enter),
+            on_exit: hook(&state.on_exit),
+            effects: state.effects.clone(),
+            reactions: self.reactions(id, intern),
+        }
     }
 
     fn speed(&self, id: StateId) -> f32 {

@@ -15,7 +15,15 @@ const MAX_FILE_MIB: u64 = 16;
 const MAX_FILES: usize = 64;
 
 /// What an included file may hold.
-const SHARED: [&str; 12] = [
+const SHARED: [&str; 20] = [
+    "status",
+    "group",
+    "place",
+    "counter",
+    "damage_kinds",
+    "area",
+    "director",
+    "trigger",
     "archetype",
     "machine",
     "faction",
@@ -31,10 +39,26 @@ const SHARED: [&str; 12] = [
 ];
 
 /// What stands at a place on the map.
-const PLACED: [&str; 7] = ["spawn", "fire", "target", "prop", "ward", "territory", "link"];
+const PLACED: [&str; 8] =
+    ["trigger", "spawn", "fire", "target", "prop", "ward", "territory", "link"];
 /// What a running world takes from a reload.
-const RELOADED: [&str; 7] =
-    ["include", "archetype", "machine", "faction", "territory", "fact", "signals"];
+const RELOADED: [&str; 15] = [
+    "status",
+    "group",
+    "place",
+    "counter",
+    "damage_kinds",
+    "area",
+    "director",
+    "trigger",
+    "include",
+    "archetype",
+    "machine",
+    "faction",
+    "territory",
+    "fact",
+    "signals",
+];
 
 #[derive(Clone, Default)]
 pub(crate) struct Document {

@@ -4,8 +4,12 @@ use serde_json::json;
 
 use crate::base::keys::kind::{At, Duration, Flag, Kind, OneOf, SPEED, Text};
 use crate::base::keys::{Diagnostic, Entry, Located, Params, Reader, Value, quoted};
+use crate::base::time::Ticks;
 use crate::behaviour::action::{ConfiguredAction, Registry};
-use crate::rules::machine::{AllowedLint, Signals, Speed, StateId, Vocabulary, is_inside};
+use crate::rules::encounter::read_every;
+use crate::rules::machine::{
+    AllowedLint, ChartReaction, Signals, Speed, StateEffects, StateId, Vocabulary, is_inside,
+};
 use crate::rules::machine::{
     Chart, ChartRule, ChartState, Condition, Exit, LeafAction, MAX_DEPTH, MAX_STATES,
 };
@@ -99,7 +103,7 @@ pub(super) fn read_chart(
     let initial = params.need("initial", At(Text), "The state in which it starts.");
     let initial = initial.and_then(|initial| scope.resolve(params.reader, "", &initial));
     chart.initial = initial.map_or(chart.initial, |initial| initial.value);
-    chart.rules =
+    (chart.rules, chart.reactions) =
         scope.read_rules(params, "", "Rules that apply in every state, and are tried first.");
     chart
 }
@@ -183,6 +187,8 @@ impl Scope<'_> {
             At(Text),
             "A guard that any rule which leads here must also pass.",
         );
+        let (rules, reactions) =
+            self.read_rules(params, parent, "Its rules. The first true one wins.");
         let state = ChartState {
             path: path.clone(),
             parent: None,
@@ -213,7 +219,18 @@ impl Scope<'_> {
             commit: params.or("commit", Flag, false, "Defer every rule until the action ends."),
             timeout: params.maybe("timeout", Duration, "Fail the action after this long."),
             enter_if: enter_if.map(|text| (text.clone(), self.parse(reader, &text))),
-            rules: self.read_rules(params, parent, "Its rules. The first true one wins."),
+            rules,
+            reactions,
+            effects: StateEffects {
+                on_enter: params.effects("on_enter", "Effects as the state is entered."),
+                on_exit: params.effects("on_exit", "Effects as it is left, for whatever reason."),
+                on_done: params.effects("on_done", "Effects each time that its action is done."),
+                on_failed: params.effects("on_failed", "Effects each time that its action fails."),
+                every: read_every(
+                    params,
+                    "Effects that recur while it is active, by their period: `{ \"5s\" = [...] }`.",
+                ),
+            },
             done: exit(params, "done", "Where it goes when the action is done."),
             failed: exit(
                 params,
@@ -230,7 +247,18 @@ impl Scope<'_> {
 
         let has_children = self.paths.iter().any(|other| is_inside(other, &path.value));
         let misplaced: &[&str] = if has_children {
-            &["do", "slot", "once", "evade", "commit", "timeout", "done", "failed"]
+            &[
+                "do",
+                "slot",
+                "once",
+                "evade",
+                "commit",
+                "timeout",
+                "done",
+                "failed",
+                "on_done",
+                "on_failed",
+            ]
         } else {
             &["resume"]
         };
@@ -267,15 +295,34 @@ impl Scope<'_> {
         self.find(params.reader.accept(name.span, child)?)
     }
 
-    fn read_rules(&self, params: &mut Params, parent: &str, doc: &str) -> Vec<ChartRule> {
-        params
-            .tables("go", MAX_RULES, doc, |rule| self.read_rule(rule, parent))
-            .into_iter()
-            .flatten()
-            .collect()
+    /// Those that lead somewhere, and those that only have effects.
+    fn read_rules(
+        &self,
+        params: &mut Params,
+        parent: &str,
+        doc: &str,
+    ) -> (Vec<ChartRule>, Vec<ChartReaction>) {
+        let (mut rules, mut reactions) = (Vec::new(), Vec::new());
+        params.tables("go", MAX_RULES, doc, |params| {
+            let ChartReaction { text, on, condition, cooldown, then } = self.read_rule(params);
+            let doc = "Where it leads: a sibling's name, or a full path. With none, it only has its effects, and stops no other rule.";
+            if params.has("to") || !params.has("then") {
+                let to = params.need("to", At(Text), doc).and_then(|to| self.resolve(params.reader, parent, &to));
+                rules.extend(to.map(|to| ChartRule { text, span: params.span, on, condition, cooldown, then, to: to.value }));
+            } else {
+                params.maybe("to", Text, doc);
+                if ["on", "cooldown", "once"].iter().all(|key| !params.has(key)) {
+                    let cause = Diagnostic::new("this rule would fire for as long as it is true");
+                    params.lack(&[], cause.help("add `to`, `on`, `cooldown` or `once`"));
+                }
+                reactions.push(ChartReaction { text, on, condition, cooldown, then });
+            }
+        });
+        (rules, reactions)
     }
 
-    fn read_rule(&self, params: &mut Params, parent: &str) -> Option<ChartRule> {
+    /// All of a rule but where it leads.
+    fn read_rule(&self, params: &mut Params) -> ChartReaction {
         let guard = params.maybe("if", At(Text), "A guard, such as \"sees and distance < 6\".");
         let signals = params.list(
             "on",
@@ -284,7 +331,11 @@ impl Scope<'_> {
             "Signals, of which one must have been raised since it last decided.",
         );
         let cooldown = params.or("cooldown", Duration, 0, "The least time between two firings.");
-        let to = params.need("to", At(Text), "Where it leads: a sibling's name, or a full path.");
+        let once = params.or("once", Flag, false, "It fires only once in an enemy's life.");
+        if once && params.has("cooldown") {
+            params.refuse("cooldown", "give `once` or `cooldown`, not both");
+        }
+        let then = params.effects("then", "Effects as it fires.");
 
         let mut on = Signals::NONE;
         for name in &signals {
@@ -307,8 +358,13 @@ impl Scope<'_> {
         };
         let condition =
             guard.map_or(Condition::Constant(true), |guard| self.parse(params.reader, &guard));
-        let to = self.resolve(params.reader, parent, &to?)?.value;
-        Some(ChartRule { text, span: params.span, on, condition, cooldown, to })
+        ChartReaction {
+            text,
+            on,
+            condition,
+            cooldown: if once { Ticks::FOR_EVER } else { cooldown },
+            then,
+        }
     }
 
     fn parse(&self, reader: &Reader, text: &Located<String>) -> Condition {

@@ -5,6 +5,7 @@ mod bake;
 mod bestiary;
 mod bind;
 mod document;
+mod facts;
 mod generated;
 mod heightmap;
 mod inherit;
@@ -13,6 +14,7 @@ mod machine;
 mod map;
 mod map_keys;
 mod mesh;
+mod names;
 mod objects;
 mod player;
 mod rules;
@@ -20,6 +22,7 @@ mod schema;
 mod settings;
 mod setup;
 mod source;
+mod traits;
 
 use throng_protocol::Command;
 

@@ -3,29 +3,34 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use throng_protocol::{NameId, Names};
+use throng_protocol::{DoorState, NameId, Names};
 
 use super::archetype::UnboundArchetype;
 use super::bind::MachineBinder;
+use super::facts::read_facts;
 use super::inherit::{Definition, Definitions};
 use super::machine::read_chart;
+use super::names::gather;
 use super::setup::read_floors;
 use crate::base::keys::kind::*;
 use crate::base::keys::{Diagnostic, Located, Params, Reader, Span, Table, quoted};
 use crate::behaviour::action::{ConfiguredAction, Registry};
-use crate::behaviour::decide::{DeclaredFact, Facts};
 use crate::behaviour::ruleset::{FixedStates, Ruleset, Territory};
 use crate::load::lint::{Budget, lint_rules, lint_states};
+use crate::rules::archetype::{ArchetypeId, Form};
+use crate::rules::encounter::{Scope, read_definitions, read_resistances};
 use crate::rules::faction::{Factions, Relation};
-use crate::rules::machine::{Chart, Fact, Signals};
+use crate::rules::key::Key;
+use crate::rules::machine::{Chart, ChartState, StateId};
 use crate::state::enemy::Enemies;
 
 /// Of a world's own archetypes, and of its own machines.
 const MAX_DEFINITIONS: usize = 512;
-const MAX_FACTS: usize = 128;
 pub(super) const MAX_TERRITORIES: usize = 4096;
 
 type Charts = BTreeMap<String, Arc<Chart<ConfiguredAction>>>;
+
+type ReadArchetype = fn(&mut Params, NameId, &Registry, &Factions) -> UnboundArchetype;
 
 /// What archetypes need to know of how the machines were read.
 #[derive(Default)]
@@ -54,11 +59,23 @@ pub(super) fn read(
         crouching: look("crouching"),
         dead: look("dead"),
         burning: look("burning"),
+        doors: DoorState::ALL.map(|door| look(door.name())),
     };
-    let facts = Arc::new(read_facts(params, registry, &mut names));
+    let known = gather(params, bestiary);
+    let facts = Arc::new(read_facts(params, registry, &known, &mut |text, span| {
+        intern(&mut names, text, span, reader)
+    }));
+    // A faction's resistances name kinds of damage, and all else may name factions.
+    let early = Scope::enter(params, known.clone(), facts.vocabulary.clone(), Factions::default());
     let factions =
         read_factions(params, before.map(|rules| rules.factions.reset()).unwrap_or_default());
-    let (stats, brains, drivers, charts, territories) = Default::default();
+    let scope = Scope::enter(params, known, facts.vocabulary.clone(), factions.clone());
+    scope.catalog().resistances = std::mem::take(&mut early.catalog().resistances);
+    let doc = "Kinds of damage of your own, besides `melee`, `projectile` and `fire`.";
+    scope.catalog().damage_kinds = params.list("damage_kinds", Name, 256, doc);
+    read_definitions(params);
+
+    let (stats, brains, drivers, charts, territories, catalog, directors) = Default::default();
     let mut rules = Ruleset {
         names,
         fixed_states,
@@ -69,6 +86,9 @@ pub(super) fn read(
         drivers,
         charts,
         territories,
+        catalog,
+        directors,
+        minds_healing: false,
     };
 
     let schema = || {
@@ -110,9 +130,50 @@ pub(super) fn read(
     let replaced: Vec<&str> = own.iter().map(|entry| &*entry.key.value).collect();
     for member in Definitions::new("archetype", "slots", bestiary, own).members(reader) {
         if !(member.name.span.is_built_in() && replaced.contains(&&*member.name.value)) {
-            add_archetype(&mut rules, &member, &machines, registry, reader);
+            add_archetype(
+                &mut rules,
+                (&member, UnboundArchetype::read),
+                &machines,
+                registry,
+                reader,
+            );
         }
     }
+    let bodiless: [(_, ReadArchetype, _); 2] = [
+        (
+            "area",
+            UnboundArchetype::read_area,
+            "Discs of ground with effects, such as pools, by name. They are spawned as enemies are.",
+        ),
+        (
+            "director",
+            UnboundArchetype::read_director,
+            "Machines with no body, by name. Each is there from the start, under that name.",
+        ),
+    ];
+    for (key, read, doc) in bodiless {
+        let schema = || {
+            Reader::describe(|unbound| read(unbound, NameId::default(), registry, &rules.factions))
+        };
+        for entry in params.entries(key, MAX_DEFINITIONS, doc, schema) {
+            if rules.archetype(&entry.key.value).is_ok() {
+                reader.error(
+                    entry.key.span,
+                    format!(
+                        "{} is already the name of an archetype or an area",
+                        quoted(&entry.key.value)
+                    ),
+                );
+            }
+            let member = Definition {
+                name: entry.key.clone(),
+                table: params.as_table(&entry.node).cloned(),
+            };
+            add_archetype(&mut rules, (&member, read), &machines, registry, reader);
+        }
+    }
+    rules.catalog = Arc::new(scope.catalog().clone());
+    rules.minds_healing = rules.stats.iter().any(|stats| stats.threat.per_healing > 0.0);
 
     let doc = "Areas that keep themselves stocked with enemies, by name.";
     for (name, territory) in params.named_tables("territory", MAX_TERRITORIES, doc, |territory| {
@@ -162,17 +223,16 @@ fn intern(names: &mut Names, text: &str, span: Span, reader: &Reader) -> NameId 
 /// is blamed for naming it.
 fn add_archetype(
     rules: &mut Ruleset,
-    member: &Definition,
+    (member, read): (&Definition, ReadArchetype),
     machines: &Machines,
     registry: &Registry,
     reader: &Reader,
 ) {
     let (Definition { name, table }, Machines { originals, broken, .. }) = (member, machines);
     let errors = reader.error_count();
-    let aside = Reader::new(reader.rate);
+    let aside = reader.aside();
     let id = intern(&mut rules.names, &name.value, name.span, reader);
-    let read =
-        |unbound: &mut Params| UnboundArchetype::read(unbound, id, registry, &rules.factions);
+    let read = |unbound: &mut Params| read(unbound, id, registry, &rules.factions);
     let unbound = match table {
         Some(table) => reader.table(table, name.span, read),
         None => aside.table(Table::EMPTY, name.span, read),
@@ -188,7 +248,14 @@ fn add_archetype(
         };
         reader.accept(machine.span, rules.charts.get(&machine.value).cloned().ok_or_else(unknown))
     });
-    let mut chart = chart.unwrap_or_else(|| Arc::new(Chart::empty(name.clone())));
+    let mut chart = chart.unwrap_or_else(|| {
+        let mut idle = Chart::empty(name.clone());
+        if !unbound.stats.has_body() {
+            idle.initial = StateId(idle.states.len() as u8);
+            idle.states.push(ChartState::new(Located { value: "active".into(), span: name.span }));
+        }
+        Arc::new(idle)
+    });
 
     let mut bind = |chart: &Chart<ConfiguredAction>, reader| {
         let binder = MachineBinder { name, unbound: &unbound, chart, reader };
@@ -211,7 +278,11 @@ fn add_archetype(
             chart = original.clone();
         }
     }
-    let (stats, brain) = bind(&chart, reader);
+    let (mut stats, brain) = bind(&chart, reader);
+    stats.traits.tags.push(Key::of(&name.value));
+    if stats.form == Form::Director {
+        rules.directors.push((ArchetypeId(rules.stats.len() as u16), unbound.at));
+    }
     let sound = errors == reader.error_count()
         && !chart.name.span.is_built_in()
         && machines.sound.contains(&chart.name.value);
@@ -223,61 +294,18 @@ fn add_archetype(
     rules.brains.push(brain);
 }
 
-fn read_facts(params: &mut Params, registry: &Registry, names: &mut Names) -> Facts {
-    let mut vocabulary = registry.vocabulary.clone();
-    let doc = "Signals of your own, which the host raises with `signal` and rules match with `on`.";
-    params
-        .list("signals", Name, Signals::MAX_DECLARED, doc)
-        .iter()
-        .for_each(|name| vocabulary.add_signal(name));
-
-    let doc = "Facts of your own, by name, which the host sets with `set_fact` and guards read.";
-    let mut declared = Vec::new();
-    for (name, (unit, default)) in params.named_tables("fact", MAX_FACTS, doc, read_fact) {
-        params.reader.accept(
-            name.span,
-            vocabulary.add_fact(&name.value, Fact::Declared(declared.len() as u8), unit),
-        );
-        // A reload that changes its type must not inherit its values.
-        let key = intern(
-            names,
-            &format!("fact.{}: {}", name.value, unit.name()),
-            name.span,
-            params.reader,
-        );
-        declared.push(DeclaredFact { key, default });
-    }
-    Facts { vocabulary, custom: registry.facts.clone(), declared }
-}
-
-fn read_fact(fact: &mut Params) -> (Unit, f32) {
-    let unit = fact.or("type", OneOf(&Unit::ALL), "boolean", "What it measures.");
-    let (reader, rate) = (fact.reader, fact.reader.rate);
-    let schema = || serde_json::json!({ "type": ["boolean", "number", "string"] });
-    let default = fact
-        .raw("default", "Its value until it is set; false or 0 by default.", schema)
-        .and_then(|node| {
-            let value = match unit {
-                Unit::Boolean => Flag.read(node, rate.per_s).map(f32::from),
-                Unit::Distance => Distance.read(node, rate.per_s),
-                Unit::Duration => Duration.read(node, rate.per_s).map(|ticks| rate.seconds(ticks)),
-                Unit::Percent => Percent.read(node, rate.per_s),
-                Unit::Count => Number(-1e9..=1e9).read(node, rate.per_s),
-            };
-            reader.accept(node.span, value)
-        });
-    (unit, default.unwrap_or_default())
-}
-
 fn read_factions(params: &mut Params, mut factions: Factions) -> Factions {
     let doc = "Sides, by name. Relations are mutual. By default each is hostile to `players` and neutral to the rest.";
     let tables = params.named_tables("faction", Factions::MAX, doc, |faction| {
+        let resistances =
+            read_resistances(faction, "As an archetype's, for all of its members, players too.");
         let mut list = |key, doc| faction.list(key, At(Text), Factions::MAX, doc);
-        [
+        let relations = [
             (Relation::Hostile, list("hostile", "Those that it fights.")),
             (Relation::Neutral, list("neutral", "Those that it ignores.")),
             (Relation::Allied, list("allied", "Those that it helps, heals and counts as allies.")),
-        ]
+        ];
+        (relations, resistances)
     });
     let reader = params.reader;
     let declared: Vec<_> = tables
@@ -285,7 +313,12 @@ fn read_factions(params: &mut Params, mut factions: Factions) -> Factions {
         .map(|(name, _)| reader.accept(name.span, factions.add(&name.value)))
         .collect();
     let mut stated = Vec::new();
-    for ((name, lists), faction) in tables.iter().zip(declared) {
+    for ((name, (lists, resistances)), faction) in tables.iter().zip(declared) {
+        let resisting = faction.filter(|_| !resistances.0.is_empty());
+        Scope::of(params)
+            .catalog()
+            .resistances
+            .extend(resisting.map(|faction| (faction, resistances.clone())));
         for (relation, other) in
             lists.iter().flat_map(|(relation, list)| list.iter().map(|other| (*relation, other)))
         {
@@ -338,7 +371,7 @@ pub(super) fn read_territory(territory: &mut Params, rules: &Ruleset) -> Option<
         }
     }
     let entry = |(name, percent): (Located<String>, f32)| {
-        Some((territory.reader.accept(name.span, rules.archetype(&name.value))?, percent))
+        Some((territory.reader.accept(name.span, rules.spawnable(&name.value))?, percent))
     };
     let table = shares.into_iter().filter_map(entry).collect();
     Some(Territory {

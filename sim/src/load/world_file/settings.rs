@@ -17,6 +17,7 @@ pub(crate) struct Settings {
     pub rate: TickRate,
     pub lod: bool,
     pub host_combat: bool,
+    pub max_summons: u32,
     pub nav: NavSettings,
     pub net: NetSettings,
     pub player: PlayerRules,
@@ -44,7 +45,7 @@ impl Settings {
             "What each kind of ground costs, and how it burns.",
             read_terrain,
         );
-        let (lod, fire) = params.table("sim", "How the world runs.", |sim| {
+        let (lod, max_summons, fire) = params.table("sim", "How the world runs.", |sim| {
             let lod = sim.or(
                 "lod",
                 Flag,
@@ -63,12 +64,13 @@ impl Settings {
                 "8s",
                 "How long a prop burns once it has caught.",
             );
-            (lod, FireRules { ground_burns_for, prop_burns_for, spread_speed })
+            let doc = "Effects spawn no more while this many of those that were summoned are in the world.";
+            (lod, sim.or("max_summons", Whole(0..=4_000_000), 20_000, doc), FireRules { ground_burns_for, prop_burns_for, spread_speed })
         });
         Settings {
             seed: params.or("seed", Whole(0..=u64::MAX), 0, "The same world, seed and commands always give the same result."),
             rate: Settings::read_rate(params),
-            lod,
+            lod, max_summons,
             host_combat: params.table("combat", "Who decides damage.", |combat| {
                 combat.or("host", Flag, false, "Only report each hit as an event, and leave the damage to the host's `damage` commands.")
             }),

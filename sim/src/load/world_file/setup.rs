@@ -1,7 +1,7 @@
 //! What a world starts with: `[[prop]]`, `[[ward]]`, `[[fire]]`, `[[target]]` and `[[spawn]]`.
 
 use throng_protocol::command::{Count, PutFire, PutProp, PutTarget, PutWard, Seconds, Spawn};
-use throng_protocol::{Area, Command, Heights, Position};
+use throng_protocol::{Area, Command, DoorState, Heights, Position};
 
 use crate::base::keys::kind::*;
 use crate::base::keys::{Diagnostic, Params, Reader, Span, Table};
@@ -68,7 +68,7 @@ const SORTS: [(&str, Read, usize, &str); 5] = [
         "prop",
         read_prop,
         Props::MAX,
-        "Crates and rubble, which block movement and shots, give cover and can burn.",
+        "Crates, rubble and doors, which block movement and shots, give cover, and can burn or break.",
     ),
     ("ward", read_ward, Wards::MAX, "Spheres that enemies shun."),
     (
@@ -159,6 +159,11 @@ fn read_spawn(entry: &mut Params, _: String) -> Option<Setup> {
     spawn.route =
         Some(entry.list("route", Place, MAX_WAYPOINTS, "The waypoints that they patrol."));
     spawn.faction = entry.maybe("faction", Text, "Their side, in place of the archetype's.");
+    spawn.pack = entry.maybe(
+        "pack",
+        Name,
+        "The name of the pack that they join. By default they are a pack of their own.",
+    );
     if !["at", "area", "count"].iter().any(|key| entry.has(key)) {
         entry.lack(&["at", "area", "count"], needs_a_place());
     }
@@ -169,6 +174,12 @@ fn read_prop(entry: &mut Params, unnamed: String) -> Option<Setup> {
     let at = entry.need("at", Place, "Its middle.").unwrap_or([0.0; 2].into());
     let mut prop = PutProp::new(read_name(entry).unwrap_or(unnamed), at);
     prop.size = entry.maybe("size", Distance, "The length of its side; one cell by default.");
+    prop.depth = entry.maybe("depth", Distance, "Its length along y, if that is not `size`.");
+    prop.health = entry.maybe("health", Number(0.001..=1e9), "With health, it can be broken.");
+    prop.faction =
+        entry.maybe("faction", Text, "The side that it belongs to, which does not break it.");
+    let doors = DoorState::ALL.map(|door| (door.name(), door));
+    prop.door = entry.maybe("door", OneOf(&doors), "It is a door, and this is how it stands.");
     prop.height = entry.maybe("height", Distance, "2 m by default.");
     prop.flammable =
         entry.maybe("flammable", Flag, "Whether fire takes hold of it; true by default.");

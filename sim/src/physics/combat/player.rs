@@ -1,12 +1,13 @@
 //! The attacks of players.
 
 use glam::Vec3;
-use throng_protocol::EntityId;
-use throng_protocol::command::DamageKind;
 use throng_protocol::internal::{direction_of, overhang};
+use throng_protocol::{EntityId, NameId};
 
+use super::blow::Payload;
 use super::{Combat, DamageSource};
 use crate::rules::archetype::Cone;
+use crate::rules::encounter::Impact;
 use crate::state::enemy::Creature;
 
 /// What a player's input unleashed in this tick.
@@ -25,6 +26,7 @@ impl Combat<'_> {
                 _ = self.avatar_shot(player, |_| Vec3::ZERO).and_then(|shot| self.launch(shot))
             }
         }
+        self.end_statuses(player, |status| status.ends_on_attack);
     }
 
     fn player_strike(&mut self, player: EntityId, judged: Option<Vec<EntityId>>) {
@@ -58,9 +60,25 @@ impl Combat<'_> {
         victims.sort_by(|a, b| distance(a).total_cmp(&distance(b)).then(a.id.cmp(&b.id)));
         victims.dedup_by_key(|victim| victim.id);
 
-        let by = DamageSource { id: player, at: avatar.at };
-        for victim in victims.iter().take(rules.victims as usize) {
-            self.land(by, victim.id, rules.damage, DamageKind::Melee);
+        let by = DamageSource { id: player, at: avatar.at, faction: avatar.faction };
+        let (cone, facing) =
+            (Cone::new(rules.cone_deg), direction_of(avatar.facing_deg).extend(0.0));
+        let props =
+            self.world.props.barriers_near(&self.world.map, by.at, rules.range).into_iter().filter(
+                |(_, prop)| {
+                    let offset = (prop.nearest_to(by.at.truncate()) - by.at.truncate()).extend(0.0);
+                    self.may_break(by, prop) && !prop.is_open() && cone.holds(facing, offset)
+                },
+            );
+        let struck = victims.iter().map(|victim| victim.id).chain(props.map(|(id, _)| id));
+        let payload = Payload {
+            by,
+            damage: rules.damage,
+            impact: Impact::default(),
+            slot: NameId::default(),
+        };
+        for victim in Vec::from_iter(struck.take(rules.victims as usize)) {
+            self.land(&payload, victim, by.at);
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::rules::machine::Signals;
 use crate::state::avatar::Vicinity;
 use crate::state::enemy::{Life, Urge, pick};
 use crate::state::spatial::{Grid, Neighbour};
-use crate::state::world::WorldState;
+use crate::state::world::{DeferredEffect, Effect, WorldState};
 
 /// Working memory for one block after another.
 #[derive(Default)]
@@ -214,7 +214,7 @@ impl RowBlock<'_> {
     #[inline(always)]
     fn mend_and_burn(&mut self, index: usize, is_on_plain_ground: bool, around: &MotionContext) {
         let (body, lod_state, world) =
-            (&mut self.bodies[index], &mut self.lod_states[index], around.world);
+            (&mut self.bodies[index], &self.lod_states[index], around.world);
         let (stats, seconds) =
             (&around.stats[body.archetype.index()], world.rate.tick_s * f32::from(lod_state.steps));
         if !body.is_alive() {
@@ -230,12 +230,26 @@ impl RowBlock<'_> {
             && stats.walks()
             && !self.steerings[index].crossing
         {
-            let harm = world.fires.damage_per_s(&world.map, cell) * seconds;
+            self.burn(index, world.fires.damage_per_s(&world.map, cell) * seconds, around);
+        }
+    }
+
+    #[inline(never)]
+    fn burn(&mut self, index: usize, harm: f32, around: &MotionContext) {
+        let (body, world) = (&mut self.bodies[index], around.world);
+        let traits = &around.stats[body.archetype.index()].traits;
+        let is_plain = traits.resistances.0.is_empty()
+            && traits.immunities.is_empty()
+            && traits.on_hurt.is_empty()
+            && world.catalog.resistances.is_empty()
+            && world.encounter.statuses.of(body.id).is_empty();
+        if harm > 0.0 && is_plain {
             body.health = (body.health - harm).max(0.0);
-            if harm > 0.0 {
-                self.memories[index].signals.raise(Signals::HURT);
-                lod_state.nap.end();
-            }
+            self.memories[index].signals.raise(Signals::HURT);
+            self.lod_states[index].nap.end();
+        } else if harm > 0.0 {
+            let row = (self.first_row + index) as u32;
+            self.outbox.push(DeferredEffect { who: body.id, row, effect: Effect::Burnt(harm) });
         }
     }
 }

@@ -99,7 +99,10 @@ impl Mover<'_> {
             Drive::Route { speed, within, z, queues } => {
                 let mut desired = self.follow(
                     world,
-                    DesiredMotion { walk: speed * self.seconds(world), ..desired },
+                    DesiredMotion {
+                        walk: speed * self.body.scales.speed.get() * self.seconds(world),
+                        ..desired
+                    },
                     within,
                     z,
                 );
@@ -112,7 +115,7 @@ impl Mover<'_> {
             Drive::Stand if self.steering.is_returning() => self.return_to_post(world, desired),
             Drive::Stand => DesiredMotion { look: self.look(Vec3::ZERO), ..desired },
             Drive::Velocity(velocity) => {
-                let step = velocity * self.seconds(world);
+                let step = velocity * (self.body.scales.speed.get() * self.seconds(world));
                 DesiredMotion {
                     look: self.look(velocity),
                     strafe: step.truncate(),

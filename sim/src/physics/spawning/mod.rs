@@ -1,5 +1,6 @@
 //! Where creatures come from.
 
+mod around;
 mod scatter;
 mod spread;
 mod territory;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use throng_protocol::EntityId;
 
+pub(crate) use around::{Surroundings, is_in_view};
 pub(crate) use scatter::Scatter;
 pub(crate) use spread::{Newborn, make_room};
 pub(crate) use territory::Territories;
@@ -65,7 +67,7 @@ impl SpawnGroup {
             lod_state: LodState::NEW,
             memory: Memory::default(),
             mind: Mind::new(machine.descend(machine.initial, |_| None)),
-            steering: Steering::new(self.profile),
+            steering: Steering { crossing: !stats.has_body(), ..Steering::new(self.profile) },
             route: Route::default(),
             character: Character::new(dice, body.position(), self.origin.clone()),
         }

@@ -42,6 +42,7 @@ pub(crate) fn make_room(
     stats: &[ArchetypeStats],
 ) -> bool {
     newborn.sort_unstable();
+    newborn.dedup();
     let rows = Vec::from_iter(newborn.iter().filter_map(|one| row_index.row(one.id)));
     if rows.is_empty() {
         return false;
@@ -68,8 +69,10 @@ pub(crate) fn make_room(
             let mut places = std::iter::from_fn(|| flood.next(map))
                 .map(|ground| map.at_height(hull, ground, ground.z + height));
             if let Some(place) = places.find(|&place| taken.has_room(place, stats.radius, CORE)) {
+                // One that has come from elsewhere keeps its home.
+                let home = &mut columns.characters[row].home;
+                (*home, any_moved) = (if *home == start { place } else { *home }, true);
                 body.move_to(place);
-                (columns.characters[row].home, any_moved) = (place, true);
             }
         }
         match has_room && !taken.is_crowded(start, stats.radius) {

@@ -8,7 +8,7 @@ use throng_protocol::{EntityId, NameId, Tick};
 use crate::base::random::Dice;
 use crate::behaviour::ruleset::Territory;
 use crate::rules::archetype::ArchetypeId;
-use crate::state::world::{Member, WorldState};
+use crate::state::world::{Resident, WorldState};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -25,14 +25,14 @@ struct TerritoryState {
 
 impl Territories {
     pub fn admit(&mut self, territory: &Territory, id: EntityId, world: &mut WorldState) {
-        world.components.insert(id, Member(territory.name));
+        world.components.insert(id, Resident(territory.name));
         self.holdings.entry(territory.name).or_default().living += 1;
     }
 
     /// An enemy has died or left the world.
     pub fn lose(&mut self, id: EntityId, world: &mut WorldState) {
         let member = world.components.remove(id);
-        if let Some(holding) = member.and_then(|Member(name)| self.holdings.get_mut(&name)) {
+        if let Some(holding) = member.and_then(|Resident(name)| self.holdings.get_mut(&name)) {
             holding.living -= 1;
             holding.lost.push_back((world.tick, id));
         }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Condition, Signals};
 use crate::base::keys::{Located, Span};
 use crate::base::time::Ticks;
+use crate::rules::key::Effects;
 
 /// How deep states nest.
 pub(crate) const MAX_DEPTH: usize = 6;
@@ -41,6 +42,7 @@ pub(crate) struct Chart<A> {
     pub initial: StateId,
     /// The any-state rules.
     pub rules: Vec<ChartRule>,
+    pub reactions: Vec<ChartReaction>,
     pub states: Vec<ChartState<A>>,
 }
 
@@ -54,6 +56,8 @@ pub(crate) struct ChartState<A> {
     pub doing: Option<LeafAction<A>>,
     pub on_enter: Option<A>,
     pub on_exit: Option<A>,
+    pub effects: StateEffects,
+    pub reactions: Vec<ChartReaction>,
     pub speed: Option<Located<Speed>>,
     pub once: bool,
     pub evade: bool,
@@ -105,7 +109,28 @@ pub(crate) struct ChartRule {
     pub on: Signals,
     pub condition: Condition,
     pub cooldown: Ticks,
+    pub then: Effects,
     pub to: StateId,
+}
+
+/// A rule that has effects, and leads nowhere.
+#[derive(Clone, Debug)]
+pub(crate) struct ChartReaction {
+    pub text: String,
+    pub on: Signals,
+    pub condition: Condition,
+    pub cooldown: Ticks,
+    pub then: Effects,
+}
+
+/// What a state does to the world, and when.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct StateEffects {
+    pub on_enter: Effects,
+    pub on_exit: Effects,
+    pub on_done: Effects,
+    pub on_failed: Effects,
+    pub every: Vec<(Ticks, Effects)>,
 }
 
 impl<A> ChartState<A> {
@@ -119,6 +144,8 @@ impl<A> ChartState<A> {
             doing: None,
             on_enter: None,
             on_exit: None,
+            effects: StateEffects::default(),
+            reactions: Vec::new(),
             speed: None,
             once: false,
             evade: false,
@@ -141,6 +168,7 @@ impl<A> Chart<A> {
             states: StateId::BUILT_IN.map(state).into(),
             name,
             initial: StateId::DEAD,
+            reactions: Vec::new(),
             rules: Vec::new(),
         }
     }

@@ -158,6 +158,10 @@ impl Guard {
         Some(way)
     }
 
+    pub fn reads_a_group(&self) -> bool {
+        self.tests.iter().any(|test| test.fact.is_of_a_group())
+    }
+
     /// Each fact that it names, with what it is compared with, in the order written.
     pub fn thresholds(&self) -> impl Iterator<Item = (Fact, f32)> {
         self.tests.iter().rev().map(|test| (test.fact, test.threshold))

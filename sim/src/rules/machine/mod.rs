@@ -12,12 +12,12 @@ mod table;
 mod vocabulary;
 
 pub(crate) use chart::{
-    AllowedLint, Chart, ChartRule, ChartState, Exit, LeafAction, MAX_DEPTH, MAX_STATES, Speed,
-    StateId, is_inside,
+    AllowedLint, Chart, ChartReaction, ChartRule, ChartState, Exit, LeafAction, MAX_DEPTH,
+    MAX_STATES, Speed, StateEffects, StateId, is_inside,
 };
 pub(crate) use guard::{Comparison, Condition, Guard, Operand};
 pub(crate) use idle_bounds::Drift;
 use idle_bounds::IdleBounds;
 pub use table::Verdict;
 pub(crate) use table::{Blackboard, Choice, Machine, Rule};
-pub(crate) use vocabulary::{Fact, Signals, Vocabulary};
+pub(crate) use vocabulary::{Fact, Signals, Trait, Vocabulary};

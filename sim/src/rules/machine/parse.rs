@@ -3,7 +3,7 @@
 //! ```text
 //! any     = all { "or" all }
 //! all     = single { "and" single }
-//! single  = "not" single | "(" any ")" | "true" | "false" | FACT [ COMPARISON operand ]
+//! single  = "not" single | "(" any ")" | "true" | "false" | FACT [ "(" NAME ")" ] [ COMPARISON operand ]
 //! operand = NUMBER [ UNIT ] | VALUE [ "*" NUMBER ] | NUMBER "*" VALUE
 //! ```
 
@@ -155,9 +155,25 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn test(&mut self) -> Result<Condition, ParseError> {
-        let (name, span) = (self.peek(), self.span());
+    /// A fact's name, with whatever follows it in brackets.
+    fn fact_name(&mut self) -> Result<(String, Span), ParseError> {
+        let (name, token) = (self.peek(), self.token.clone());
         self.advance();
+        if self.peek() != "(" {
+            return Ok((name.into(), self.text.part(token)));
+        }
+        let Some((inside, _)) = self.text.value[self.token.end..].split_once(')') else {
+            return Err((self.span(), "this bracket is never closed".into()));
+        };
+        self.token.end += inside.len() + 1;
+        let span = self.text.part(token.start..self.token.end);
+        self.advance();
+        Ok((format!("{name}({})", inside.trim()), span))
+    }
+
+    fn test(&mut self) -> Result<Condition, ParseError> {
+        let (name, span) = self.fact_name()?;
+        let name = &*name;
         let comparison = COMPARISONS.iter().find(|(symbol, _)| self.eat(symbol));
         if comparison.is_none() && self.peek().starts_with(['=', '<', '>']) {
             return Err(self.unexpected("a comparison"));

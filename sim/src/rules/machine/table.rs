@@ -10,6 +10,7 @@ use super::{
 };
 use crate::base::keys::Span;
 use crate::base::time::Ticks;
+use crate::rules::key::Effects;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Machine {
@@ -35,6 +36,8 @@ pub(crate) struct State {
     /// In a leaf: every rule that applies, in the order in which they are tried.
     candidates: Vec<Candidate>,
     quiet: IdleBounds,
+    /// Whether any of them is polled.
+    pub has_polls: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +49,9 @@ pub(crate) struct Rule {
     pub cooldown_key: NameId,
     pub to: StateId,
     pub why: NameId,
+    pub then: Effects,
+    /// Whether it waits for no signal and searches a group, and so is tried only now and then.
+    pub is_polled: bool,
     /// The state whose list it is in; `None` for an any-state rule.
     pub owner: Option<StateId>,
     pub span: Span,
@@ -79,6 +85,8 @@ pub enum Verdict {
     NoSignal,
     /// It fired too recently.
     CoolingDown,
+    /// It searches a group, which it does four times a second, and not in this tick.
+    NotDue,
     /// Its guard is false.
     False,
     /// The entry condition of a state that it leads to is false.
@@ -99,6 +107,11 @@ pub(crate) trait Blackboard {
     fn is_cooling(&self, key: NameId) -> bool;
     /// The child in which it last left this super-state.
     fn left_in(&self, parent: NameId) -> Option<NameId>;
+    /// Whether polled rules are tried.
+    fn polls(&self) -> bool {
+        true
+    }
+
     /// Hears each verdict, for a judge that explains.
     fn note(&mut self, _rule: &Rule, _verdict: Verdict) {}
 }
@@ -114,8 +127,11 @@ impl Machine {
             let path = |id: StateId| &*chart.state(id).path.value;
             for rule in list {
                 let key = format!("{}: {} -> {}", owner.map_or("", path), rule.text, path(rule.to));
+                let guard = compile(&rule.condition);
                 rules.push(Rule {
-                    guard: compile(&rule.condition),
+                    is_polled: rule.on.is_empty() && guard.reads_a_group(),
+                    guard,
+                    then: rule.then,
                     on: rule.on,
                     cooldown: rule.cooldown,
                     cooldown_key: intern(if rule.cooldown.is_zero() { "" } else { &key }),
@@ -157,6 +173,7 @@ impl Machine {
                 enter_if: state.enter_if.as_ref().map(|(_, condition)| compile(condition)),
                 done: state.done.as_ref().map(|exit| exit.value),
                 failed: state.failed.as_ref().or(state.done.as_ref()).map(|exit| exit.value),
+                has_polls: candidates.iter().any(|one| rules[usize::from(one.rule)].is_polled),
                 candidates,
                 quiet: IdleBounds::ALWAYS,
             }
@@ -169,7 +186,7 @@ impl Machine {
     fn quiet_in(&self, leaf: StateId) -> IdleBounds {
         let (state, mut quiet) = (self.state(leaf), IdleBounds::ALWAYS);
         for (rule, depth) in self.rules_in(leaf) {
-            if rule.on.is_empty() && !state.lineage.contains(&rule.to) {
+            if rule.on.is_empty() && !rule.is_polled && !state.lineage.contains(&rule.to) {
                 let entry = self.state(rule.to).enter_if.iter().map(|entry| (entry, true));
                 quiet.exclude(
                     [(&rule.guard, depth + 1 == state.lineage.len())].into_iter().chain(entry),
@@ -179,7 +196,7 @@ impl Machine {
         quiet
     }
 
-    /// True only if [`Machine::choose`] would find nothing. It is far quicker.
+    /// True only if [`Machine::choose`] would find nothing, polled rules apart. It is far quicker.
     #[inline(always)]
     pub fn is_quiet(&self, leaf: StateId, blackboard: &mut impl Blackboard) -> bool {
         let state = self.state(leaf);
@@ -260,6 +277,8 @@ impl Machine {
                 Verdict::NoSignal
             } else if !rule.cooldown.is_zero() && blackboard.is_cooling(rule.cooldown_key) {
                 Verdict::CoolingDown
+            } else if rule.is_polled && !blackboard.polls() {
+                Verdict::NotDue
             } else if !rule.guard.holds(|fact| blackboard.fact(fact, depth)) {
                 Verdict::False
             } else if let Some(next_list) = candidate.skip_to {

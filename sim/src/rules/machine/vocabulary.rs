@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::keys::Diagnostic;
 use crate::base::keys::kind::Unit;
+use crate::rules::key::{Group, Key};
 
 /// The words of a guard that name no fact.
 pub(super) const KEYWORDS: [&str; 5] = ["and", "or", "not", "true", "false"];
@@ -28,6 +29,14 @@ macro_rules! facts {
             Custom(u8),
             /// One that the world declares and the host sets, by its place among those.
             Declared(u8),
+            /// Whether the cooldown of a slot has run out.
+            Ready(Key),
+            Own(Trait),
+            OfTarget(Trait),
+            /// Of a group's members.
+            Count(Group),
+            Nearest(Group),
+            MeanHealth(Group),
         }
 
         const BUILT_IN_FACTS: &[(&str, Fact, Unit)] = &[$(($name, Fact::$fact, Unit::$unit),)*];
@@ -52,6 +61,26 @@ facts! {
     Awareness "awareness" Percent,
     Chance "chance" Percent,
     Leashed "leashed" Boolean,
+    Clock "clock" Duration,
+    Leads "leads" Boolean,
+}
+
+/// Something that anyone can tell of a creature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trait {
+    Health,
+    /// The angle between the way that it faces and the way to the one who asks.
+    FacingDeg,
+    Has(Key),
+    Stacks(Key),
+    Is(Key),
+}
+
+impl Fact {
+    /// Whether it takes a search to tell.
+    pub fn is_of_a_group(self) -> bool {
+        matches!(self, Fact::Count(_) | Fact::Nearest(_) | Fact::MeanHealth(_))
+    }
 }
 
 /// A set of signals.
@@ -140,11 +169,24 @@ impl Vocabulary {
                 "use letters, digits and `_`, start with a letter, and avoid `and`, `or` and `not`",
             ));
         }
+        // These are plain words, which a world may well want for facts of its own.
+        self.facts
+            .retain(|(known, fact, _)| known != name || !matches!(fact, Fact::Clock | Fact::Leads));
         if self.facts.iter().any(|(known, ..)| known == name) {
             return Err(format!("there is already a fact called `{name}`").into());
         }
         self.facts.push((name.into(), fact, unit));
         Ok(())
+    }
+
+    /// One with no fact at all.
+    pub fn blank() -> Vocabulary {
+        Vocabulary { facts: Vec::new(), signals: Vec::new() }
+    }
+
+    /// Adds a fact whose name no world could declare, such as `has(burning)`.
+    pub fn derive(&mut self, name: String, fact: Fact, unit: Unit) {
+        self.facts.push((name, fact, unit));
     }
 
     /// Declaring a signal again changes nothing.

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use throng_protocol::{Ground, Tile};
 
+use super::barrier::Barrier;
+
 /// What a body moves through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -69,12 +71,19 @@ pub(super) struct CellDetail {
     pub level_offset_dm: u8,
     pub prop_dm: u8,
     pub fire_cost: u16,
+    #[serde(default)]
+    pub barrier: Barrier,
 }
 
 impl CellDetail {
     pub fn new(tile: Tile, fire_cost: u16) -> CellDetail {
         let level_offset_dm = tile.level_dm.wrapping_sub(Tile::new(tile.ground).level_dm);
-        CellDetail { level_offset_dm, prop_dm: tile.prop_dm, fire_cost }
+        CellDetail {
+            level_offset_dm,
+            prop_dm: tile.prop_dm,
+            fire_cost,
+            barrier: Barrier::default(),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE, Chunk};
 use throng_protocol::{Cell, Ground, Tile};
 
-use super::{CellDetail, CellFlags, LinkId, Map, Medium, cells_between};
+use super::{Barrier, CellDetail, CellFlags, LinkId, Map, Medium, cells_between};
 
 const SIDE: i32 = CHUNK_SIDE as i32;
 
@@ -74,6 +74,15 @@ impl Map {
         self.edit(cell, tile, self.fire_cost(cell), self.is_warded(cell));
     }
 
+    /// Says what it takes to get through the prop in a cell.
+    pub(crate) fn set_barrier(&mut self, cell: Cell, barrier: Barrier) {
+        let was = Edit { cell, mark: self.mark(cell), detail: self.detail(cell) };
+        if barrier != was.detail.barrier && self.elevation(cell).and(self.index(cell)).is_some() {
+            self.put_detail(cell, CellDetail { barrier, ..was.detail });
+            self.edits.push(was);
+        }
+    }
+
     /// Lights a cell, which then costs `cost` normal ones; 0 puts it out.
     pub fn set_fire(&mut self, cell: Cell, cost: u16) {
         let mut tile = self.tile(cell);
@@ -124,7 +133,8 @@ impl Map {
         // A hole in a floor cannot be filled.
         let Some(index) = self.elevation(cell).and(self.index(cell)) else { return };
         let was = Edit { cell, mark: self.cells[index].mark, detail: self.detail(cell) };
-        let (mark, detail) = (self.flags_of(cell, tile, warded), CellDetail::new(tile, fire_cost));
+        let detail = CellDetail { barrier: was.detail.barrier, ..CellDetail::new(tile, fire_cost) };
+        let mark = self.flags_of(cell, tile, warded);
         if (mark, detail) == (was.mark, was.detail) {
             return;
         }

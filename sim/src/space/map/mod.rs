@@ -7,6 +7,7 @@
 //! fire's cost) is kept by chunk, and only for the chunks that have any.
 
 pub mod bake;
+mod barrier;
 mod body;
 mod cell;
 mod change;
@@ -29,6 +30,7 @@ use glam::{Vec2, Vec3};
 use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE, Chunk, HEIGHT_STEPS_PER_M};
 use throng_protocol::{Area, Cell, Ground, Terrain, Tile};
 
+pub(crate) use self::barrier::{Barrier, Breach, DoorSkill};
 pub use body::{Band, Hull};
 pub(crate) use cell::CellFlags;
 pub use cell::Medium;
@@ -341,6 +343,13 @@ impl Map {
         if self.mark(cell).is_burning() { self.detail(cell).fire_cost } else { 0 }
     }
 
+    /// The detour that is as good as getting through the prop in a cell, if a body can.
+    pub(crate) fn breach_metres(&self, cell: Cell, medium: Medium, breach: Breach) -> Option<f32> {
+        let (metres, mut bare) = (self.detail(cell).barrier.metres(breach)?, self.tile(cell));
+        bare.prop_dm = 0;
+        self.flags_of(cell, bare, false).is_open(medium).then_some(metres)
+    }
+
     /// Whether a ward covers the cell.
     #[inline]
     pub fn is_warded(&self, cell: Cell) -> bool {
@@ -382,6 +391,7 @@ impl Map {
                     hasher.write(&(chunk * CHUNK_CELLS as u32 + slot).to_le_bytes());
                     hasher.write(&[detail.level_offset_dm, detail.prop_dm]);
                     hasher.write(&detail.fire_cost.to_le_bytes());
+                    hasher.write(&detail.barrier.0.to_le_bytes());
                 }
             }
         }

@@ -84,5 +84,6 @@ impl Map {
         tile.level_dm = tile.level_dm.wrapping_add(detail.level_offset_dm);
         (tile.prop_dm, tile.burning) = (detail.prop_dm, mark.is_burning());
         self.edit(cell, tile, detail.fire_cost, mark.is_warded());
+        self.set_barrier(cell, detail.barrier);
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use throng_protocol::Cell;
 
 use super::graph::{BodyClass, BodyClassGraph, MAX_WIDTH, SIDE, centre_of, crossings, origin_of};
-use crate::space::map::{Floor, LinkAccess, Map, Medium, cells_between};
+use crate::space::map::{Breach, Floor, LinkAccess, Map, Medium, cells_between};
 
 /// A goal that cannot be reached is approached from no further than this many cells.
 const MAX_WITHIN: f32 = 512.0;
@@ -25,12 +25,21 @@ pub struct Profile {
     pub height: f32,
     /// The off-mesh links that it may use.
     pub links: LinkAccess,
+    /// The doors and props that it can get through.
+    pub breach: Breach,
 }
 
 impl Profile {
     /// Of a body that fits under every ceiling, and uses no link.
     pub const fn new(radius: f32, medium: Medium, fire_fear: f32) -> Profile {
-        Profile { radius, medium, fire_fear, height: 0.0, links: LinkAccess::NONE }
+        Profile {
+            radius,
+            medium,
+            fire_fear,
+            height: 0.0,
+            links: LinkAccess::NONE,
+            breach: Breach::NONE,
+        }
     }
 }
 
@@ -55,9 +64,9 @@ impl ProfileData {
     pub fn new(map: &Map, profile: Profile) -> ProfileData {
         let radius = (map.berth(profile.radius) / map.cell_size()).max(0.0);
         let width = ((2.0 * radius - 1e-3).ceil() as i32).clamp(1, MAX_WIDTH);
-        let Profile { medium, links, .. } = profile;
+        let Profile { medium, links, breach, .. } = profile;
         let (fire_fear, tall) = (profile.fire_fear.max(0.0), map.tallness(profile.height));
-        let kind = BodyClass { width, tall, medium, fire_fear, links };
+        let kind = BodyClass { width, tall, medium, fire_fear, links, breach };
         let offset = (width - 1) as f32 / 2.0;
         let margin = (radius - offset).clamp(0.2, 0.49);
         ProfileData {

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize, Serializer};
+use throng_protocol::internal::Scale;
 use throng_protocol::{Area, EntityId, EventKind};
 
 pub(crate) use index::AvatarIndex;
@@ -21,7 +22,7 @@ use crate::base::time::Ticks;
 use crate::rules::faction::Faction;
 use crate::space::map::{Map, cells_between};
 use crate::space::wander::Wander;
-use crate::state::enemy::{Creature, ThreatTable};
+use crate::state::enemy::{Creature, Scales, ThreatTable};
 
 /// Players and targets together.
 pub(crate) const MAX_AVATARS: usize = 65_536;
@@ -49,6 +50,10 @@ pub(crate) struct Avatar {
     #[serde(rename = "ledger")]
     pub threat_table: ThreatTable,
     pub driver: Driver,
+    #[serde(default)]
+    pub scales: Scales,
+    #[serde(default)]
+    pub stunned_for: Ticks,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -85,6 +90,8 @@ impl Avatar {
             health: health.map(|max| Health { now: max, max }),
             dead_for: Ticks::ZERO,
             threat_table: ThreatTable::default(),
+            scales: Scales::default(),
+            stunned_for: Ticks::ZERO,
             driver,
         }
     }
@@ -101,6 +108,11 @@ impl Avatar {
         let fatal = health.now == 0.0;
         by.into_iter().for_each(|by| self.threat_table.add(by, lost, fatal));
         fatal.then(|| std::mem::take(&mut self.threat_table).death())
+    }
+
+    /// What statuses and stuns make of its speed.
+    pub fn pace(&self) -> Scale {
+        if self.stunned_for.is_zero() { self.scales.speed } else { Scale::ZERO }
     }
 
     pub fn is_player(&self) -> bool {
@@ -128,6 +140,7 @@ impl Avatar {
             radius,
             faction: self.faction,
             alive: self.is_alive(),
+            exposure: self.scales.exposure,
         }
     }
 

@@ -3,8 +3,9 @@
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use throng_protocol::EntityId;
+use throng_protocol::internal::Scale;
 
-use super::Intent;
+use super::{Intent, Scales};
 use crate::rules::archetype::{ArchetypeId, ArchetypeStats};
 use crate::rules::faction::Faction;
 use crate::space::map::Map;
@@ -31,6 +32,7 @@ pub(crate) struct Body {
     pub archetype: ArchetypeId,
     pub faction: Faction,
     pub life: Life,
+    pub scales: Scales,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +62,7 @@ impl Body {
             archetype,
             faction,
             life: Life::Free,
+            scales: Scales::default(),
         }
     }
 
@@ -98,6 +101,7 @@ impl Body {
             radius: stats.radius,
             faction: self.faction,
             alive: self.is_alive(),
+            exposure: self.scales.exposure,
         }
     }
 }
@@ -115,6 +119,7 @@ pub(crate) struct Creature {
     pub radius: f32,
     pub faction: Faction,
     pub alive: bool,
+    pub exposure: Scale,
 }
 
 impl Creature {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use throng_protocol::{Cell, EntityId, NameId, Position};
+use throng_protocol::{Cell, EntityId, NameId, Position, Tick};
 
 use super::ThreatTable;
 use crate::base::random::Dice;
 use crate::base::time::Ticks;
+use crate::rules::key::Key;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Character {
@@ -33,6 +34,28 @@ pub(crate) struct Origin {
     pub route: Vec<Position>,
     /// Whether the entry chose their faction, so that a reload leaves it alone.
     pub own_faction: bool,
+    /// How many they were. Their ids follow one another.
+    #[serde(default)]
+    pub size: u32,
+    /// The name of a pack that other entries may join too.
+    #[serde(default)]
+    pub team: Option<Key>,
+    #[serde(default)]
+    pub summoner: Option<EntityId>,
+}
+
+/// Which pack an enemy is of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Pack {
+    Named(Key),
+    /// Its first id, and how many follow on from that.
+    Spawned(EntityId, u32),
+}
+
+impl Origin {
+    pub fn pack(&self) -> Pack {
+        self.team.map_or(Pack::Spawned(self.pack, self.size), Pack::Named)
+    }
 }
 
 /// What most enemies never need.
@@ -60,6 +83,14 @@ pub(crate) struct Extras {
     /// Where its last wound came from, and how much longer that makes it evade.
     pub evading_from: Option<Vec2>,
     pub evading_for: Ticks,
+    /// Who hurt it last.
+    pub attacker: Option<EntityId>,
+    /// When its lifetime began, if it has one.
+    pub born: Option<Tick>,
+    /// Whether it has just got another archetype, and has yet to start on that one's machine.
+    pub has_become: bool,
+    /// When it may next strike a prop in its way.
+    pub batters_at: Tick,
 }
 
 impl Extras {

@@ -28,6 +28,58 @@ pub(crate) struct Mind {
     pub cooldowns: Cooldowns,
     /// Whether it was lately hurt in a state that has `evade`. The rest is among its extras.
     pub evading: bool,
+    /// The state whose action failed last, and why.
+    pub setback: Option<(StateId, Setback)>,
+}
+
+/// Why an action failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Setback {
+    /// It has no target.
+    NoTarget,
+    /// Its target is too far away.
+    OutOfRange,
+    /// Its target is out of sight.
+    OutOfSight,
+    /// No path leads there.
+    NoPath,
+    /// It has made no headway for too long.
+    Stuck,
+    /// It found no place that would do.
+    NoPlace,
+    /// The group that it needs is empty.
+    Nobody,
+    /// None of the slots among which it chooses can be used.
+    NoChoice,
+    /// It was hurt enough to be interrupted.
+    Interrupted,
+    /// It ran into a wall.
+    HitAWall,
+    /// Its state's `timeout` ran out.
+    Timeout,
+    /// The action did not say.
+    Unknown,
+}
+
+impl std::fmt::Display for Setback {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Setback::NoTarget => "it has no target",
+            Setback::OutOfRange => "its target is out of range",
+            Setback::OutOfSight => "its target is out of sight",
+            Setback::NoPath => "no path leads there",
+            Setback::Stuck => "it made no headway",
+            Setback::NoPlace => "it found no place that would do",
+            Setback::Nobody => "there is nobody for it to turn to",
+            Setback::NoChoice => "none of its slots can be used",
+            Setback::Interrupted => "it was interrupted",
+            Setback::HitAWall => "it ran into a wall",
+            Setback::Timeout => "its `timeout` ran out",
+            Setback::Unknown => "the action gave no cause",
+        })
+    }
 }
 
 /// Only those that are running.
@@ -69,6 +121,13 @@ pub struct Progress {
     pub other: Option<EntityId>,
     /// A velocity.
     pub velocity: Vec3,
+    /// Whether its rules wait, as they do for a telegraph that stays where it was drawn.
+    pub commits: bool,
+    /// Of an attack: the strikes still to come, and its health as it began.
+    pub(crate) strikes: u8,
+    pub(crate) health: f32,
+    /// Of `choose`: the slot that is running, from 1.
+    pub(crate) choice: u8,
 }
 
 impl Mind {
@@ -85,6 +144,7 @@ impl Mind {
             forced: None,
             cooldowns: SmallVec::new(),
             evading: false,
+            setback: None,
         }
     }
 

@@ -13,6 +13,18 @@ impl ArchetypeStats {
         map.above(body.position(), self.sight.eye_height, self.medium)
     }
 
+    /// How far it sees now.
+    #[inline(always)]
+    pub fn sight_range(&self, body: &Body) -> f32 {
+        self.sight.range * body.scales.sight.get()
+    }
+
+    /// From how far it sees one creature.
+    #[inline(always)]
+    pub fn sees_from(&self, body: &Body, creature: &Creature) -> f32 {
+        self.sight_range(body) * creature.exposure.get()
+    }
+
     /// The offset to a point as its ranges judge it: from anywhere between its feet and its chest.
     #[inline]
     pub fn gap(&self, body: &Body, point: Vec3) -> Vec3 {

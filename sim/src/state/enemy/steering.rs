@@ -33,7 +33,7 @@ pub(crate) struct Steering {
     pub avoids: bool,
     /// Motion copies it to the body, where others can see it.
     pub under_orders: bool,
-    /// Whether it is on a link, which moves it in place of its drive.
+    /// Whether motion leaves it alone: it is on a link, which moves it, or it has no body.
     pub crossing: bool,
     /// How it bends its steps to miss those ahead: the share that it adds along its way, and to the left.
     pub swerve: Vec2,

@@ -25,6 +25,34 @@ struct Entry {
 impl ThreatTable {
     pub fn add(&mut self, who: EntityId, amount: f32, fatal: bool) {
         self.killer = fatal.then_some(who);
+        let entry = self.entry(who);
+        (entry.total, entry.grudge) = (entry.total + amount, entry.grudge + amount);
+    }
+
+    /// Changes a threat, though no damage was dealt.
+    pub fn provoke(&mut self, who: EntityId, amount: f32) {
+        let entry = self.entry(who);
+        entry.grudge = (entry.grudge + amount).max(0.0);
+    }
+
+    /// Makes one's threat as great as any.
+    pub fn put_first(&mut self, who: EntityId) {
+        self.entry(who).grudge = self.entries.iter().map(|entry| entry.grudge).fold(0.0, f32::max);
+    }
+
+    pub fn fade(&mut self, factor: f32) {
+        self.entries.iter_mut().for_each(|entry| entry.grudge *= factor);
+    }
+
+    /// Each that has any threat, in id order.
+    pub fn grudges(&self) -> impl Iterator<Item = (EntityId, f32)> {
+        self.entries
+            .iter()
+            .map(|entry| (entry.who, entry.grudge))
+            .filter(|(_, grudge)| *grudge > 0.0)
+    }
+
+    fn entry(&mut self, who: EntityId) -> &mut Entry {
         if self.entries.len() == MAX_ATTACKERS && self.find(who).is_err() {
             let totals = self.entries.iter().map(|entry| entry.total).enumerate();
             let least = totals.min_by(|a, b| a.1.total_cmp(&b.1));
@@ -34,8 +62,7 @@ impl ThreatTable {
             self.entries.insert(index, Entry { who, total: 0.0, grudge: 0.0 });
             index
         });
-        self.entries[index].total += amount;
-        self.entries[index].grudge += amount;
+        &mut self.entries[index]
     }
 
     pub fn grudge(&self, who: EntityId) -> f32 {
@@ -47,7 +74,8 @@ impl ThreatTable {
     }
 
     pub fn death(&self) -> EventKind {
-        let shares = self.entries.iter().map(|entry| DamageShare::new(entry.who, entry.total));
+        let attackers = self.entries.iter().filter(|entry| entry.total > 0.0);
+        let shares = attackers.map(|entry| DamageShare::new(entry.who, entry.total));
         EventKind::death(self.killer, shares.collect())
     }
 

@@ -2,13 +2,14 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use throng_protocol::EntityId;
+use throng_protocol::{EntityId, NameId};
 
+use crate::rules::encounter::Impact;
 use crate::rules::faction::{Faction, Factions};
 use crate::space::map::Map;
 use crate::state::enemy::Creature;
 
-/// A shot flies straight, and stops at the first obstacle or victim.
+/// A shot stops at the first obstacle, or at the first victim that it cannot pierce.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Projectile {
     pub shooter: EntityId,
@@ -22,9 +23,19 @@ pub(crate) struct Projectile {
     /// A unit vector.
     pub direction: Vec3,
     pub speed: f32,
-    /// Metres that it may still fly.
+    /// Metres that it may still fly. If it arcs, these and its speed are as seen from above.
     pub range: f32,
     pub damage: f32,
+    #[serde(default)]
+    pub impact: Impact,
+    #[serde(default)]
+    pub slot: NameId,
+    /// By how much its slope falls in each metre.
+    #[serde(default)]
+    pub bend: f32,
+    /// The last few whom it has pierced, the latest first.
+    #[serde(default)]
+    pub pierced: [Option<EntityId>; 4],
 }
 
 impl Projectile {
@@ -34,9 +45,36 @@ impl Projectile {
     /// How far above or below a creature's aim point a shot still strikes it.
     const HALF_HEIGHT: f32 = 1.0;
 
+    /// A plain one.
+    pub fn new(
+        shooter: &Creature,
+        at: Vec3,
+        direction: Vec3,
+        [speed, range, damage]: [f32; 3],
+    ) -> Projectile {
+        Projectile {
+            shooter: shooter.id,
+            faction: shooter.faction,
+            mark: None,
+            origin: at,
+            at,
+            direction,
+            speed,
+            range,
+            damage,
+            impact: Impact::default(),
+            slot: NameId::default(),
+            bend: 0.0,
+            pierced: [None; 4],
+        }
+    }
+
     pub fn is_sound(&self, factions: &Factions) -> bool {
-        let numbers = [self.at.length(), self.direction.length(), self.speed, self.range];
-        factions.knows(self.faction) && numbers.iter().all(|number| number.abs() < 1e9)
+        let numbers =
+            [self.at.length(), self.direction.length(), self.speed, self.range, self.bend];
+        factions.knows(self.faction)
+            && numbers.iter().all(|number| number.abs() < 1e9)
+            && self.impact.is_sound()
     }
 
     /// How much of the next `length` metres is free of obstacles.

@@ -1,13 +1,14 @@
-//! Crates and rubble: they block movement and shots, give cover, and can move and burn.
+//! Crates, rubble and doors: they block movement and shots, give cover, and can move, burn and break.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use throng_protocol::command::PutProp;
-use throng_protocol::{Area, Cell, EntityId, Heights};
+use throng_protocol::{Area, Cell, DoorState, EntityId, Heights};
 
 use super::cell_rect::CellRectTree;
 use super::{CellRect, PaintBuffer, StaleCells};
-use crate::space::map::{Map, Medium};
+use crate::rules::faction::{Faction, Factions};
+use crate::space::map::{Barrier, Map, Medium};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Prop {
@@ -18,6 +19,16 @@ pub(crate) struct Prop {
     pub size: f32,
     pub height_dm: u8,
     pub flammable: bool,
+    /// Its length along y, if that is not `size`.
+    #[serde(default)]
+    pub depth: Option<f32>,
+    /// What it has left, and what it had, if it can be broken.
+    #[serde(default)]
+    pub health: Option<(f32, f32)>,
+    #[serde(default)]
+    pub faction: Option<Faction>,
+    #[serde(default)]
+    pub door: Option<DoorState>,
 }
 
 impl Prop {
@@ -25,21 +36,64 @@ impl Prop {
     const HEIGHT: f32 = 2.0;
 
     /// What a command makes of the prop that had its name `before`, if there was one.
-    pub fn new(put: &PutProp, before: Option<&Prop>, map: &Map) -> Prop {
+    pub fn new(put: &PutProp, before: Option<&Prop>, map: &Map, factions: &Factions) -> Prop {
         let plain = Prop {
             at: put.at.xy,
             z: map.ground(map.resolve(put.at, Medium::Land)),
             size: map.cell_size(),
             height_dm: decimetres(Prop::HEIGHT),
             flammable: true,
+            depth: None,
+            health: None,
+            faction: None,
+            door: None,
         };
         let before = before.unwrap_or(&plain);
         Prop {
             size: put.size.unwrap_or(before.size),
             height_dm: put.height.map_or(before.height_dm, decimetres),
             flammable: put.flammable.unwrap_or(before.flammable),
+            depth: put.depth.or(before.depth),
+            health: put.health.map(|health| (health, health)).or(before.health),
+            faction: put
+                .faction
+                .as_ref()
+                .and_then(|name| factions.find(name).ok())
+                .or(before.faction),
+            door: put.door.or(before.door),
             ..plain
         }
+    }
+
+    pub fn sides(&self) -> Vec2 {
+        Vec2::new(self.size, self.depth.unwrap_or(self.size))
+    }
+
+    pub fn position(&self) -> Vec3 {
+        self.at.extend(self.z)
+    }
+
+    /// Its point that is nearest to another.
+    pub fn nearest_to(&self, point: Vec2) -> Vec2 {
+        point.max(self.at - self.sides() / 2.0).min(self.at + self.sides() / 2.0)
+    }
+
+    /// Whether anyone could open or break it.
+    pub fn is_barrier(&self) -> bool {
+        self.door.is_some() || self.health.is_some()
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.door == Some(DoorState::Open)
+    }
+
+    pub fn barrier(&self, map: &Map) -> Barrier {
+        let cells = (self.sides().min_element() / map.cell_size()).max(1.0);
+        Barrier::new(
+            self.door,
+            self.health.map(|(now, _)| now / cells),
+            self.faction.map(Faction::index),
+        )
     }
 
     /// The floor that it stands on.
@@ -55,7 +109,7 @@ impl Prop {
     /// The columns whose centres it covers, or else the one that it stands in.
     pub fn patch(&self, map: &Map) -> CellRect {
         // Shy on one side, so that a prop of one cell on a border takes one cell and not two.
-        let half = self.size / 2.0;
+        let half = self.sides() / 2.0;
         let area = Area { min: self.at - half + map.cell_size() * 0.01, max: self.at + half };
         CellRect::under(map, area)
     }
@@ -68,6 +122,9 @@ pub(crate) struct Props {
     /// Painted before their batch ends, so never stored.
     #[serde(skip)]
     stale: StaleCells,
+    /// Whether any has ever been a door, or had health.
+    #[serde(skip)]
+    has_barriers: bool,
 }
 
 impl Props {
@@ -87,8 +144,50 @@ impl Props {
         self.all.iter().map(|(id, _, prop)| (id, prop))
     }
 
+    /// Call it on those that were read from a snapshot.
+    pub fn restored(self) -> Props {
+        let has_barriers = self.iter().any(|(_, prop)| prop.is_barrier());
+        Props { has_barriers, ..self }
+    }
+
+    /// False only if none is a door or has health.
+    #[inline]
+    pub fn may_have_barriers(&self) -> bool {
+        self.has_barriers
+    }
+
+    /// The doors and breakable props of a place's own floor within `radius` of it, in id order.
+    pub fn barriers_near(&self, map: &Map, at: Vec3, radius: f32) -> Vec<(EntityId, Prop)> {
+        const STOREY: f32 = 2.0;
+        if !self.has_barriers {
+            return Vec::new();
+        }
+        let reach = radius.min(map.size().length()) + map.cell_size();
+        let near = self.all.over(CellRect::under(map, Area::around(at.truncate(), reach)));
+        let is_near = |prop: &Prop| {
+            prop.is_barrier()
+                && (radius.is_infinite() || (prop.z - at.z).abs() < STOREY)
+                && prop.nearest_to(at.truncate()).distance(at.truncate()) <= radius
+        };
+        let mut found = Vec::from_iter(
+            near.filter(|(.., prop)| is_near(prop)).map(|(id, _, prop)| (id, *prop)),
+        );
+        found.sort_unstable_by_key(|(id, _)| *id);
+        found
+    }
+
+    /// The first of them that blocks a cell.
+    pub fn barrier_in(&self, map: &Map, cell: Cell) -> Option<(EntityId, Prop)> {
+        let props = self.all.over(CellRect::of_cell(map.column_of(cell)));
+        let blocking = props.filter(|(.., prop)| {
+            prop.is_barrier() && !prop.is_open() && map.is_at(cell, prop.heights())
+        });
+        blocking.map(|(id, _, prop)| (id, *prop)).min_by_key(|(id, _)| *id)
+    }
+
     /// Adds or moves a prop. Returns it as it was, if it has left its cells.
     pub fn put(&mut self, map: &Map, id: EntityId, prop: Prop) -> Option<Prop> {
+        self.has_barriers |= prop.is_barrier();
         let (patch, before) = (prop.patch(map), self.get(id).copied());
         let left = self.all.put(id, patch, prop).filter(|&before| before != patch);
         left.into_iter().chain([patch]).for_each(|patch| self.stale.add(patch));
@@ -116,16 +215,36 @@ impl Props {
     /// Shows on the map what has been put and removed.
     pub fn paint(&mut self, map: &mut Map) {
         while let Some(mut canvas) = self.stale.pop() {
-            let paint = |map: &Map, canvas: &mut PaintBuffer| {
-                for (_, covered, prop) in self.all.over(canvas.patch) {
-                    let height =
-                        |cell| map.is_at(cell, prop.heights()).then_some(prop.height_dm.into());
-                    canvas.paint(map, covered, height);
+            let all = &self.all;
+            let paint = |value: fn(&Prop, &Map) -> u16| {
+                move |map: &Map, canvas: &mut PaintBuffer| {
+                    for (_, covered, prop) in
+                        all.over(canvas.patch).filter(|(.., prop)| !prop.is_open())
+                    {
+                        let value = value(prop, map);
+                        canvas.paint(map, covered, |cell| {
+                            map.is_at(cell, prop.heights()).then_some(value)
+                        });
+                    }
                 }
             };
-            canvas.for_each_floor(map, paint, |map, cell, height_dm| {
-                map.set_prop(cell, height_dm as u8)
-            });
+            canvas.for_each_floor(
+                map,
+                paint(|prop, _| prop.height_dm.into()),
+                |map, cell, height_dm| map.set_prop(cell, height_dm as u8),
+            );
+            canvas.for_each_floor(
+                map,
+                paint(|prop, map| prop.barrier(map).0),
+                |map, cell, code| {
+                    map.set_barrier(
+                        cell,
+                        Some(Barrier(code))
+                            .filter(|&one| one != Barrier::SOLID)
+                            .unwrap_or_default(),
+                    )
+                },
+            );
         }
     }
 }

@@ -111,8 +111,9 @@ impl Grid {
                     prefetch(&bodies[first + later]);
                     first + place
                 });
-                let living =
-                    rows.map(|row| (row, &bodies[row])).filter(|(_, body)| body.is_alive());
+                let living = rows
+                    .map(|row| (row, &bodies[row]))
+                    .filter(|(_, body)| body.is_alive() & stats[body.archetype.index()].has_body());
                 self.file(
                     shard,
                     living.map(|(row, body)| {

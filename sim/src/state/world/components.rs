@@ -14,7 +14,7 @@ use crate::state::hazard::Projectile;
 
 /// The territory that a living enemy belongs to.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Member(pub NameId);
+pub(crate) struct Resident(pub NameId);
 
 #[derive(Default)]
 pub(crate) struct Components {
@@ -42,7 +42,7 @@ macro_rules! kinds {
     };
 }
 
-kinds!(Projectile, Crossing, Member);
+kinds!(Projectile, Crossing, Resident);
 
 impl Components {
     /// Adds or replaces one.

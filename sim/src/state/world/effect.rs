@@ -2,13 +2,14 @@
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use throng_protocol::command::DamageKind;
-use throng_protocol::{EntityId, NameId, Position, RepathKind};
+use throng_protocol::{EntityId, NameId, Position, RepathKind, Telegraph};
 
 use super::Reservation;
 use crate::base::time::Ticks;
 use crate::rules::archetype::Cone;
+use crate::rules::encounter::ImpactId;
 use crate::rules::faction::{Faction, Factions};
+use crate::rules::key::Effects;
 use crate::space::map::Passage;
 use crate::state::hazard::Projectile;
 
@@ -27,7 +28,19 @@ pub(crate) enum Effect {
         to: NameId,
         why: NameId,
     },
-    Windup(EntityId),
+    /// With the slot that it is of, as is the next.
+    Windup(EntityId, NameId, Telegraph),
+    Cancel(NameId),
+    Run(Effects),
+    /// The harm of the fire that it stands in, which its statuses may change.
+    Burnt(f32),
+    OpenDoor(EntityId),
+    /// It strikes a prop in its way.
+    Batter(EntityId, f32),
+    Leap {
+        to: Vec3,
+        duration: Ticks,
+    },
     Arrived,
     PathFailed,
     Repath(RepathKind),
@@ -37,17 +50,12 @@ pub(crate) enum Effect {
     /// Its corpse is due to go.
     Decayed,
     Strike(Blow),
-    Shoot {
-        toward: Vec3,
-        mark: EntityId,
-        speed: f32,
-        range: f32,
-        damage: f32,
-    },
+    Shoot(Launch),
     Heal {
         target: EntityId,
         range: f32,
         amount: f32,
+        slot: NameId,
     },
     Noise {
         radius: f32,
@@ -67,16 +75,31 @@ pub(crate) enum Effect {
     Recall,
 }
 
-/// A blow or a spell, judged against where its target truly is.
+/// A blow or a spell, judged against where its victims truly are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Blow {
+    /// These three are for one with no shape.
     pub target: EntityId,
     pub reach: f32,
     pub cone: Cone,
     pub damage: f32,
-    pub kind: DamageKind,
-    /// Foes this near the target are hurt too.
-    pub splash: f32,
+    pub impact: ImpactId,
+    pub slot: NameId,
+    /// Where its shape lies, and which way.
+    pub point: Vec3,
+    pub way: Vec2,
+}
+
+/// A shot that an enemy has aimed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Launch {
+    pub toward: Vec3,
+    pub mark: EntityId,
+    pub speed: f32,
+    pub range: f32,
+    pub damage: f32,
+    pub impact: ImpactId,
+    pub slot: NameId,
 }
 
 /// Something that reaches every enemy in a region, without being looked for.
@@ -99,6 +122,13 @@ pub(crate) enum Stimulus {
         radius: f32,
         faction: Faction,
     },
+    /// Those who have a grudge against the patient come to have one against the healer.
+    Healing {
+        at: Vec2,
+        healer: EntityId,
+        patient: EntityId,
+        amount: f32,
+    },
     /// A projectile, as it was launched.
     Shot(Projectile),
 }
@@ -110,6 +140,7 @@ impl Stimulus {
             Stimulus::Noise { at, radius, .. }
             | Stimulus::Help { at, radius, .. }
             | Stimulus::Death { at, radius, .. } => (at.xy, radius),
+            Stimulus::Healing { at, .. } => (at, Stimulus::HEALING_RADIUS),
             Stimulus::Shot(shot) => {
                 let half = shot.range / 2.0;
                 ((shot.at + shot.direction * half).truncate(), half + Stimulus::WARNING_MARGIN)
@@ -120,7 +151,7 @@ impl Stimulus {
     pub fn is_sound(&self, factions: &Factions) -> bool {
         let (centre, radius) = self.extent();
         let known = match self {
-            Stimulus::Noise { .. } => true,
+            Stimulus::Noise { .. } | Stimulus::Healing { .. } => true,
             Stimulus::Help { faction, .. } | Stimulus::Death { faction, .. } => {
                 factions.knows(*faction)
             }
@@ -131,4 +162,5 @@ impl Stimulus {
 
     /// A shot warns those whose bodies it passes this near, in metres.
     pub const WARNING_MARGIN: f32 = 0.6;
+    const HEALING_RADIUS: f32 = 40.0;
 }

@@ -1,11 +1,16 @@
 //! All of a world that is not an enemy, the view of it that enemies share while they think, and
 //! the effects by which they change it.
 
+mod agenda;
 mod components;
 mod crossing;
 mod directory;
 mod effect;
+mod encounter;
+mod groups;
 mod reservation;
+mod roster;
+mod statuses;
 mod view;
 mod work;
 
@@ -15,16 +20,23 @@ use std::sync::Arc;
 use glam::Vec3;
 use throng_protocol::{EntityId, Event, EventKind, NameId, Tick};
 
-pub(crate) use components::{Components, Member};
+pub(crate) use agenda::Firing;
+pub(crate) use components::{Components, Resident};
 pub(crate) use crossing::Crossing;
 pub(crate) use directory::Directory;
-pub(crate) use effect::{Blow, DeferredEffect, Effect, Stimulus};
+pub(crate) use effect::{Blow, DeferredEffect, Effect, Launch, Stimulus};
+pub(crate) use encounter::Encounter;
+pub use groups::Member;
+pub(crate) use groups::{Asker, Nature};
 pub(crate) use reservation::{Reservation, Reservations};
+pub(crate) use roster::Roster;
+pub(crate) use statuses::{Borne, Statuses};
 pub(crate) use view::WorldView;
 
 use crate::base::hash::StateHasher;
 use crate::base::time::TickRate;
 use crate::rules::archetype::ArchetypeStats;
+use crate::rules::encounter::Catalog;
 use crate::space::map::Map;
 use crate::space::nav::Nav;
 use crate::state::avatar::{AvatarIndex, Avatars, PlayerRules};
@@ -36,7 +48,9 @@ pub(crate) struct WorldState {
     /// The tick that is running, or that runs next.
     pub tick: Tick,
     pub rate: TickRate,
+    pub seed: u64,
     pub player: PlayerRules,
+    pub catalog: Arc<Catalog>,
     pub map: Map,
     pub nav: Nav,
     pub directory: Directory,
@@ -55,6 +69,8 @@ pub(crate) struct WorldState {
     pub recalls: BTreeMap<EntityId, Tick>,
     /// The declared facts that were set for all enemies.
     pub facts: BTreeMap<NameId, f32>,
+    pub encounter: Encounter,
+    pub roster: Roster,
 
     // Built afresh from the above in each tick.
     pub tiling: Tiling,
@@ -91,6 +107,10 @@ impl WorldState {
 
             recalls: BTreeMap::new(),
             facts: BTreeMap::new(),
+            seed: 0,
+            catalog: Arc::default(),
+            encounter: Encounter::default(),
+            roster: Roster::default(),
             tiling,
             grid: Grid::new(tiling),
             longest_stride: 0.0,
@@ -120,6 +140,9 @@ impl WorldState {
 
             recalls: self.recalls.clone(),
             facts: self.facts.clone(),
+            catalog: self.catalog.clone(),
+            encounter: self.encounter.clone(),
+            roster: self.roster.clone(),
             grid: Grid::new(self.tiling),
             faction_grid: FactionGrid::new(self.tiling),
             avatar_index: AvatarIndex::new(self.tiling),
@@ -175,6 +198,10 @@ impl WorldState {
             reservations,
             recalls,
             facts,
+            encounter,
+            seed: _,
+            catalog: _,
+            roster: _,
             rate: _,
             player: _,
             tiling: _,
@@ -187,7 +214,7 @@ impl WorldState {
             work: _,
         } = self;
         digest.put(&(tick, directory, avatars, fires, props, wards, stale_cells));
-        digest.put(&(components, stimuli, reservations, recalls, facts));
+        digest.put(&(components, stimuli, reservations, recalls, facts, encounter));
         map.hash_into(digest);
         nav.hash_into(digest);
     }

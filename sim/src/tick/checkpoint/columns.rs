@@ -42,7 +42,14 @@ macro_rules! columns {
             }
 
             /// `None` if an origin is missing, or the columns differ in length.
-            pub fn into_rows(self) -> Option<Columns> {
+            pub fn into_rows(mut self) -> Option<Columns> {
+                // Format 1 does not say how large a pack is.
+                let ids = self.id.iter().flatten().zip(&self.pack);
+                let members = ids.filter(|(_, pack)| self.origins.get(pack).is_some_and(|one| one.size == 0));
+                for (id, pack) in Vec::from_iter(members) {
+                    let origin = Arc::make_mut(self.origins.get_mut(pack)?);
+                    origin.size = origin.size.max((id.get().saturating_sub(pack.get()) as u32).saturating_add(1));
+                }
                 let origins = self.pack.iter().map(|pack| self.origins.get(pack).cloned());
                 let mut rows = Columns::blank(origins.collect::<Option<_>>()?);
                 $($(if let Some(column) = self.$field {
@@ -70,6 +77,7 @@ columns! {
         archetype: ArchetypeId,
         faction: Faction,
         life: Life,
+        scales: Scales,
     }
     memories {
         target: Option<EntityId>,
@@ -100,6 +108,7 @@ columns! {
         forced: Option<ForcedTransition>,
         cooldowns: Cooldowns,
         evading: bool,
+        setback: Option<(StateId, Setback)>,
     }
     characters {
         dice: Dice,

@@ -89,6 +89,7 @@ impl IdTable {
             rules.archetype(name).map_err(|_| ImageError::LostArchetype(name.to_string()))?;
 
         let machine = &rules.brains[body.archetype.index()].machine;
+        mind.setback = None;
         let leaf = machine.find(path).filter(|&id| machine.state(id).initial.is_none());
         mind.state = leaf.unwrap_or_else(|| machine.descend(machine.initial, |_| None));
         mind.run = match (leaf, mind.run) {

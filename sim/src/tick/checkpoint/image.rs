@@ -24,7 +24,9 @@ use crate::space::nav::{Nav, Route, SavedNav};
 use crate::state::avatar::Avatars;
 use crate::state::enemy::{LodState, Progress, Steering};
 use crate::state::hazard::{Fires, Projectile, Props, StaleCells, Wards};
-use crate::state::world::{Components, Crossing, Directory, Member, Stimulus, WorldState};
+use crate::state::world::{
+    Components, Crossing, Directory, Encounter, Resident, Roster, Stimulus, WorldState,
+};
 use crate::world::World;
 
 /// The first byte of the images that this release writes.
@@ -55,6 +57,8 @@ struct PortableState<'a> {
     stimuli: Cow<'a, [Stimulus]>,
     #[serde(default)]
     crossings: BTreeMap<EntityId, Crossing>,
+    #[serde(default)]
+    encounter: Cow<'a, Encounter>,
     territories: StoredTerritories<'a>,
     dice: Dice,
     factions: FactionSet,
@@ -65,7 +69,7 @@ struct PortableState<'a> {
 
 #[derive(Serialize, Deserialize)]
 struct StoredTerritories<'a> {
-    members: BTreeMap<EntityId, Member>,
+    members: BTreeMap<EntityId, Resident>,
     holdings: Cow<'a, Territories>,
 }
 
@@ -123,6 +127,7 @@ impl Checkpoint {
             stale_cells: Cow::Borrowed(&world.stale_cells),
             projectiles: world.components.all(),
             stimuli: Cow::Borrowed(&world.stimuli),
+            encounter: Cow::Borrowed(&world.encounter),
             crossings: world.components.all().into_iter().collect(),
             territories: StoredTerritories {
                 members: world.components.all().into_iter().collect(),
@@ -157,7 +162,8 @@ impl Checkpoint {
             facts: portable.facts.into_owned(),
             recalls: portable.recalls.into_owned(),
             fires: portable.fires.into_owned(),
-            props: portable.props.into_owned(),
+            props: portable.props.into_owned().restored(),
+            encounter: portable.encounter.into_owned(),
             wards: portable.wards.into_owned(),
             stale_cells: portable.stale_cells.into_owned(),
             components,
@@ -186,6 +192,7 @@ impl Checkpoint {
             false => checkpoint.rebuild_working(&portable.id_table, portable.map)?,
         }
         checkpoint.check().map_err(ImageError::Unsound)?;
+        checkpoint.state.world.roster = Roster::of(&checkpoint.rows, &checkpoint.rules.stats);
         Ok((checkpoint, exact))
     }
 
@@ -220,7 +227,8 @@ impl Checkpoint {
             id_table.translate(rules, (body, mind, memory))?;
             let profile = *state.profiles[body.archetype.index()]
                 .get_or_insert_with(|| nav.profile(cells, rules.profile(body.archetype, cells)));
-            let crossing = components.get::<Crossing>(body.id).is_some();
+            let crossing = components.get::<Crossing>(body.id).is_some()
+                || !rules.stats[body.archetype.index()].has_body();
             rows.lod_states.push(LodState::NEW);
             rows.steerings.push(Steering { crossing, ..Steering::new(profile) });
             rows.routes.push(Route::default());

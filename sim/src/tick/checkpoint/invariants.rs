@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::Checkpoint;
 use crate::state::avatar::{Driver, MAX_AVATARS};
 use crate::state::enemy::{Enemies, Life};
-use crate::state::hazard::{CellRect, Fires, Projectile, Props, Wards};
-use crate::state::world::Crossing;
+use crate::state::hazard::{CellRect, Fires, Projectile, Prop, Props, Wards};
+use crate::state::world::{Borne, Crossing, Firing};
 use crate::tick::SimState;
 
 /// A tick or an id past this could overflow as it counts on.
@@ -47,6 +47,17 @@ impl Checkpoint {
             "links",
         )?;
 
+        let is_sound =
+            |firing: &Firing| rules.factions.knows(firing.faction) && firing.point.length() < 1e9;
+        require(world.encounter.agenda.iter().all(is_sound), "effects")?;
+        let mut borne = world.encounter.statuses.all().into_iter().flat_map(|(_, list)| list);
+        let is_sound = |one: &Borne| {
+            one.shield >= 0.0 && one.pulsed.max(one.until.unwrap_or_default()).0 < MAX_COUNTER
+        };
+        require(borne.all(is_sound), "statuses")?;
+        let is_sound =
+            |prop: &Prop| prop.faction.is_none_or(|faction| rules.factions.knows(faction));
+        require(world.props.iter().all(|(_, prop)| is_sound(prop)), "props")?;
         let known = profiles.iter().flatten().all(|&profile| world.nav.knows(profile));
         require(known && profiles.len() == rules.stats.len(), "paths")?;
         let count = self.rows.count().filter(|&count| count <= Enemies::MAX).ok_or("columns")?;
@@ -69,7 +80,7 @@ impl Checkpoint {
             && world.map.contains(body.at)
             && body.heading().is_finite()
             && body.z.is_finite()
-            && mind.retries < 8
+            && mind.retries < 8 && rows.characters[row].origin.size as usize <= Enemies::MAX
             && lod.awake.is_known(rows.lod_states[row].lod_cell)
             && body.velocity.is_finite()
             // One that has left never thinks or moves again.

@@ -4,12 +4,11 @@ use throng_protocol::command::*;
 use throng_protocol::{Ground, Position, Who};
 
 use super::free_space::CellEdit;
-use super::value::number;
+use super::value::{duration, number};
 use super::{BatchValidator, Checked, EntityClass, InField, take_room};
-use crate::base::keys::kind::{AMOUNT, MAX_DISTANCE, MAX_SECONDS, Unit};
+use crate::base::keys::kind::{AMOUNT, MAX_DISTANCE, Unit};
 use crate::base::keys::{Diagnostic, check_name, quoted};
 use crate::load::world_file::{MAX_WAYPOINTS, needs_a_place};
-use crate::rules::archetype::ArchetypeId;
 use crate::rules::machine::Fact;
 use crate::state::hazard::{CellRect, Prop, Props, Wards};
 
@@ -17,10 +16,6 @@ use crate::state::hazard::{CellRect, Prop, Props, Wards};
 const MAX_LEVEL: f32 = 25.5;
 /// In one `input`.
 const MAX_STRUCK: usize = 256;
-
-fn duration(seconds: impl Into<Option<Seconds>>) -> Checked {
-    number("for", seconds.into().map(|Seconds(seconds)| seconds), 0.0..=MAX_SECONDS)
-}
 
 fn facing(field: &'static str, degrees: impl Into<Option<f32>>) -> Checked {
     number(field, degrees, -1e6..=1e6)
@@ -44,7 +39,10 @@ impl<'a> BatchValidator<'a> {
             }
             Command::Damage(Damage { who, amount, from, .. })
             | Command::Heal(Heal { who, amount, from, .. }) => {
-                self.creature(who).in_field("who")?;
+                match command {
+                    Command::Damage(damage) => self.damage(damage)?,
+                    _ => _ = self.creature(who).in_field("who")?,
+                }
                 from.iter().try_for_each(|from| self.creature(from).map(drop)).in_field("from")?;
                 number("amount", *amount, 0.0..=f32::MAX)
             }
@@ -96,13 +94,7 @@ impl<'a> BatchValidator<'a> {
                 }
                 Ok(())
             }
-            Command::SetLink(SetLink { name, .. }) => match self.map.map(|map| map.link_names()) {
-                Some(known) if !known.contains_key(name) => {
-                    let names = known.keys().map(|name| &**name).take(1000);
-                    Err(Diagnostic::unknown("link", name, names)).in_field("name")
-                }
-                _ => Ok(()),
-            },
+            Command::SetLink(SetLink { name, .. }) => self.link(name).in_field("name"),
             Command::MoveTo(order) => {
                 let archetype = self.enemy(&order.who).in_field("who")?;
                 self.place_for(Some(archetype), order.at).in_field("at")
@@ -110,10 +102,13 @@ impl<'a> BatchValidator<'a> {
             Command::PutProp(prop) => {
                 self.grounded(prop.at).in_field("at")?;
                 number("size", prop.size, 0.0..=Props::MAX_SIDE * self.cell_size())?;
+                number("depth", prop.depth, 0.0..=Props::MAX_SIDE * self.cell_size())?;
                 number("height", prop.height, 0.1..=MAX_LEVEL)?;
+                number("health", prop.health, 0.001..=1e9)?;
+                self.faction(&prop.faction)?;
                 if let Some(map) = self.map {
                     let before = self.running.and_then(|running| running.prop(&prop.name));
-                    let prop = Prop::new(prop, before, map);
+                    let prop = Prop::new(prop, before, map, &self.rules.factions);
                     let (patch, z) = (prop.patch(map), prop.heights());
                     self.free_space.edit(map, CellEdit { patch, z, ground: None });
                 }
@@ -125,7 +120,9 @@ impl<'a> BatchValidator<'a> {
                 duration(ward.r#for)?;
                 self.put(&ward.name, EntityClass::Ward)
             }
-            Command::Stun(stun) => self.enemy(&stun.who).in_field("who").and(duration(stun.r#for)),
+            Command::Stun(stun) => {
+                self.creature(&stun.who).in_field("who").and(duration(stun.r#for))
+            }
             Command::Push(Push { who, by: Position { xy, z }, .. }) => {
                 self.creature(who).in_field("who")?;
                 let walks =
@@ -168,16 +165,20 @@ impl<'a> BatchValidator<'a> {
                     .in_field("struck")
             }
             Command::Reload(reload) => self.reload(reload).in_field("files"),
-            _ => Err("this world does not know that command").in_field("cmd"),
+            _ => self.check_encounter(command),
         }
     }
 
     /// The verdict on each field that can be judged alone.
     pub(super) fn spawn_fields(&self, spawn: &Spawn) -> [Checked; 6] {
-        let archetype = self.rules.archetype(&spawn.archetype);
+        let archetype = self.rules.spawnable(&spawn.archetype);
         let known = archetype.as_ref().ok().copied();
         let place = match (spawn.at, spawn.area) {
             (Some(_), Some(_)) => Err("give `at` or `area`, not both").in_field("area"),
+            (None, None) if spawn.near.is_some() => Ok(()),
+            _ if spawn.near.is_some() => {
+                Err("give one of `at`, `near` and `area`").in_field("near")
+            }
             (Some(at), None) => self.place_for(known, at).in_field("at"),
             (None, Some(area)) => self.area(area).in_field("area"),
             (None, None) => spawn.count.map(drop).ok_or_else(needs_a_place).in_field("at"),
@@ -202,14 +203,9 @@ impl<'a> BatchValidator<'a> {
         ]
     }
 
-    /// A place at which an enemy is to be.
-    fn place_for(&self, archetype: Option<ArchetypeId>, at: Position) -> Result<(), Diagnostic> {
-        let walks = archetype.is_some_and(|archetype| self.rules.stats[archetype.index()].walks());
-        if walks { self.grounded(at) } else { self.position(at) }
-    }
-
     fn spawn(&mut self, spawn: &'a Spawn) -> Checked {
         self.spawn_fields(spawn).into_iter().collect::<Checked>()?;
+        self.surroundings(spawn)?;
         let rules = self.rules.clone();
         let stats = &rules.stats[rules.archetype(&spawn.archetype).in_field("archetype")?.index()];
         let count = spawn.count.map_or(1, |Count(count)| count);

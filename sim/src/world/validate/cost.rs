@@ -35,10 +35,12 @@ impl Cost {
             Command::SetCells(set) => {
                 cells(CellRect::of_area(map, set.area).count()).in_field("area")
             }
-            Command::PutProp(put) => {
-                cells(Prop::new(put, running.prop(&put.name), map).patch(map).count())
-                    .in_field("size")
-            }
+            Command::PutProp(put) => cells(
+                Prop::new(put, running.prop(&put.name), map, &running.rules.factions)
+                    .patch(map)
+                    .count(),
+            )
+            .in_field("size"),
             Command::Spawn(spawn) => {
                 let count = spawn.count.map_or(1, |Count(count)| count.into());
                 spend(&mut self.spawns, count, MAX_SPAWNS, "spawns", "enemies").in_field("count")

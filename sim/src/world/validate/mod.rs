@@ -2,6 +2,7 @@
 
 mod command;
 mod cost;
+mod encounter;
 mod free_space;
 mod value;
 
@@ -227,6 +228,7 @@ impl<'a> BatchValidator<'a> {
     }
 
     fn check_territories(&mut self, rules: &Ruleset, reader: &Reader) {
+        self.check_mentions(rules, reader);
         let mut room = Enemies::MAX;
         // Play may since have filled in what a running world's territories were given.
         let before = self.running.map(|running| running.rules);
@@ -279,7 +281,9 @@ impl<'a> BatchValidator<'a> {
         for body in
             bodies.iter().filter(|body| body.life != Life::Gone && !self.removed.contains(&body.id))
         {
-            present[body.archetype.index()] = true;
+            // An area or a director goes with its definition.
+            present[body.archetype.index()] =
+                running.rules.stats[body.archetype.index()].has_body();
         }
         let living = running
             .rules
@@ -296,6 +300,13 @@ impl<'a> BatchValidator<'a> {
                 return Err(Diagnostic::new(cause).help("despawn them first"));
             };
             let stats = &config.rules.stats[archetype.index()];
+            if !stats.has_body()
+                && self.rules.stats.iter().any(|old| old.name == stats.name && old.has_body())
+            {
+                return Err(
+                    format!("{} has enemies, so it cannot lose its body", quoted(&name)).into()
+                );
+            }
             if !self.keeps_its_body(stats) {
                 self.habitat(&config.rules, stats, running.world.map.bounds().centre())?;
             }

@@ -3,11 +3,13 @@
 use std::ops::RangeInclusive;
 
 use glam::Vec2;
+use throng_protocol::command::Seconds;
 use throng_protocol::{Area, Heights, Position};
 
 use super::{BatchValidator, Checked, InField};
 use crate::base::keys::Diagnostic;
-use crate::base::keys::kind::{MAX_DISTANCE, within};
+use crate::base::keys::kind::{MAX_DISTANCE, MAX_SECONDS, within};
+use crate::rules::archetype::ArchetypeId;
 use crate::state::hazard::{CellRect, Fires};
 
 /// How far from the origin the edge of an area may lie, in metres.
@@ -22,7 +24,21 @@ pub(super) fn number(
     value.into().map_or(Ok(0.0), |value| within(value, range)).map(drop).in_field(field)
 }
 
+pub(super) fn duration(seconds: impl Into<Option<Seconds>>) -> Checked {
+    number("for", seconds.into().map(|Seconds(seconds)| seconds), 0.0..=MAX_SECONDS)
+}
+
 impl BatchValidator<'_> {
+    /// A place at which an enemy is to be.
+    pub(super) fn place_for(
+        &self,
+        archetype: Option<ArchetypeId>,
+        at: Position,
+    ) -> Result<(), Diagnostic> {
+        let walks = archetype.is_some_and(|archetype| self.rules.stats[archetype.index()].walks());
+        if walks { self.grounded(at) } else { self.position(at) }
+    }
+
     pub(super) fn position(&self, position: Position) -> Result<(), Diagnostic> {
         let Position { xy, z } = position;
         if !position.or_at_height(0.0).is_finite() {

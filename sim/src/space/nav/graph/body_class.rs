@@ -7,7 +7,7 @@ use throng_protocol::{Cell, Ground};
 
 use super::bitmap::Block;
 use super::{SIDE, origin_of};
-use crate::space::map::{LinkAccess, Map, Medium};
+use crate::space::map::{Breach, LinkAccess, Map, Medium};
 use crate::space::nav::cost::{CLOSED, PLAIN};
 
 /// The most cells that a body spans. A wider one is planned for as if it were this wide.
@@ -27,6 +27,7 @@ pub(in crate::space::nav) struct BodyClass {
     pub medium: Medium,
     pub fire_fear: f32,
     pub links: LinkAccess,
+    pub breach: Breach,
 }
 
 /// One chunk's nodes.
@@ -41,13 +42,15 @@ impl BodyClass {
     pub(super) fn nodes_of(self, map: &Map, chunk: Cell) -> ChunkNodes {
         const MAX_SPAN: usize = (SIDE + MAX_WIDTH) as usize;
         let (origin, width, side) = (origin_of(chunk), self.width as usize, SIDE as usize);
-        if !map.chunk_has_any(origin, self.medium) {
+        let breaches = self.breach != Breach::NONE;
+        if !breaches && !map.chunk_has_any(origin, self.medium) {
             return ChunkNodes { open: Block::default(), plain: Block::default(), weights: None };
         }
         let by_ground = Ground::ALL.map(|ground| weight_of(map.ground_cost(ground)));
         let cell_weight = |cell: Cell| match map.mark(cell) {
-            mark if !mark.is_open(self.medium) => CLOSED,
+            mark if !mark.is_open(self.medium) && !breaches => CLOSED,
             _ if self.tall > 0.0 && !map.has_headroom(cell, self.tall) => CLOSED,
+            mark if !mark.is_open(self.medium) => self.barrier_weight(map, cell),
             mark if mark.is_burning() || mark.is_warded() => self.hazard_weight(map, cell),
             mark => by_ground[mark.ground() as usize],
         };
@@ -81,6 +84,12 @@ impl BodyClass {
     /// Whether the cell holds a ward, or a fire that this kind fears.
     pub(in crate::space::nav) fn shuns(self, map: &Map, cell: Cell) -> bool {
         map.is_warded(cell) || (self.fire_fear > 0.0 && map.fire_cost(cell) > 1)
+    }
+
+    /// A body pays for a cell in as many nodes as it is wide.
+    fn barrier_weight(self, map: &Map, cell: Cell) -> u16 {
+        let weight = |metres: f32| weight_of(1.0 + metres / (map.cell_size() * self.width as f32));
+        map.breach_metres(cell, self.medium, self.breach).map_or(CLOSED, weight)
     }
 
     fn hazard_weight(self, map: &Map, cell: Cell) -> u16 {
