@@ -96,10 +96,12 @@ namespace Throng
         Target = 3,
         /// <summary>A shot in flight.</summary>
         Projectile = 4,
-        /// <summary>A crate or rubble.</summary>
+        /// <summary>A crate, rubble or a door.</summary>
         Prop = 5,
         /// <summary>A sphere that repels enemies.</summary>
         Ward = 6,
+        /// <summary>A disc of ground that does something to those in it.</summary>
+        Area = 7,
     }
 
     /// <summary>One thing in view.</summary>
@@ -128,8 +130,10 @@ namespace Throng
         public float Health;
         /// <summary>0 if it cannot be hurt.</summary>
         public float MaxHealth;
-        /// <summary>Of a body or a ward; half the side of a prop.</summary>
+        /// <summary>Of a body, a ward or an area; half the side of a prop.</summary>
         public float Radius;
+        /// <summary>A name: its statuses as one text, such as <c>burning chilled:3</c>.</summary>
+        public int Statuses;
     }
 
     /// <summary>What an event tells.</summary>
@@ -143,7 +147,7 @@ namespace Throng
         Left = 2,
         /// <summary><c>who</c> went <c>from</c> one state <c>to</c> another, for the reason <c>why</c>.</summary>
         Transition = 3,
-        /// <summary><c>who</c> began an attack or a healing, on <c>other</c>.</summary>
+        /// <summary><c>who</c> began an attack or a healing, on <c>other</c>. It ends in <c>seconds</c>, at <c>destination</c>.</summary>
         Windup = 4,
         /// <summary><c>who</c> struck <c>other</c> for <c>amount</c>.</summary>
         Hit = 5,
@@ -181,6 +185,33 @@ namespace Throng
         LinkStart = 21,
         /// <summary><c>who</c> reached the other end of a <c>link</c>.</summary>
         LinkEnd = 22,
+        /// <summary>The blow or the shot of <c>who</c> landed on nobody.</summary>
+        Miss = 23,
+        /// <summary><c>who</c> broke off a windup, a volley or a channel.</summary>
+        Cancel = 24,
+        /// <summary><c>who</c> asks the game to show or play <c>name</c>.</summary>
+        Cue = 25,
+        /// <summary><c>who</c> now has <c>amount</c> stacks of the status <c>name</c>, for <c>seconds</c> if that is over 0.</summary>
+        Status = 26,
+        /// <summary>The door <c>who</c> is now <c>name</c>: <c>open</c>, <c>shut</c> or <c>locked</c>.</summary>
+        Door = 27,
+        /// <summary>An effect of <c>who</c> could not be carried out, for the reason in <c>text</c>.</summary>
+        EffectRefused = 28,
+    }
+
+    /// <summary>The ground that a windup will strike. It lies at the event's <c>destination</c>.</summary>
+    public enum Shape
+    {
+        /// <summary>It strikes only its target, or has a shape that this library is too old to know.</summary>
+        None = 0,
+        /// <summary>Its size is its radius.</summary>
+        Circle = 1,
+        /// <summary>Its sizes are its inner and its outer radius.</summary>
+        Ring = 2,
+        /// <summary>Its sizes are its length, and its full angle in degrees.</summary>
+        Cone = 3,
+        /// <summary>Its sizes are its length and its width.</summary>
+        Line = 4,
     }
 
     /// <summary>How an off-mesh link is crossed.</summary>
@@ -232,10 +263,20 @@ namespace Throng
         public float Z;
         /// <summary>How the link is crossed.</summary>
         public LinkKind Link;
-        /// <summary>Where the link ends.</summary>
+        /// <summary>Where the link ends, or where a windup aims.</summary>
         public float DestinationX, DestinationY, DestinationZ;
-        /// <summary>How long the crossing takes.</summary>
+        /// <summary>How long the crossing, the windup or the status takes.</summary>
         public float Seconds;
+        /// <summary>A name: the slot of an attack, or what the kind says.</summary>
+        public int Name;
+        /// <summary>What a windup will strike.</summary>
+        public Shape Shape;
+        /// <summary>What that says they are.</summary>
+        public float SizesX, SizesY;
+        /// <summary>The way that a cone or a line lies.</summary>
+        public float FacingDeg;
+        /// <summary>1 if the shape stays where it is drawn, and 0 if it follows the fight.</summary>
+        public uint IsFixed;
     }
 
     /// <summary>What a player asks for.</summary>
@@ -310,7 +351,7 @@ namespace Throng
     internal static partial class Native
     {
         /// <summary>Rises whenever a function, a field or a value is added.</summary>
-        public const uint AbiVersion = 3;
+        public const uint AbiVersion = 4;
     }
 
     /// <summary>What a player holds down.</summary>

@@ -24,12 +24,11 @@ mod base;
 mod behaviour;
 mod load;
 mod physics;
-mod playtest;
 mod rules;
-mod scenario;
 mod space;
 mod state;
 mod tick;
+mod trial;
 mod world;
 
 pub use base::keys::kind::{self, Unit};
@@ -42,12 +41,12 @@ pub use behaviour::decide::{FactReading, RuleReading};
 pub use behaviour::sense::SightResult;
 pub use rules::key::{Effects, Group};
 pub use rules::machine::Verdict;
-pub use scenario::{Failure, Scenario};
 pub use state::enemy::{Progress, Setback};
 pub use state::world::Member;
 pub use throng_protocol as protocol;
 pub use tick::{ActiveStatus, FailedAction, LinkState, SightCone, Sim, TickReport};
 pub use tick::{Checkpoint, EnemyState, Inspection, Outcome, PathStats, Refusal, TargetMemory};
+pub use trial::scenario::{Failure, Scenario};
 pub use world::World;
 pub use world::diagram::{Diagram, UnknownMachine};
 
@@ -58,7 +57,7 @@ pub mod internal {
     pub use crate::behaviour::decide::SkipReason;
     pub use crate::load::world_file::{BESTIARY, NetSettings};
     pub mod playtest {
-        pub use crate::playtest::*;
+        pub use crate::trial::playtest::*;
     }
     pub use crate::space::map::{
         Changes, Hull, Island, Link, Map, MapError, Medium, Query, bake, generate,

@@ -196,6 +196,7 @@ impl<'a> Run<'a> {
             growth: None,
             pile: None,
             storeys: None,
+            battle: None,
             level: None,
             telemetry: None,
             stored: None,

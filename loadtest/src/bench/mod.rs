@@ -19,7 +19,7 @@ use std::path::Path;
 use measure::measure;
 pub use options::{BenchOptions, WorkloadName};
 pub use report::Report;
-use report::{Growth, Pile, Repairs, Storeys};
+use report::{Battle, Growth, Pile, Repairs, Storeys};
 use workload::Workload;
 
 /// Runs one workload, and whatever it is to be compared with.
@@ -57,6 +57,10 @@ pub fn run(name: WorkloadName, plan: &BenchOptions) -> anyhow::Result<Report> {
             let flat =
                 Workload::new(WorkloadName::Siege, &BenchOptions { map: None, ..plan.clone() });
             report.storeys = Some(Storeys::new(&report, &measure(&flat, plan.threads)?));
+        }
+        WorkloadName::Battle => {
+            let siege = measure(&Workload::new(WorkloadName::Siege, plan), plan.threads)?;
+            report.battle = Some(Battle::new(&report, &siege));
         }
         WorkloadName::Siege | WorkloadName::Realm | WorkloadName::Crowds => {}
     }

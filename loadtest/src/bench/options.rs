@@ -21,6 +21,8 @@ pub enum WorkloadName {
     Pile,
     /// Siege in a city of three storeys, against the same on a flat one with as much ground.
     Storeys,
+    /// Siege with statuses, auras, groups and shaped attacks, against plain siege.
+    Battle,
     /// Seven small scenes that show how a crowd moves, such as a door and a two-way corridor.
     Crowds,
 }

@@ -47,6 +47,8 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub storeys: Option<Storeys>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub battle: Option<Battle>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<Level>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub telemetry: Option<Overhead>,
@@ -159,6 +161,19 @@ impl Storeys {
             flat_mean_ms: flat.tick_ms.mean,
             times_flat: stacked.tick_ms.mean / flat.tick_ms.mean,
         }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Battle {
+    pub siege_mean_ms: f64,
+    pub times_siege: f64,
+}
+
+impl Battle {
+    pub fn new(battle: &Report, siege: &Report) -> Battle {
+        let siege_mean_ms = siege.tick_ms.mean;
+        Battle { siege_mean_ms, times_siege: battle.tick_ms.mean / siege_mean_ms }
     }
 }
 
@@ -317,6 +332,12 @@ impl Report {
             "storeys",
             self.storeys.as_ref().map(|it| {
                 format!("{:.2} times the {:.2} ms of siege", it.times_flat, it.flat_mean_ms)
+            }),
+        );
+        add(
+            "battle",
+            self.battle.as_ref().map(|it| {
+                format!("{:.2} times the {:.2} ms of siege", it.times_siege, it.siege_mean_ms)
             }),
         );
         add("stored", self.stored.as_ref().map(ToString::to_string));

@@ -28,6 +28,29 @@ const REALM_MIX: [(&str, u32); 12] = [
     ("boss", 1),
 ];
 
+/// Every blow has a shape and leaves a status, every chaser counts a group, and one in twenty has
+/// an aura.
+const BATTLE: &str = "
+    status.inspired.scale = { damage = '125%', speed = '110%' }
+    status.bleeding = { for = '3s', stacks = 5, damage_per_s = 1 }
+    status.bold = { for = '4s', scale.harm = '80%' }
+    group.comrades = { of = 'allies', within = 3 }
+    archetype.captain = { extends = 'soldier', aura = { status = 'inspired', who = { of = 'allies', within = 4 } } }
+
+    [archetype.soldier]
+    extends = 'guard'
+    machine = 'soldier'
+    slots.attack = { do = 'melee', shape = { cone = [3, 90] }, on_hit = { cmd = 'apply', status = 'bleeding', who = 'victim' } }
+
+    [machine.soldier]
+    extends = 'guard'
+    state.alert.initial = 'chase'
+    state.alert.go = [
+        { if = 'not sees', to = 'search' },
+        { if = 'count(comrades) >= 3', cooldown = '10s', then = { cmd = 'apply', status = 'bold' } },
+    ]
+";
+
 #[derive(Clone)]
 pub struct Workload {
     pub name: WorkloadName,
@@ -46,9 +69,10 @@ impl Workload {
     pub fn new(name: WorkloadName, plan: &BenchOptions) -> Workload {
         let (usual, warm_up, ticks) = match name {
             WorkloadName::Commute | WorkloadName::Inferno => (10_000, 300, 1500),
-            WorkloadName::Siege | WorkloadName::Growth | WorkloadName::Storeys => {
-                (100_000, 300, 900)
-            }
+            WorkloadName::Siege
+            | WorkloadName::Growth
+            | WorkloadName::Storeys
+            | WorkloadName::Battle => (100_000, 300, 900),
             WorkloadName::Realm => (1_000_000, 150, 600),
             WorkloadName::Pile | WorkloadName::Crowds => (10_000, 0, 300),
         };
@@ -104,6 +128,11 @@ impl Workload {
             WorkloadName::Pile | WorkloadName::Crowds => String::new(),
             WorkloadName::Siege | WorkloadName::Growth | WorkloadName::Storeys => {
                 format!("{roamers}\n{}", spawn("guard", self.enemies.into()))
+            }
+            WorkloadName::Battle => {
+                let captains = u64::from(self.enemies / 20);
+                let soldiers = spawn("soldier", u64::from(self.enemies) - captains);
+                format!("{roamers}\n{BATTLE}\n{soldiers}{}", spawn("captain", captains))
             }
             WorkloadName::Realm => {
                 let share = |(archetype, part): (&str, u32)| {

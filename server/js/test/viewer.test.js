@@ -219,18 +219,27 @@ test("a recording has a length, a past and an end, and is not changed", { timeou
 
   const { page, faults } = await play("2700", "enemy=gate");
   await page.locator("#transitions", { hasText: /→ ordered.*move_to/ }).waitFor();
-  await pause(page);
-  assert.match(await page.textContent("#source"), /^recording\d:\d\d \/ 5:00$/);
+  const isAt = (tick) => page.waitForFunction((tick) => viewer.status.vitals.status.tick === tick, tick);
+  await isAt(2700);
+  assert.match(await page.textContent("#source"), /1:30 \/ 5:00$/);
+  await page.keyboard.press(",");
+  await isAt(2699);
+  await page.locator("#marks .transition[title*=ordered]").first().dispatchEvent("click");
+  await isAt(2691);
   assert.ok((await page.isDisabled("[data-tool=fire]")) && (await page.isDisabled("#play")));
 
   const tick = await page.evaluate(() => viewer.status.vitals.status.tick);
   await page.evaluate((hash) => void (location.hash = hash), `#tick=${tick + 40}&enemy=gate`);
   await page.waitForURL(new RegExp(`tick=${tick + 40}.*follow=1`));
   await page.evaluate(() => void (location.hash = "#tick=7"));
-  await page.locator("#advice", { hasText: "--from 7" }).waitFor();
+  await page.waitForFunction(() => viewer.status.vitals.status.tick < 10);
+  await page.locator("#scrub").fill("6000");
+  await isAt(6000);
   assert.deepEqual(faults, []);
 
   const ending = (await play("8990", "")).page;
+  await ending.selectOption("#speed", "4");
+  await ending.click("#pause");
   await ending.locator("#alarm", { hasText: "The recording has ended" }).waitFor();
   await ending.locator("#step:disabled").waitFor();
 });

@@ -59,6 +59,8 @@ pub(crate) struct ArchetypeStats {
     pub shortest_range: f32,
     /// Whether its machine ever goes after a target, so that its attacks keep up with one too.
     pub pursues: bool,
+    /// Whether it has any attack.
+    pub is_armed: bool,
     pub max_attackers: Option<u32>,
     pub corpse: Ticks,
     pub form: Form,

@@ -24,6 +24,7 @@ pub(crate) struct Combatant {
     pub velocity: Vec2,
     pub radius: f32,
     pub is_alive: bool,
+    pub is_armed: bool,
     /// Whether it is hostile to players.
     pub is_foe: bool,
     pub target: Option<EntityId>,
@@ -59,6 +60,7 @@ impl Sim {
                 facing: body.facing,
                 velocity: body.velocity,
                 radius: stats.radius,
+                is_armed: stats.is_armed,
                 is_alive: body.is_alive(),
                 is_foe: rules.factions.foes(world.player.faction).contains(body.faction),
                 target: columns.memories[row].target,
@@ -94,7 +96,7 @@ impl Sim {
                 }),
                 false => {
                     me.position().distance(at) <= longest
-                        || (me.body.speed > 0.0 && me.can_get_within(longest, at))
+                        || (me.stats.top_speed > 0.0 && me.can_get_within(longest, at))
                 }
             };
             places.iter().map(threatens).collect()

@@ -130,3 +130,18 @@ fn a_loop_through_an_action_that_ends_as_it_starts_is_found() {
         "state.a.do = 'orbit'\nstate.a.failed = 'b'\nstate.b.do = 'dodge'\nstate.b.done = 'a'";
     assert_one(warnings("", "", both), "`a failed → b` and `b failed → a`");
 }
+
+#[test]
+fn boss_phases_by_health_are_plain_if_the_lowest_comes_first_and_are_told_so_if_not() {
+    let phases = |first: &str, second: &str| {
+        let text = format!(
+            "archetype.x = {{ extends = 'guard', machine = 'm' }}
+            machine.m = {{ initial = 'a', go = [{first}, {second}], state = {{ a = {{}}, b = {{}}, c = {{}} }} }}"
+        );
+        in_brief(&in_field(&text).unwrap().warnings())
+    };
+    let (hurt, dying) =
+        ("{ if = 'health <= 66%', to = 'b' }", "{ if = 'health <= 33%', to = 'c' }");
+    assert_eq!(phases(dying, hurt), [""; 0]);
+    assert_one(phases(hurt, dying), "before");
+}

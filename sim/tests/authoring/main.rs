@@ -6,6 +6,7 @@ mod extremes;
 mod levels;
 mod lints;
 mod manual;
+mod playtest;
 mod population;
 mod random_machines;
 mod reload;

@@ -66,6 +66,15 @@ fn the_tables_of_keys_are_those_of_the_schema() {
     check_page("world-keys", |name| match name {
         "world" => table(&schema, &["archetype", "machine"]),
         "state" => table(&schema["definitions"]["state"]["anyOf"][0], &["go"]),
+        "effect" => {
+            let effect = &schema["definitions"]["effect"];
+            let mut text = table(effect, &[]);
+            for case in effect["allOf"].as_array().unwrap() {
+                let cmd = case["if"]["properties"]["cmd"]["const"].as_str().unwrap_or_default();
+                add_rows(&case["then"], &format!("{cmd}."), &[], &mut text);
+            }
+            text
+        }
         other => table(of_each(other), &[]),
     });
     let cases = schema["definitions"]["action"]["allOf"].as_array().unwrap();

@@ -50,3 +50,17 @@ fn names_may_be_in_any_script_and_stay_text_in_diagrams() {
     assert!(diagram.to_dot().contains(r#"s1 [label="<b>\"a\"\\"]"#));
     assert!(diagram.to_dot().contains(r#"s0 -> s1 [label="रात"]"#));
 }
+
+#[test]
+fn names_that_look_the_same_are_the_same() {
+    let (whole, parted) = ("cl\u{e9}rigo", "cle\u{301}rigo");
+    let text = format!(
+        "archetype.'{whole}'.extends = 'guard'
+        spawn = [{{ archetype = '{parted}', name = '{parted}', at = [2, 2] }}]"
+    );
+    let mut sim = throng_sim::Sim::new(&crate::in_field(&text).unwrap());
+    for name in [whole, parted] {
+        crate::send(&mut sim, serde_json::json!({ "cmd": "damage", "who": name, "amount": 10 }));
+    }
+    assert_eq!(sim.state_of(&whole.into()).unwrap().health, 80.0);
+}

@@ -26,6 +26,7 @@ fn failures_under(path: &Path, failures: &mut Vec<String>) -> usize {
 fn every_scenario_file_passes() {
     let mut failures = Vec::new();
     assert!(failures_under("scenarios".as_ref(), &mut failures) > 80);
+    assert!(failures_under("../examples/encounters".as_ref(), &mut failures) > 20);
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 

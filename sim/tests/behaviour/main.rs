@@ -5,6 +5,7 @@ mod commands;
 mod crowds;
 mod determinism;
 mod duel;
+mod encounters;
 mod fights;
 mod floors;
 mod flyers;

@@ -202,7 +202,15 @@ async fn a_replay_is_served_from_a_tick_to_its_end_and_takes_no_commands() {
     let serving = Serving::spawn(
         command.args(["replay", &recording, "--serve", "--from", "80"]).args(FREE_PORTS),
     );
-    assert!(serving.info()["tick"].as_u64() >= Some(80));
+    let post = |route: &str| http(serving.address(), &format!("POST /api/{route}"), &[], "");
+    let gate = || serving.get("/api/enemies/1").parse::<Value>().unwrap()["at"].clone();
+    until(|| serving.info()["tick"] == 80).await;
+    let first = gate();
+    for tick in [95, 3, 80] {
+        assert_eq!(post(&format!("seek?tick={tick}")), (200, format!("{{\"tick\":{tick}}}")));
+    }
+    assert!(first.is_array() && gate() == first);
+    assert_eq!(["speed?speed=9", "speed?speed=8", "resume"].map(|to| post(to).0), [400, 200, 200]);
     until(|| serving.info()["tick"] == 100).await;
 
     let states = fs::read_to_string(scratch.path("states")).unwrap();

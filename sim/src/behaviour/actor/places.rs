@@ -128,9 +128,15 @@ impl Actor<'_> {
                 subjects.iter().any(|one| is_clear(eye, one.aim())).into()
             }
             Criterion::Hidden => {
-                // A muzzle is a little above the chest.
+                // A muzzle is a little above the chest. Both shoulders must be covered too.
                 let chest = at + Vec3::Z * self.stats.aim_height;
-                subjects.iter().all(|one| !is_clear(one.aim() + Vec3::Z * 0.2, chest)).into()
+                let is_hidden_from = |one: &Member| {
+                    let aside = (at - one.at).truncate().normalize_or_zero().perp().extend(0.0);
+                    let is_shown =
+                        |side: f32| is_clear(one.aim() + Vec3::Z * 0.2, chest + aside * side);
+                    ![0.0, self.stats.radius, -self.stats.radius].into_iter().any(is_shown)
+                };
+                subjects.iter().all(is_hidden_from).into()
             }
         }
     }

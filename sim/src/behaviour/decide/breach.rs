@@ -36,8 +36,12 @@ pub(super) fn clear_the_way(me: &mut Actor) {
     if traits.doors.opens(prop.door) {
         me.cause(Effect::OpenDoor(id));
     } else if me.character.extras().batters_at <= world.tick {
-        me.character.extras().batters_at = world.tick + me.ticks(BLOW_S).0;
-        me.cause(Effect::Batter(id, traits.breaks * BLOW_S));
+        let period = me.ticks(BLOW_S).0;
+        let due = std::mem::replace(&mut me.character.extras().batters_at, world.tick + period);
+        // The first blow takes as long to swing as the rest.
+        if due.0 > 0 && world.tick.since(due) < period.into() {
+            me.cause(Effect::Batter(id, traits.breaks * BLOW_S));
+        }
     }
 }
 

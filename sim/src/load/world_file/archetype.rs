@@ -271,7 +271,7 @@ fn read_stats(
         ),
         attack_range: 0.0,
         shortest_range: 0.0,
-        pursues: false,
+        pursues: false,is_armed: false,
         max_attackers: params.maybe(
             "max_attackers",
             Whole(1..=256),

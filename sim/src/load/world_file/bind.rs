@@ -42,6 +42,7 @@ impl MachineBinder<'_> {
             state_action.action.as_ref().filter(|doing| doing.name != "heal")?.range
         });
         let shortest = attacks.reduce(f32::min);
+        stats.is_armed = slotted.or(shortest).is_some();
         stats.attack_range = slotted.or(shortest).unwrap_or(stats.radius + ARM);
         stats.shortest_range = stats.attack_range.min(shortest.unwrap_or(f32::MAX));
         stats.pursues =

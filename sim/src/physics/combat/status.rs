@@ -86,7 +86,10 @@ impl<'a> Combat<'a> {
             return;
         }
 
-        let Some(creature) = self.view().creature(bearer).filter(|creature| creature.alive) else {
+        let is_marked = rules.is_mark() && self.row_index.row(bearer).is_some();
+        let Some(creature) =
+            self.view().creature(bearer).filter(|creature| creature.alive || is_marked)
+        else {
             return;
         };
         if self.is_immune(bearer, dose.status) || (rules.stuns && self.is_immune(bearer, Key::STUN))

@@ -31,6 +31,13 @@ pub(crate) struct StatusRules {
 }
 
 impl StatusRules {
+    /// Whether it does nothing but be there for guards to ask about. A corpse can bear such a one.
+    pub fn is_mark(&self) -> bool {
+        [self.speed, self.damage, self.sight, self.harm, self.exposure] == [1.0; 5]
+            && !(self.pulses() || self.stuns || self.shield > 0.0)
+            && self.on_start.is_empty()
+    }
+
     pub fn pulses(&self) -> bool {
         self.damage_per_s + self.heal_per_s > 0.0
     }

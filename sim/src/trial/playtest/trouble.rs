@@ -34,8 +34,15 @@ struct Record {
 /// A player's stay at one spot, during which nothing has attacked it.
 struct Stay {
     at: Vec3,
-    /// When it first hit each victim, and how often it has.
-    victims: BTreeMap<EntityId, (Tick, u32)>,
+    victims: BTreeMap<EntityId, Beating>,
+}
+
+/// The hits on one victim from one spot.
+struct Beating {
+    since: Tick,
+    hits: u32,
+    /// Whether the victim could have got near enough to attack, at any of them.
+    could_answer: bool,
 }
 
 pub(super) struct Watchdog {
@@ -152,25 +159,32 @@ impl Watchdog {
             }
             (EventKind::Hit { target, .. }, None) => {
                 if let Some(stay) = self.stays.get_mut(&event.who) {
-                    stay.victims.entry(*target).or_insert((event.tick, 0)).1 += 1;
+                    let first = Beating { since: event.tick, hits: 0, could_answer: false };
+                    let beating = stay.victims.entry(*target).or_insert(first);
+                    beating.hits += 1;
+                    beating.could_answer =
+                        beating.could_answer || sim.could_threaten(*target, &[stay.at])[0];
                 }
             }
             (EventKind::Windup { target, .. } | EventKind::Hit { target, .. }, Some(_)) => {
                 _ = self.stays.remove(target)
             }
-            (&EventKind::Death { by: Some(killer), .. }, Some(victim)) => {
-                self.judge_kill(event.tick, killer, victim, sim)
+            (&EventKind::Death { by: Some(killer), .. }, Some(victim)) if victim.is_armed => {
+                self.judge_kill(event.tick, killer, victim)
             }
             _ => {}
         }
     }
 
     /// One that is killed at a stroke had no chance anywhere, and says nothing of the place.
-    fn judge_kill(&mut self, now: Tick, killer: EntityId, victim: &Combatant, sim: &Sim) {
+    fn judge_kill(&mut self, now: Tick, killer: EntityId, victim: &Combatant) {
         let Some(stay) = self.stays.get(&killer) else { return };
-        let Some(&(first, hits @ 3..)) = stay.victims.get(&victim.id) else { return };
-        let seconds = now.since(first) as f32 * self.rate.tick_s;
-        let cause = match sim.could_threaten(victim.id, &[stay.at])[0] {
+        let Some(&Beating { since, hits: hits @ 3.., could_answer }) = stay.victims.get(&victim.id)
+        else {
+            return;
+        };
+        let seconds = now.since(since) as f32 * self.rate.tick_s;
+        let cause = match could_answer {
             false => "it cannot get near enough to attack",
             true if seconds >= ANSWER_S => "it never attacked",
             true => return,

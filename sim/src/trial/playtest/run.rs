@@ -131,7 +131,9 @@ impl Run {
             let find = |all: &[Combatant]| {
                 all.binary_search_by_key(&event.who, |one| one.id).ok().map(|place| all[place])
             };
-            let enemy = find(&self.enemies).or_else(|| find(&before));
+            // Of one that has just died, what it was doing says more.
+            let living = find(&self.enemies).filter(|one| one.is_alive);
+            let enemy = living.or_else(|| find(&before)).or_else(|| find(&self.enemies));
             self.watchdog.hear(event, enemy.as_ref(), &self.sim);
             self.count(event, enemy);
         }
