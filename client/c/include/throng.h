@@ -21,7 +21,7 @@
 #include <stdint.h>
 
 // Rises whenever a function, a field or a value is added.
-#define THRONG_ABI_VERSION 3
+#define THRONG_ABI_VERSION 4
 
 // What a call returns when it fails.
 #define THRONG_FAILED -1
@@ -77,10 +77,12 @@ enum ThrongEntityKind
   THRONG_ENTITY_KIND_TARGET,
   // A shot in flight.
   THRONG_ENTITY_KIND_PROJECTILE,
-  // A crate or rubble.
+  // A crate, rubble or a door.
   THRONG_ENTITY_KIND_PROP,
   // A sphere that repels enemies.
   THRONG_ENTITY_KIND_WARD,
+  // A disc of ground that does something to those in it.
+  THRONG_ENTITY_KIND_AREA,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -104,7 +106,7 @@ enum ThrongEventKind
   THRONG_EVENT_KIND_LEFT,
   // `who` went `from` one state `to` another, for the reason `why`.
   THRONG_EVENT_KIND_TRANSITION,
-  // `who` began an attack or a healing, on `other`.
+  // `who` began an attack or a healing, on `other`. It ends in `seconds`, at `destination`.
   THRONG_EVENT_KIND_WINDUP,
   // `who` struck `other` for `amount`.
   THRONG_EVENT_KIND_HIT,
@@ -142,6 +144,18 @@ enum ThrongEventKind
   THRONG_EVENT_KIND_LINK_START,
   // `who` reached the other end of a `link`.
   THRONG_EVENT_KIND_LINK_END,
+  // The blow or the shot of `who` landed on nobody.
+  THRONG_EVENT_KIND_MISS,
+  // `who` broke off a windup, a volley or a channel.
+  THRONG_EVENT_KIND_CANCEL,
+  // `who` asks the game to show or play `name`.
+  THRONG_EVENT_KIND_CUE,
+  // `who` now has `amount` stacks of the status `name`, for `seconds` if that is over 0.
+  THRONG_EVENT_KIND_STATUS,
+  // The door `who` is now `name`: `open`, `shut` or `locked`.
+  THRONG_EVENT_KIND_DOOR,
+  // An effect of `who` could not be carried out, for the reason in `text`.
+  THRONG_EVENT_KIND_EFFECT_REFUSED,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -175,6 +189,31 @@ enum ThrongLinkKind
 typedef enum ThrongLinkKind ThrongLinkKind;
 #else
 typedef uint32_t ThrongLinkKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The ground that a windup will strike. It lies at the event's `destination`.
+enum ThrongShape
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // It strikes only its target, or has a shape that this library is too old to know.
+  THRONG_SHAPE_NONE,
+  // Its size is its radius.
+  THRONG_SHAPE_CIRCLE,
+  // Its sizes are its inner and its outer radius.
+  THRONG_SHAPE_RING,
+  // Its sizes are its length, and its full angle in degrees.
+  THRONG_SHAPE_CONE,
+  // Its sizes are its length and its width.
+  THRONG_SHAPE_LINE,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongShape ThrongShape;
+#else
+typedef uint32_t ThrongShape;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -307,8 +346,10 @@ typedef struct ThrongEntity {
   float health;
   // 0 if it cannot be hurt.
   float max_health;
-  // Of a body or a ward; half the side of a prop.
+  // Of a body, a ward or an area; half the side of a prop.
   float radius;
+  // A name: its statuses as one text, such as `burning chilled:3`.
+  int32_t statuses;
 } ThrongEntity;
 
 // Something that happened. A field that its kind does not use is 0.
@@ -341,10 +382,20 @@ typedef struct ThrongEvent {
   float z;
   // How the link is crossed.
   ThrongLinkKind link;
-  // Where the link ends.
+  // Where the link ends, or where a windup aims.
   float destination[3];
-  // How long the crossing takes.
+  // How long the crossing, the windup or the status takes.
   float seconds;
+  // A name: the slot of an attack, or what the kind says.
+  int32_t name;
+  // What a windup will strike.
+  ThrongShape shape;
+  // What that says they are.
+  float sizes[2];
+  // The way that a cone or a line lies.
+  float facing_deg;
+  // 1 if the shape stays where it is drawn, and 0 if it follows the fight.
+  uint32_t is_fixed;
 } ThrongEvent;
 
 // One cell of one floor of the map.

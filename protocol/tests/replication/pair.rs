@@ -316,7 +316,8 @@ impl Pair {
         self.copy(truth.id.get()).is_some_and(|copy| {
             let turn = (copy.facing_deg - truth.facing_deg + 540.0) % 360.0 - 180.0;
             let same = |entity: &Entity, names: &Names| {
-                let texts = [entity.archetype, entity.state].map(|id| names.get(id).clone());
+                let texts = [entity.archetype, entity.state, entity.statuses]
+                    .map(|id| names.get(id).clone());
                 (entity.kind, texts, entity.target, entity.max_health)
             };
             copy.at.distance(truth.at) <= 0.02

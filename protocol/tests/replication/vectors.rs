@@ -2,9 +2,11 @@
 //! If they change, so has the protocol; `THRONG_WRITE_VECTORS=1` records them again.
 
 use serde_json::{Value, json};
+use throng_protocol::internal::Scale;
 use throng_protocol::replication::Change;
 use throng_protocol::{
-    Cell, Entity, EventKind, Ground, Input, LinkKind, Surface, Tile, Vec2, Vec3,
+    Cell, DoorState, Entity, EventKind, Ground, Input, LinkKind, Shape, Surface, Telegraph, Tile,
+    Vec2, Vec3,
 };
 
 use crate::bad_link::stir;
@@ -37,17 +39,44 @@ fn describe(pair: &Pair, entity: Entity) -> Value {
         target,
         ..
     } = entity;
-    let [archetype, state] =
-        [entity.archetype, entity.state].map(|name| pair.replica.names().get(name));
+    let [archetype, state, statuses] = [entity.archetype, entity.state, entity.statuses]
+        .map(|name| pair.replica.names().get(name));
     let numbers =
         rounded([at.x, at.y, at.z, facing_deg, pitch_deg, speed, health, max_health, radius]);
-    json!([id, format!("{kind:?}").to_lowercase(), archetype, state, target, numbers])
+    json!([id, format!("{kind:?}").to_lowercase(), archetype, state, statuses, target, numbers])
+}
+
+fn encounter_events(pair: &mut Pair) -> Vec<EventKind> {
+    let who = pair.entity(2).id;
+    let shapes =
+        [Shape::Circle(4.0), Shape::Ring(3.0, 8.0), Shape::Cone(6.0, 90.0), Shape::Line(12.0, 2.0)];
+    let windups = shapes.map(Some).into_iter().chain([None]).map(|shape| {
+        let mut telegraph = Telegraph::new(1.5, Vec3::new(70.0, 71.0, 0.5), 45.0);
+        (telegraph.shape, telegraph.fixed) = (shape, shape.is_some());
+        EventKind::telegraphed(who, Some(telegraph))
+    });
+    let rest = [
+        EventKind::Miss,
+        EventKind::Cancel,
+        EventKind::cue("roar".into()),
+        EventKind::status("chilled".into(), 3, Some(2.5)),
+        EventKind::status("chilled".into(), 0, None),
+        EventKind::door(DoorState::Locked),
+    ];
+    windups.chain(rest).collect()
 }
 
 fn step(pair: &mut Pair, number: u64) -> Value {
     stir(pair);
     pair.entity(2).at.x += number as f32 / 10.0;
     crate::later_releases::stir_the_unknown(pair, number);
+    pair.entity(2).statuses =
+        pair.names.intern(["", "burning chilled:3"][number as usize / 20 % 2]).unwrap();
+    pair.avatar.pace = Scale::of([1.0, 0.6, 0.0, 1.5][number as usize / 8 % 4]);
+    for kind in encounter_events(pair).into_iter().skip(number as usize).take(1) {
+        pair.raise(2, kind);
+        pair.events.last_mut().unwrap().slot = Some("cleave".into());
+    }
     let mut sent = pair.send();
     if pair.random.u8(..5) == 0 {
         sent.datagrams.clear();

@@ -89,7 +89,11 @@ function windup(input) {
 }
 
 /** @param {Reader} input */
-const status = (input) => ({ status: input.text(), stacks: input.u8(), seconds: input.f32() || null });
+const status = (input) => ({
+  status: input.text(),
+  stacks: input.u8(),
+  seconds: input.f32() || null,
+});
 
 /**
  * Each kind of event, at the index of its code.

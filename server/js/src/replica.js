@@ -152,7 +152,8 @@ export class Replica {
       // The entry may be for an entity that has yet to enter, or that had the slot before.
       if (!track || tick <= track.entered) continue;
       // A datagram can overtake the name that it uses.
-      if (baseline && Math.max(state.state, state.statuses) < this.#names.length) track.record({ tick, state });
+      if (baseline && Math.max(state.state, state.statuses) < this.#names.length)
+        track.record({ tick, state });
       else whole = false;
     }
     if (whole) this.#acknowledge(sequence);
@@ -211,7 +212,7 @@ export class Replica {
   }
 }
 
-/** @type {(input: BitReader) => {lastInput: number, alive: boolean, at: Point3}} */
+/** @type {(input: BitReader) => {lastInput: number, alive: boolean, at: Point3, pace: number}} */
 const readOwnPlayer = (input) => ({
   lastInput: input.bits(16),
   alive: input.bit() === 1,

@@ -35,6 +35,9 @@ const describe = (e) => [
   e.kind,
   e.archetype,
   e.state,
+  Object.entries(e.statuses)
+    .map(([name, stacks]) => (stacks > 1 ? `${name}:${stacks}` : name))
+    .join(" "),
   e.target,
   [e.x, e.y, e.z, e.facingDeg, e.pitchDeg, e.speed, e.health, e.maxHealth, e.radius],
 ];

@@ -219,7 +219,8 @@ test("a recording has a length, a past and an end, and is not changed", { timeou
 
   const { page, faults } = await play("2700", "enemy=gate");
   await page.locator("#transitions", { hasText: /→ ordered.*move_to/ }).waitFor();
-  const isAt = (tick) => page.waitForFunction((tick) => viewer.status.vitals.status.tick === tick, tick);
+  const isAt = (tick) =>
+    page.waitForFunction((tick) => viewer.status.vitals.status.tick === tick, tick);
   await isAt(2700);
   assert.match(await page.textContent("#source"), /1:30 \/ 5:00$/);
   await page.keyboard.press(",");

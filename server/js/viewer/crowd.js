@@ -150,7 +150,10 @@ function drawBarrier(pen, { x, y, radius, facingDeg, state }, pixel) {
   pen.moveTo(x - dx, y - dy);
   pen.lineTo(x + dx, y + dy);
   pen.setLineDash(state === "open" ? [3 * pixel, 3 * pixel] : []);
-  [pen.strokeStyle, pen.lineWidth] = [state === "locked" ? "#ff5468" : PROP, (state === "open" ? 1.5 : 4) * pixel];
+  [pen.strokeStyle, pen.lineWidth] = [
+    state === "locked" ? "#ff5468" : PROP,
+    (state === "open" ? 1.5 : 4) * pixel,
+  ];
   pen.stroke();
   pen.setLineDash([]);
 }

@@ -37,7 +37,8 @@ export class Encounter {
 
   /** @type {(event: GameEvent, sparks: Sparks) => void} */
   #hear(event, sparks) {
-    if (event.event === "windup" && event.shape) this.#telegraphs.set(event.who, /** @type {Drawn} */ (event));
+    if (event.event === "windup" && event.shape)
+      this.#telegraphs.set(event.who, /** @type {Drawn} */ (event));
     if (event.event === "cancel") this.#telegraphs.delete(event.who);
     if (event.event === "cue") sparks.word(event.at, event.cue.slice(0, 48), "#e3e9f3");
   }
@@ -58,7 +59,8 @@ export class Encounter {
   drawGround(pen, camera, entities) {
     [pen.strokeStyle, pen.fillStyle] = [`${AREA}aa`, `${AREA}30`];
     for (const { kind, x, y, z, radius } of entities)
-      if (kind === "area") camera.inMetres(pen, () => paint(pen, { circle: radius }, [x, y, 0], camera), z);
+      if (kind === "area")
+        camera.inMetres(pen, () => paint(pen, { circle: radius }, [x, y, 0], camera), z);
 
     for (const [attacker, drawn] of this.#telegraphs) {
       const share = (this.#tick - drawn.tick) / (drawn.seconds * this.#client.tickRate);
@@ -96,8 +98,11 @@ export class Encounter {
       pen.beginPath();
       pen.arc(x, y, radius, 0, TURN);
       pen.stroke();
-      const words = Object.entries(bearer.statuses).map(([name, stacks]) => (stacks > 1 ? `${name} ×${stacks}` : name));
-      if (camera.scale >= NAMED && bearers.length <= MAX_NAMED) pen.fillText(words.join(", "), x, y - 1.75 * radius - 8);
+      const words = Object.entries(bearer.statuses).map(([name, stacks]) =>
+        stacks > 1 ? `${name} ×${stacks}` : name,
+      );
+      if (camera.scale >= NAMED && bearers.length <= MAX_NAMED)
+        pen.fillText(words.join(", "), x, y - 1.75 * radius - 8);
     }
   }
 }

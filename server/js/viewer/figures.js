@@ -42,7 +42,8 @@ export const SHAPES = {
 export const heightOf = ({ radius, state }) => radius * (state === "dead" ? 0.5 : 4);
 
 /** @param {Entity} prop */
-export const isCrate = ({ state, maxHealth }) => (state === "" || state === "burning") && maxHealth === 0;
+export const isCrate = ({ state, maxHealth }) =>
+  (state === "" || state === "burning") && maxHealth === 0;
 
 export class Figures {
   /** @type {number[]} */

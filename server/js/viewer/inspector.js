@@ -131,11 +131,20 @@ export class Inspector {
  * @param {Enemy} enemy
  */
 function circumstances({ statuses, counters, threat, summoner, failure }) {
-  const borne = statuses.map(({ status, stacks, seconds }) => `${status}${stacks > 1 ? ` ×${stacks}` : ""}${seconds === null ? "" : ` ${figure(seconds, 1)} s`}`);
+  const borne = statuses.map(
+    ({ status, stacks, seconds }) =>
+      `${status}${stacks > 1 ? ` ×${stacks}` : ""}${seconds === null ? "" : ` ${figure(seconds, 1)} s`}`,
+  );
   const readings = [
     ["statuses", borne.join(", ")],
     ...Object.entries(counters).map(([name, value]) => [name, figure(value, value % 1 ? 1 : 0)]),
-    ["threat", threat.slice(0, 3).map(([who, amount]) => `#${who} ${figure(amount)}`).join(", ")],
+    [
+      "threat",
+      threat
+        .slice(0, 3)
+        .map(([who, amount]) => `#${who} ${figure(amount)}`)
+        .join(", "),
+    ],
     ["summoner", summoner ? `#${summoner}` : ""],
     ["last failure", failure ? `${leafOf(failure.state)}: ${failure.reason}` : ""],
   ];
@@ -152,7 +161,12 @@ function rule({ rule, to, then, verdict, facts }) {
   return html(
     "li",
     { class: verdict },
-    html("p", {}, html("code", {}, rule), html("span", {}, `→ ${leafOf(to)}${then ? ` / ${then}` : ""}`)),
+    html(
+      "p",
+      {},
+      html("code", {}, rule),
+      html("span", {}, `→ ${leafOf(to)}${then ? ` / ${then}` : ""}`),
+    ),
     html("p", {}, html("small", {}, ...values), html("small", {}, verdict.replaceAll("_", " "))),
   );
 }

@@ -110,7 +110,8 @@ function trouble(vitals) {
   const { speed, thinned } = vitals.tempo;
   if (hasEnded(vitals)) return "The recording has ended";
   if (speed === 0) return "Paused";
-  if (speed < vitals.playback_speed * 0.999) return `Overloaded: time runs at ${figure(speed * 100)}%`;
+  if (speed < vitals.playback_speed * 0.999)
+    return `Overloaded: time runs at ${figure(speed * 100)}%`;
   return thinned ? "Ticks are late: far entities are sent less" : "";
 }
 

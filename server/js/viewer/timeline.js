@@ -41,7 +41,8 @@ export class Timeline {
     this.#onMove = onMove;
     field("scrub").oninput = () => this.goTo(field("scrub").valueAsNumber);
     part("back").onclick = () => this.goTo((this.#goal ?? this.#now) - 1);
-    part("speed").onchange = () => attempt(api.post(`api/speed?speed=${field("speed").value}`).then(onMove));
+    part("speed").onchange = () =>
+      attempt(api.post(`api/speed?speed=${field("speed").value}`).then(onMove));
     onKey((key) => key === "," && this.#ticks && part("back").click());
     poll(300, () => this.#mark(chosen() ?? 0));
   }
@@ -51,7 +52,8 @@ export class Timeline {
     [this.#ticks, this.#now, part("timeline").hidden] = [recording, status.tick, !recording];
     if (!recording) return;
     Object.assign(field("scrub"), { min: recording.start + 1, max: recording.end });
-    if (this.#goal === undefined && !part("scrub").matches(":active")) field("scrub").valueAsNumber = status.tick;
+    if (this.#goal === undefined && !part("scrub").matches(":active"))
+      field("scrub").valueAsNumber = status.tick;
     if (document.activeElement !== part("speed")) field("speed").value = String(playback_speed);
   }
 
@@ -68,7 +70,7 @@ export class Timeline {
 
   async #travel() {
     try {
-      for (let asked; asked !== this.#goal; ) {
+      for (let asked; asked !== this.#goal;) {
         asked = this.#goal;
         this.#now = (await this.#api.post(`api/seek?tick=${asked}`)).tick;
         this.#onMove();
@@ -89,12 +91,20 @@ export class Timeline {
     /** @param {GameEvent} event */
     const mark = (event) => {
       const isDeath = event.event !== "transition";
-      const words = isDeath ? `${event.name ?? `#${event.who}`} dies` : `→ ${leafOf(event.to)}: ${event.why}`;
+      const words = isDeath
+        ? `${event.name ?? `#${event.who}`} dies`
+        : `→ ${leafOf(event.to)}: ${event.why}`;
       const title = `Tick ${figure(event.tick)}: ${words}`;
       const left = `${(100 * (event.tick - ticks.start)) / Math.max(ticks.end - ticks.start - 1, 1)}%`;
       const style = { left, background: isDeath ? "#ff5468" : stateColour(event.to) };
       const onclick = () => this.goTo(event.tick + 1);
-      return html("button", { class: isDeath ? "death" : "transition", title, "aria-label": title, style, onclick });
+      return html("button", {
+        class: isDeath ? "death" : "transition",
+        title,
+        "aria-label": title,
+        style,
+        onclick,
+      });
     };
     fill("marks", [...deaths, ...transitions].map(mark));
   }

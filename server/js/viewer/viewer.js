@@ -111,7 +111,8 @@ export class Viewer {
     });
     /** @type {Status} */
     this.status = new Status(api, client, {
-      onVitals: (vitals) => [dashboard, this.tools, this.timeline].forEach((panel) => panel.show(vitals)),
+      onVitals: (vitals) =>
+        [dashboard, this.tools, this.timeline].forEach((panel) => panel.show(vitals)),
       onStale: () => this.tools.showStale(),
       onDenial,
       onRestart,

@@ -99,3 +99,20 @@ fn the_bestiarys_diagrams_are_those_of_its_machines() {
         format!("```mermaid\n{}\n```\n", world.diagram(name).unwrap().to_mermaid())
     });
 }
+
+#[test]
+fn each_line_of_a_recipe_is_in_the_world_that_it_names() {
+    let page = fs::read_to_string("../docs/recipes.md").unwrap();
+    let sections = Vec::from_iter(page.split("\nFrom [`").skip(1));
+    assert!(sections.len() >= 7);
+    for section in sections {
+        let name = section.split_once('`').unwrap().0;
+        let world =
+            fs::read_to_string(format!("../examples/encounters/{name}/world.toml")).unwrap();
+        for block in section.split("```toml").skip(1) {
+            for line in block.split_once("```").unwrap().0.lines() {
+                assert!(world.lines().any(|own| own == line), "{name} has no line {line:?}");
+            }
+        }
+    }
+}
