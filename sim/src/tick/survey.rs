@@ -49,7 +49,8 @@ impl Sim {
                 body.scales.speed == Scale::ZERO || (steering.pursues() && steering.is_jostled);
             let is_stalled =
                 steering.follows_route() && steering.stalled_s >= STALLED_S && !is_held;
-            let keeps_failing = mind.retries >= 2 && mind.run != ActionPhase::Running;
+            let is_idle = matches!(mind.setback, Some((_, Setback::Nobody | Setback::NoTarget)));
+            let keeps_failing = !is_idle && mind.retries >= 2 && mind.run != ActionPhase::Running;
             Combatant {
                 id: body.id,
                 archetype: stats.name,

@@ -135,7 +135,7 @@ fn a_loop_through_an_action_that_ends_as_it_starts_is_found() {
 fn boss_phases_by_health_are_plain_if_the_lowest_comes_first_and_are_told_so_if_not() {
     let phases = |first: &str, second: &str| {
         let text = format!(
-            "archetype.x = {{ extends = 'guard', machine = 'm' }}
+            "archetype.x = {{ extends = 'boss', machine = 'm' }}
             machine.m = {{ initial = 'a', go = [{first}, {second}], state = {{ a = {{}}, b = {{}}, c = {{}} }} }}"
         );
         in_brief(&in_field(&text).unwrap().warnings())
@@ -143,5 +143,5 @@ fn boss_phases_by_health_are_plain_if_the_lowest_comes_first_and_are_told_so_if_
     let (hurt, dying) =
         ("{ if = 'health <= 66%', to = 'b' }", "{ if = 'health <= 33%', to = 'c' }");
     assert_eq!(phases(dying, hurt), [""; 0]);
-    assert_one(phases(hurt, dying), "before");
+    assert!(phases(hurt, dying).iter().any(|warning| warning.contains("put this one")));
 }

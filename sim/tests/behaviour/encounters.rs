@@ -69,19 +69,16 @@ fn a_summoner_of_summoners_stops_at_the_limit_and_is_told_why() {
 }
 
 #[test]
-fn effects_that_set_each_other_off_get_sixteen_turns_in_a_tick() {
+fn effects_that_set_each_other_off_are_cut_off_and_told_why() {
     let thorns = "archetype.x = { extends = 'blind', health = { max = 100000, regen_per_s = 0 }, \
                   on_hurt = { cmd = 'damage', who = 'attacker', amount = 1 } }";
     let mut scene = Scene::in_field("x", thorns);
     scene.spawn("x", "H", [20.0, 10.0]);
     scene.step();
     scene.send(json!({ "cmd": "damage", "who": "G", "amount": 1, "from": "H" }));
-    scene.step();
-    for _ in 0..5 {
-        scene.events.clear();
-        scene.step();
-        assert_eq!(scene.all("hit").len(), 16);
-    }
+    scene.run_seconds(1.0);
+    assert_eq!(scene.all("hit").len(), 1 + 16);
+    assert_eq!(scene.all("refused")[0]["cause"], "a chain of effects is at most 16 long");
 }
 
 #[test]

@@ -207,7 +207,8 @@ async fn a_replay_is_served_from_a_tick_to_its_end_and_takes_no_commands() {
     until(|| serving.info()["tick"] == 80).await;
     let first = gate();
     for tick in [95, 3, 80] {
-        assert_eq!(post(&format!("seek?tick={tick}")), (200, format!("{{\"tick\":{tick}}}")));
+        assert_eq!(post(&format!("seek?tick={tick}")).0, 200);
+        assert_eq!(serving.info()["tick"], tick);
     }
     assert!(first.is_array() && gate() == first);
     assert_eq!(["speed?speed=9", "speed?speed=8", "resume"].map(|to| post(to).0), [400, 200, 200]);

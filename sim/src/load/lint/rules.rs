@@ -162,7 +162,8 @@ impl<'a, A> Linter<'a, A> {
             Step::Rule(_) => None,
         });
         let mend = match (fact, ending) {
-            (Some(fact), _) => format!(
+            (Some(Fact::Health), _) => "its health regenerates, so an enemy right on the threshold flaps: leave a gap between them, or set `health.regen_per_s = 0`".into(),
+(Some(fact), _) => format!(
                 "both turn on the same `{}`, so an enemy right on it flaps: leave a gap between them",
                 self.vocabulary.describe(fact).0
             ),

@@ -47,7 +47,7 @@ impl Agenda {
 
     /// The error is why it is not taken.
     pub fn add(&mut self, due: Tick, firing: Firing) -> Result<(), &'static str> {
-        if firing.depth > Agenda::MAX_DEPTH {
+        if firing.depth >= Agenda::MAX_DEPTH {
             return Err("a chain of effects is at most 16 long");
         }
         if self.count >= Agenda::MAX {
