@@ -8,7 +8,7 @@ use super::{Sim, SimState};
 use crate::base::random::Dice;
 use crate::behaviour::decide::Owner;
 use crate::physics::combat::{DamageSource, Dose, Harm};
-use crate::rules::encounter::{Directive, Spot, Verb};
+use crate::rules::encounter::{Directive, Spot, Subject, Verb};
 use crate::rules::machine::Signals;
 use crate::state::world::{Asker, Firing, Member, WorldView};
 use crate::world::validate::{BatchValidator, RunningWorld};
@@ -66,6 +66,10 @@ impl Sim {
             return;
         };
         let occasions = match (&directive.who, &directive.at) {
+            // One that has left can still count for the world.
+            (Some(Subject::Itself), None) if whom.is_empty() && directive.word == "add" => {
+                vec![(None, None)]
+            }
             (Some(_), Some(_)) if places.is_empty() => Vec::new(),
             (Some(_), _) => {
                 whom.into_iter().map(|one| (Some(one.id), places.first().copied())).collect()

@@ -13,7 +13,7 @@ use crate::rules::faction::FactionSet;
 use crate::rules::key::Key;
 use crate::rules::machine::Signals;
 use crate::space::map::Medium;
-use crate::state::enemy::{Columns, Steering};
+use crate::state::enemy::{ActionPhase, Columns, Steering};
 use crate::state::world::Crossing;
 
 impl Sim {
@@ -143,7 +143,14 @@ impl Sim {
             return Some(());
         }
         let row = self.row_of(who)?;
-        self.act_as(row, |me, brain| stop_action(me, brain, Ticks::ZERO));
+        self.act_as(row, |me, brain| {
+            // One that has just finished must still go on to its `done`.
+            if me.mind.run == ActionPhase::Running
+                && (me.route.goal().is_some() || me.mind.progress.commits)
+            {
+                stop_action(me, brain, Ticks::ZERO);
+            }
+        });
         self.relocate(row, Some(*at));
         Some(())
     }

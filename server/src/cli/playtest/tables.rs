@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use throng_sim::internal::playtest::{Difference, Finding, Report};
+use throng_sim::internal::playtest::{Difference, Ending, Finding, Report};
 
 use crate::cli::check::counted;
 
@@ -26,10 +26,11 @@ pub fn headline(report: &Report, limit_s: u32, players: u32) -> String {
         .styles
         .iter()
         .map(|(style, own)| format!("{} {}", style.name(), percent(own.win_rate)));
+    let undecided = report.outcomes.iter().filter(|one| one.ending == Ending::TimedOut).count();
     let dying =
         report.time_to_die_s.map(|time| format!(", each {time:.1} s after its first wound"));
     format!(
-        "{} of up to {limit_s} s, with {}.\nWin rate {} (95% sure: {low} to {high}). By style: {}.\n{} enemies died, and {}{}.",
+        "{} of up to {limit_s} s, with {}.\nWin rate {} (95% sure: {low} to {high}), and {undecided} ran out of time. By style: {}.\n{} enemies died, and {}{}.",
         counted(report.runs, "run"),
         counted(players as usize, "player"),
         percent(report.win_rate),

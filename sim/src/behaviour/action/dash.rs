@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use throng_protocol::Shape;
+use throng_protocol::internal::Scale;
 
 use super::attack::Attack;
 use super::swing::{Defaults, Strike, Swing};
@@ -147,6 +148,9 @@ impl Action for Leap {
 
     fn tick(&self, me: &mut Actor) -> Status {
         if me.mind.progress.step != DASHING {
+            if me.body.scales.speed == Scale::ZERO {
+                return Status::failed(me, Setback::Stuck);
+            }
             return wind_up(&self.attack, me, |me, strike| {
                 let to = landing(me, strike);
                 me.cause(Effect::Leap { to, duration: self.flight });

@@ -77,7 +77,9 @@ fn read_counter(counter: &mut Params) -> (Unit, DeclaredFact) {
     let default = counter.or("start", number(), 0, "Its value at first.");
     let least = counter.maybe("min", number(), "It never goes below this.").unwrap_or(-1e9);
     let most = counter.maybe("max", number(), "It never goes above this.").unwrap_or(1e9);
-    if !(least..=most).contains(&default) {
+    if least > most {
+        counter.refuse("max", "`max` is less than `min`");
+    } else if !(least..=most).contains(&default) {
         counter.refuse("start", "`start` must be from `min` to `max`");
     }
     (

@@ -141,7 +141,12 @@ impl Combat<'_> {
             self.columns.lod_states[row].nap.end();
             hooks[1] = stats.traits.on_hit;
         }
-        self.inflict(by, victim, harm);
+        let is_ally = |one: Creature| self.rules.factions.allies(by.faction).contains(one.faction);
+        if damage == 0.0 && self.view().creature(victim).is_some_and(is_ally) {
+            self.tell_of(harm.slot, by, EventKind::heal(victim, 0.0));
+        } else {
+            self.inflict(by, victim, harm);
+        }
 
         if impact.push != 0.0 || hooks.iter().any(|hook| !hook.is_empty()) {
             let at = self.view().member(victim).map_or(point, |victim| victim.at);

@@ -156,7 +156,7 @@ impl Combat<'_> {
                 memory.suspect(by.at, stats.suspicion);
             }
         }
-        if !is_fatal {
+        if !is_fatal && lost > 0.0 {
             self.fire(Firing {
                 attacker: by.map(|by| by.id),
                 ..self.source_in(row).firing(stats.traits.on_hurt)

@@ -90,6 +90,9 @@ fn read_status(status: &mut Params) -> StatusRules {
         scope.name(&[Sort::Kind]),
         "The kind of that damage. With none, nobody resists it.",
     );
+    if status.has("kind") && !status.has("damage_per_s") {
+        status.refuse("kind", "`kind` needs a `damage_per_s`");
+    }
     StatusRules {
         name: "".into(),
         duration: status.maybe("for", Duration, "How long it lasts; until it is cleansed by default. To apply it again starts that afresh."),

@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
+use super::kinds::Factor;
 use super::subjects::read_subject;
 use super::verbs::{Draft, VERBS, effect_words};
-use crate::base::keys::kind::{At, Between, Duration, Kind, Percent, Text};
+use crate::base::keys::kind::{At, Between, Duration, Kind, Text};
 use crate::base::keys::{Diagnostic, Entry, Located, Node, Params, Reader, Value};
 use crate::base::time::Ticks;
 use crate::rules::encounter::effect::{Directive, Verb};
@@ -50,9 +51,12 @@ pub(crate) fn read_effect(params: &mut Params, word: Option<&str>) -> Option<Dir
     let scope = Scope::of(params);
     let written = params.need("cmd", At(Text), "The command. Its own keys stand beside this one.");
     let after = params.or("after", Duration, 0, "How long it waits.");
-    let chance =
-        params.or("chance", Percent, "100%", "How likely it is, for each that it is about.")
-            / 100.0;
+    let chance = params.or(
+        "chance",
+        Factor(0.0..=100.0),
+        "100%",
+        "How likely it is, for each that it is about.",
+    );
     let guard = Scope::guard(
         params,
         "if",

@@ -69,6 +69,9 @@ impl Kind for Shapes {
             ("ring", [near, far]) if metres(near)? < metres(far)? => {
                 Ok(Shape::Ring(metres(near)?, metres(far)?))
             }
+            ("ring", [_, _]) => {
+                Err("the inner radius of a ring comes first, and is less than the outer".into())
+            }
             ("cone", [length, angle]) => Ok(Shape::Cone(metres(length)?, CONE.read(angle, rate)?)),
             ("line", [length, width]) => Ok(Shape::Line(metres(length)?, metres(width)?)),
             _ => Err(refusal()),
