@@ -91,6 +91,12 @@ namespace Throng
         public static extern int throng_put_targets_sized(Handle client, ref Target first, int count, UIntPtr size);
 
         [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern int throng_query(Handle client, [MarshalAs(Utf8)] string json);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        public static extern uint throng_button(Handle client, [MarshalAs(Utf8)] string name);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
         public static extern int throng_subscribe(Handle client, [MarshalAs(Utf8)] string json);
 
         [DllImport(Library, CallingConvention = Cdecl)]

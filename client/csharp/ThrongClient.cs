@@ -31,11 +31,12 @@ namespace Throng
                 CertSha256 = Marshal.StringToCoTaskMemUTF8(options.CertSha256),
                 RootsPem = Marshal.StringToCoTaskMemUTF8(options.RootsPem),
                 Role = options.Role,
+                PlayerClass = Marshal.StringToCoTaskMemUTF8(options.Class),
                 ConnectTimeoutMs = options.ConnectTimeoutMs,
                 ReconnectMs = options.ReconnectMs,
             };
             handle = Native.throng_connect_sized(url, ref native, Native.Size<NativeOptions>.Bytes);
-            foreach (var text in new[] { native.Name, native.Token, native.CertSha256, native.RootsPem })
+            foreach (var text in new[] { native.Name, native.Token, native.CertSha256, native.RootsPem, native.PlayerClass })
             {
                 Marshal.FreeCoTaskMem(text);
             }
@@ -116,6 +117,13 @@ namespace Throng
         /// <summary>The words of an event. They are empty after the next <see cref="ReadEvents"/>.</summary>
         public string Text(in WorldEvent happened) => Marshal.PtrToStringUTF8(Native.throng_text(handle, happened.Text)) ?? "";
 
+        /// <summary>For a host: JSON with what died, and with any data of its spawn. It lasts as <see cref="Text"/> does.</summary>
+        public string About(in WorldEvent happened) =>
+            Marshal.PtrToStringUTF8(Native.throng_text(handle, happened.About)) ?? "";
+
+        /// <summary>One of the world's own abilities or buttons; none if it has no such name.</summary>
+        public Buttons Button(string name) => (Buttons)Native.throng_button(handle, name);
+
         /// <summary>Call it once a frame, at any frame rate. It sends one input for each tick.</summary>
         public void SendInput(PlayerInput input) => Checked(Native.throng_send_input_sized(handle, ref input, Native.Size<PlayerInput>.Bytes));
 
@@ -132,6 +140,9 @@ namespace Throng
         /// <summary>For a host: asks for the stored events after a cursor, or the oldest. The answer is JSON.
         /// So is the refusal of a cursor, whose <c>resume</c> is the cursor to go on from.</summary>
         public int EventsAfter(string? cursor, string json = "{}") => Checked(Native.throng_events_after(handle, cursor, json));
+
+        /// <summary>For a host or an observer: asks a JSON query, or an array of them. The answer is a JSON array.</summary>
+        public int Query(string json) => Checked(Native.throng_query(handle, json));
 
         /// <summary>For a host: creates or moves targets.</summary>
         public int PutTargets(ReadOnlySpan<Target> targets) =>
@@ -162,6 +173,9 @@ namespace Throng
 
         /// <summary>A player's name, or the target that a follower follows.</summary>
         public string? Name { get; set; }
+
+        /// <summary>The class of a new player; the world's first by default.</summary>
+        public string? Class { get; set; }
 
         /// <summary>For a server that has a key.</summary>
         public string? Token { get; set; }

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use throng_protocol::command::PutTarget;
 use throng_protocol::wire::{Ask, Request, Tag, write_json, write_targets};
+use throng_protocol::{Answer, Query, Subscription, Vec2, Vec3};
 use throng_protocol::{Applied, Area, Cell, Command, Cursor, EntityId, EventPage, Position};
-use throng_protocol::{Subscription, Vec2, Vec3};
 use tokio::sync::oneshot;
 
 use crate::Client;
@@ -77,6 +77,15 @@ impl Client {
     /// Moves the view. For a host or an observer, which see nothing until they call this.
     pub fn watch(&self, centre: Vec2, radius: f32) -> Pending<()> {
         self.ask(Ask::Watch { at: centre.into(), radius })
+    }
+
+    /// Asks the world, and gets an answer for each query. For a host or an observer.
+    pub fn query(
+        &self,
+        queries: impl IntoIterator<Item = impl Into<Query>>,
+    ) -> Pending<Vec<Answer>> {
+        let queries: Vec<Query> = queries.into_iter().map(Into::into).collect();
+        self.ask(Ask::Queries(json!(queries)))
     }
 
     /// Lists the enemies in an area. For a host or an observer.

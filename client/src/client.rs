@@ -43,6 +43,12 @@ impl Client {
         self.shared.lock().welcome.player
     }
 
+    /// The bit of [`Input::buttons`] for one of the world's abilities or buttons. A patch may change it.
+    pub fn button(&self, name: &str) -> Option<u16> {
+        let place = self.shared.lock().welcome.buttons.iter().position(|known| known == name)?;
+        1_u16.checked_shl(place as u32)
+    }
+
     /// Ticks in a second, and so how often a player should send an input.
     pub fn tick_rate(&self) -> u32 {
         self.shared.lock().welcome.tick_rate
@@ -65,7 +71,7 @@ impl Client {
         self.shared.lock().rtt
     }
 
-    /// Sends the player's input for one tick, and moves the player in the view at once.
+    /// Sends the player's input for one tick, and starts to move the player in the view at once.
     pub fn send_input(&self, input: Input) {
         let mut state = self.shared.lock();
         if state.rtt.is_some() && state.welcome.player.is_some() {

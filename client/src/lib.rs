@@ -31,8 +31,8 @@ pub use options::Options;
 pub use request::Pending;
 pub use state::Notice;
 pub use throng_protocol::{
-    Applied, Area, Cell, Command, Cursor, Entity, EntityId, EntityKind, EpochId, Event, EventKind,
-    EventPage, Ground, Heights, Input, LinkKind, Pixels, Role, Subscription, Surface, Tempo,
-    Terrain, Tick, Tile, Vec2, Vec3, command,
+    About, Answer, Applied, Area, Cell, Command, Cursor, Entity, EntityId, EntityKind, EpochId,
+    Event, EventKind, EventPage, Ground, Heights, Input, LinkKind, Pixels, Query, Role, Selection,
+    Stale, Subscription, Surface, Tempo, Terrain, Tick, Tile, Vec2, Vec3, command, query,
 };
 pub use view::{View, Visible};

@@ -37,6 +37,12 @@ impl Options {
         self
     }
 
+    /// The class of a new player; the world's first by default.
+    pub fn class(mut self, class: impl Into<String>) -> Options {
+        self.hello.class = Some(class.into());
+        self
+    }
+
     /// The token, for a server that has a key.
     pub fn token(mut self, token: impl Into<String>) -> Options {
         self.hello.token = Some(token.into().trim().to_owned());

@@ -77,7 +77,7 @@ impl<'a> View<'a> {
         let mut entity = replica.interpolated(slot, self.drawn_tick)?;
         if Some(entity.id) == self.state.welcome.player {
             entity = replica.latest(slot)?;
-            entity.at = replica.predicted().unwrap_or(entity.at);
+            entity.at = replica.drawn_player(self.now_s).unwrap_or(entity.at);
         }
         Some(Visible { entity, slot, view: self })
     }

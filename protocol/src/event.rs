@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Cursor, EntityId, LinkKind, Name, Position, Telegraph, Tick};
+use crate::{About, Cursor, EntityId, LinkKind, Name, Position, Telegraph, Tick};
 
 /// Something that an entity did, or that befell it. It serialises as a line of `--events`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,13 @@ pub struct Event {
     /// Of a `windup`, `hit`, `heal`, `miss` or `cancel`: the slot of the attack, or else its state
     /// or its status.
     pub slot: Option<Name>,
+    /// Of a `hit`: its kind of damage.
+    pub damage_kind: Option<Name>,
+    /// Of a `hit`: the health that its victim has left, if that can be hurt.
+    pub health: Option<f32>,
+    /// Of a `death`: what died. Of any event of an enemy whose spawn gave it `data`: that. A player is
+    /// not told.
+    pub about: Option<Arc<About>>,
     /// Its number, if it came by a subscription or from storage.
     pub cursor: Option<Cursor>,
 }
@@ -34,7 +41,19 @@ pub struct Event {
 impl Event {
     /// An event of an entity that has no name.
     pub fn new(tick: Tick, who: EntityId, at: Vec2, kind: EventKind) -> Event {
-        Event { tick, kind, who, name: None, at, z: None, slot: None, cursor: None }
+        Event {
+            tick,
+            kind,
+            who,
+            name: None,
+            at,
+            z: None,
+            slot: None,
+            damage_kind: None,
+            health: None,
+            about: None,
+            cursor: None,
+        }
     }
 }
 
@@ -46,6 +65,12 @@ struct EventLine {
     kind: EventKind,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     slot: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    damage_kind: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    health: Option<f32>,
+    #[serde(flatten)]
+    about: About,
     who: EntityId,
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<Arc<str>>,
@@ -55,14 +80,43 @@ struct EventLine {
 }
 
 impl From<Event> for EventLine {
-    fn from(Event { tick, kind, who, name, at, z, slot, cursor }: Event) -> EventLine {
-        EventLine { tick, kind, slot, who, name, at: Position { xy: at, z }, cursor }
+    fn from(
+        Event { tick, kind, who, name, at, z, slot, damage_kind, health, about, cursor }: Event,
+    ) -> EventLine {
+        let about = about.map(Arc::unwrap_or_clone).unwrap_or_default();
+        EventLine {
+            tick,
+            kind,
+            slot,
+            damage_kind,
+            health,
+            about,
+            who,
+            name,
+            at: Position { xy: at, z },
+            cursor,
+        }
     }
 }
 
 impl From<EventLine> for Event {
-    fn from(EventLine { tick, kind, slot, who, name, at, cursor }: EventLine) -> Event {
-        Event { tick, kind, who, name, at: at.xy, z: at.z, slot, cursor }
+    fn from(
+        EventLine { tick, kind, slot, damage_kind, health, about, who, name, at, cursor }: EventLine,
+    ) -> Event {
+        let about = (about != About::default()).then(|| Arc::new(about));
+        Event {
+            tick,
+            kind,
+            who,
+            name,
+            at: at.xy,
+            z: at.z,
+            slot,
+            damage_kind,
+            health,
+            about,
+            cursor,
+        }
     }
 }
 
@@ -188,6 +242,28 @@ pub enum EventKind {
         /// The effect's `cmd`, and what was wrong.
         cause: Name,
     },
+    /// It launched a projectile.
+    #[non_exhaustive]
+    Launch {
+        /// Which one.
+        projectile: EntityId,
+    },
+    /// This player joined.
+    Join,
+    /// This player left. Its `despawn` follows.
+    Leave,
+    /// It was the last that lived in a territory.
+    #[non_exhaustive]
+    Cleared {
+        /// Which one.
+        territory: Name,
+    },
+    /// This player pressed a button, and used its ability if that has one.
+    #[non_exhaustive]
+    Button {
+        /// Which one.
+        button: Name,
+    },
 }
 
 #[doc(hidden)]
@@ -214,6 +290,18 @@ impl EventKind {
 
     pub fn door(door: DoorState) -> EventKind {
         EventKind::Door { door }
+    }
+
+    pub fn launch(projectile: EntityId) -> EventKind {
+        EventKind::Launch { projectile }
+    }
+
+    pub fn cleared(territory: Name) -> EventKind {
+        EventKind::Cleared { territory }
+    }
+
+    pub fn button(button: Name) -> EventKind {
+        EventKind::Button { button }
     }
 
     pub fn refused(cause: &str) -> EventKind {

@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
+use crate::moves::Dash;
 use crate::scale::Scale;
 use crate::{EntityId, NameId, Names, Terrain, Tick};
 
@@ -59,7 +60,7 @@ pub enum EntityKind {
     Player,
     /// A creature that the host drives, with the states of a player.
     Target,
-    /// A shot in flight.
+    /// A shot in flight. Its state is the slot that launched it, and a `launch` event names its owner.
     Projectile,
     /// A crate, rubble or a door. Its state is `burning`, `open`, `shut`, `locked` or empty.
     Prop,
@@ -80,7 +81,7 @@ pub struct Entity {
     pub id: EntityId,
     /// What sort.
     pub kind: EntityKind,
-    /// An enemy's archetype, or an area's; the empty name for the other kinds.
+    /// An enemy's or an area's archetype, or a player's class; the empty name for the other kinds.
     pub archetype: NameId,
     /// The full path of its state.
     pub state: NameId,
@@ -144,12 +145,23 @@ pub struct Avatar {
     /// What statuses make of its speed.
     #[doc(hidden)]
     pub pace: Scale,
+    /// How far it has got with its dash.
+    #[doc(hidden)]
+    pub dash: Dash,
 }
 
 impl Avatar {
     /// A living avatar that has sent no input.
     #[doc(hidden)]
     pub fn new(id: EntityId, at: Vec3) -> Avatar {
-        Avatar { id, at, rising: 0.0, last_input: 0, alive: true, pace: Scale::WHOLE }
+        Avatar {
+            id,
+            at,
+            rising: 0.0,
+            last_input: 0,
+            alive: true,
+            pace: Scale::WHOLE,
+            dash: Dash::default(),
+        }
     }
 }

@@ -5,8 +5,11 @@ use std::hash::{BuildHasherDefault, Hasher};
 use std::num::NonZeroU64;
 use std::ops::Add;
 
-use serde::de::{Error, Unexpected, Visitor};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::Selection;
 
 /// One step of a world. Ticks count from 0.
 #[derive(
@@ -103,6 +106,14 @@ pub enum Who {
     Id(EntityId),
     /// By the name that it was given.
     Name(String),
+    /// All in a shape or of a sort, for the commands that can act on many.
+    Many(Box<Selection>),
+}
+
+impl From<Selection> for Who {
+    fn from(selection: Selection) -> Who {
+        Who::Many(Box::new(selection))
+    }
 }
 
 impl From<EntityId> for Who {
@@ -125,6 +136,7 @@ impl fmt::Display for Who {
         match self {
             Who::Id(id) => id.fmt(f),
             Who::Name(name) => name.escape_debug().fmt(f),
+            Who::Many(_) => f.write_str("a shape or a tag"),
         }
     }
 }
@@ -133,7 +145,7 @@ impl<'de> Deserialize<'de> for Who {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Who, D::Error> {
         struct IdOrName;
 
-        impl Visitor<'_> for IdOrName {
+        impl<'de> Visitor<'de> for IdOrName {
             type Value = Who;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -150,6 +162,10 @@ impl<'de> Deserialize<'de> for Who {
                     return Err(E::invalid_value(Unexpected::Float(number), &self));
                 }
                 self.visit_u64(number as u64)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Who, A::Error> {
+                Selection::deserialize(MapAccessDeserializer::new(map)).map(Who::from)
             }
 
             fn visit_str<E: Error>(self, text: &str) -> Result<Who, E> {

@@ -14,16 +14,20 @@ mod geometry;
 mod id;
 mod link;
 mod movement;
+mod moves;
 mod names;
 mod pixels;
+pub mod query;
 mod relief;
 #[doc(hidden)]
 pub mod replication;
 mod role;
 mod scale;
+mod selection;
 mod telegraph;
 mod tempo;
 mod terrain;
+mod vocabulary;
 #[doc(hidden)]
 pub mod wire;
 
@@ -39,7 +43,9 @@ pub use link::LinkKind;
 pub use movement::Input;
 pub use names::{Name, NameId, Names};
 pub use pixels::Pixels;
-pub use role::{Applied, Role, Subscription};
+pub use query::{About, Answer, Query};
+pub use role::{Applied, Role, Stale, Subscription};
+pub use selection::{Circle, Cone, Line, Selection};
 pub use telegraph::{Shape, Telegraph};
 pub use tempo::Tempo;
 pub use terrain::{Ground, Surface, Terrain, Tile};
@@ -50,8 +56,10 @@ pub mod internal {
     pub use crate::geometry::{degrees_of, direction_of};
     pub use crate::id::IdHash;
     pub use crate::movement::{Gait, Pose, STANCE, overhang, slide};
+    pub use crate::moves::{Dash, Moves};
     pub use crate::names::{composed, decomposed};
     pub use crate::relief::{HEIGHT_STEPS_PER_M, Relief, Vertical, smooth_height};
     pub use crate::scale::Scale;
     pub use crate::terrain::{CHUNK_CELLS, CHUNK_SIDE, Chunk};
+    pub use crate::vocabulary::Word;
 }

@@ -26,6 +26,13 @@ pub struct Input {
     pub shoot: bool,
     /// Jump, if it is on the ground.
     pub jump: bool,
+    /// The world's own buttons that are held, a bit for each. A client's `button` gives the bit of a name.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub buttons: u16,
+}
+
+fn is_zero(buttons: &u16) -> bool {
+    *buttons == 0
 }
 
 impl Input {

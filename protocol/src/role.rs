@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Area, EntityId, Tick};
+use crate::{Area, EntityId, Tick, Who};
 
 /// What a client is to the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -70,13 +70,29 @@ impl Subscription {
 pub struct Applied {
     /// The tick to which the commands belong.
     pub tick: Tick,
-    /// For each command, the entities that it created or moved.
+    /// For each command, the entities that it created or moved, or that its shape or tag took in.
     pub ids: Vec<Vec<EntityId>>,
+    /// Each place in which the batch was out of date. The rest of it was applied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<Stale>,
+}
+
+/// A field of a command that the world had overtaken.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stale {
+    /// The command's place in its batch, from 0.
+    pub index: usize,
+    /// The field.
+    pub field: String,
+    /// Whom it names.
+    pub who: Who,
+    /// What was wrong, and what was done.
+    pub cause: String,
 }
 
 impl Applied {
     #[doc(hidden)]
     pub fn new(tick: Tick, ids: Vec<Vec<EntityId>>) -> Applied {
-        Applied { tick, ids }
+        Applied { tick, ids, stale: Vec::new() }
     }
 }

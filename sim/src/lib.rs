@@ -66,7 +66,7 @@ pub mod internal {
         CellPath, Expanded, FoundPath, Heading, Nav, NavSettings, NavStats, PathRequester, Planner,
         Priority, Profile, ProfileId, RepathNotice, Route, Trip, Waits,
     };
-    pub use crate::state::avatar::{PlayerRules, Shot, Strike};
+    pub use crate::state::avatar::{Kit, PlayerRules, Shot, Strike};
     pub use crate::tick::overview::{Density, Edge, MachineOutline, StateCounts, WorkMap};
     pub use crate::tick::search::Match;
     pub use crate::tick::{

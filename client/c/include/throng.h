@@ -156,6 +156,16 @@ enum ThrongEventKind
   THRONG_EVENT_KIND_DOOR,
   // An effect of `who` could not be carried out, for the reason in `text`.
   THRONG_EVENT_KIND_EFFECT_REFUSED,
+  // `who` launched the projectile `other`, from the slot `name`.
+  THRONG_EVENT_KIND_LAUNCH,
+  // The player `who` joined.
+  THRONG_EVENT_KIND_JOIN,
+  // The player `who` left.
+  THRONG_EVENT_KIND_LEAVE,
+  // `who` was the last that lived in the territory `name`.
+  THRONG_EVENT_KIND_CLEARED,
+  // The player `who` pressed the button `name`.
+  THRONG_EVENT_KIND_BUTTON,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -290,6 +300,10 @@ typedef struct ThrongOptions {
   int32_t connect_timeout_ms;
   // How long to keep trying after a loss; 30 s by default, and never if it is negative.
   int32_t reconnect_ms;
+  // Always 0.
+  int32_t reserved;
+  // The class of a new player.
+  const char *player_class;
 } ThrongOptions;
 
 // The world at one poll. It is all zero until the client has connected.
@@ -396,6 +410,13 @@ typedef struct ThrongEvent {
   float facing_deg;
   // 1 if the shape stays where it is drawn, and 0 if it follows the fight.
   uint32_t is_fixed;
+  // Of a hit: the name of its kind of damage.
+  int32_t damage_kind;
+  // Of a hit: the health that its victim has left, or -1 if that cannot be hurt.
+  float health;
+  // For a host: a text of JSON with the `archetype`, `tags`, `faction` and `by_name` of a death, and
+  // any `data` of a spawn.
+  uint32_t about;
 } ThrongEvent;
 
 // One cell of one floor of the map.
@@ -534,6 +555,14 @@ float throng_game_speed(struct ThrongClient *client);
 // it returns a number above 0, and one event with that `request` later gives the answer.
 // `key` may be NULL. A batch that is sent again with the same key is not applied again.
 int32_t throng_send_commands(struct ThrongClient *client, const char *json, const char *key);
+
+// For a host or an observer: asks a JSON query, or an array of them. The answer's text is an array
+// with an answer for each.
+int32_t throng_query(struct ThrongClient *client, const char *json);
+
+// The bit of an input's `buttons` for one of the world's abilities or buttons; 0 if it has none of
+// that name, or the client has not connected. A patch of the world may change it.
+uint32_t throng_button(struct ThrongClient *client, const char *name);
 
 // For a host: creates or moves targets, cheaply enough for thousands a tick.
 int32_t throng_put_targets_sized(struct ThrongClient *client,

@@ -19,7 +19,8 @@ type Answer = Pin<Box<dyn Future<Output = Result<String, Error>> + Send>>;
 
 #[derive(Default)]
 pub(crate) struct Events {
-    queue: VecDeque<(ThrongEvent, Option<CString>)>,
+    /// Each with its `text` and its `about`.
+    queue: VecDeque<(ThrongEvent, [Option<CString>; 2])>,
     missed: u64,
     awaited: VecDeque<(i32, Answer)>,
     last_request: i32,
@@ -59,10 +60,10 @@ impl Events {
         match notice {
             Notice::Entered(id) => self.push(bare(Kind::Entered, id.get(), 0.0), None),
             Notice::Left(id) => self.push(bare(Kind::Left, id.get(), 0.0), None),
-            Notice::Event(event) => self.push(flatten(&event, names), text_of(&event)),
+            Notice::Event(event) => self.push_event(flatten(&event, names), &event),
             Notice::Subscribed(event) => {
                 let flat = ThrongEvent { subscribed: 1, ..flatten(&event, names) };
-                self.push(flat, text_of(&event));
+                self.push_event(flat, &event);
             }
             Notice::Disconnected(cause) => {
                 self.push(bare(Kind::Disconnected, 0, 0.0), Some(&cause.to_string()));
@@ -83,7 +84,14 @@ impl Events {
             self.queue.pop_front();
             self.missed += 1;
         }
-        self.queue.push_back((event, text.map(c_string)));
+        self.queue.push_back((event, [text.map(c_string), None]));
+    }
+
+    fn push_event(&mut self, flat: ThrongEvent, event: &Event) {
+        self.push(flat, text_of(event));
+        if let Some(((_, [_, text]), about)) = self.queue.back_mut().zip(event.about.as_ref()) {
+            *text = Some(c_string(&serde_json::json!(about).to_string()));
+        }
     }
 
     /// Each event leaves the queue only as it is asked for.
@@ -96,11 +104,11 @@ impl Events {
                 let amount = missed as f32;
                 return Some(ThrongEvent { kind: Kind::Missed, amount, ..ThrongEvent::default() });
             }
-            let (mut event, text) = self.queue.pop_front()?;
-            if let Some(text) = text {
-                self.texts.push(text);
-                event.text = self.texts_before + self.texts.len() as u32;
-            }
+            let (mut event, texts) = self.queue.pop_front()?;
+            [event.text, event.about] = texts.map(|text| {
+                self.texts.extend(text.clone());
+                text.map_or(0, |_| self.texts_before + self.texts.len() as u32)
+            });
             Some(event)
         })
     }
@@ -135,6 +143,8 @@ fn flatten(event: &Event, names: &mut Names) -> ThrongEvent {
         at: event.at.to_array(),
         z: event.z.unwrap_or(0.0),
         name: names.id(event.slot.as_deref().unwrap_or_default()),
+        damage_kind: names.id(event.damage_kind.as_deref().unwrap_or_default()),
+        health: event.health.unwrap_or(-1.0),
         ..ThrongEvent::default()
     };
     let (kind, other, amount) = match event.kind {
@@ -168,6 +178,17 @@ fn flatten(event: &Event, names: &mut Names) -> ThrongEvent {
         EventKind::Door { door, .. } => {
             flat.name = names.id(door.name());
             (Kind::Door, None, 0.0)
+        }
+        EventKind::Launch { projectile, .. } => (Kind::Launch, Some(projectile), 0.0),
+        EventKind::Join => (Kind::Join, None, 0.0),
+        EventKind::Leave => (Kind::Leave, None, 0.0),
+        EventKind::Cleared { ref territory, .. } => {
+            flat.name = names.id(territory);
+            (Kind::Cleared, None, 0.0)
+        }
+        EventKind::Button { ref button, .. } => {
+            flat.name = names.id(button);
+            (Kind::Button, None, 0.0)
         }
         EventKind::Refused { .. } => (Kind::EffectRefused, None, 0.0),
         EventKind::Hit { target, amount, .. } => (Kind::Hit, Some(target), amount),

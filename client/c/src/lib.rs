@@ -15,7 +15,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use serde_json::Value;
-use throng_client::{Cell, Command, Options, Role, Subscription, Vec2, Vec3};
+use throng_client::{Cell, Command, Options, Query, Role, Subscription, Vec2, Vec3};
 
 use boundary::{Outcome, fill, guard, optional_text, read, read_one, text};
 use session::Session;
@@ -77,7 +77,8 @@ unsafe fn options_of(given: &ThrongOptions) -> Outcome<Options> {
     let role = roles.get(given.role as usize).ok_or("`role` is not a ThrongRole")?;
     let mut options = Options::new(*role);
     type Set = fn(Options, String) -> Options;
-    let texts: [(_, _, Set); 4] = [
+    let texts: [(_, _, Set); 5] = [
+        (given.player_class, "player_class", Options::class),
         (given.name, "name", Options::name),
         (given.token, "token", Options::token),
         (given.cert_sha256, "cert_sha256", Options::cert_sha256),
@@ -282,12 +283,7 @@ pub unsafe extern "C" fn throng_send_commands(
     key: *const c_char,
 ) -> i32 {
     let send = |session: &mut Session| {
-        let values = match parse(unsafe { text(json, "json") }?)? {
-            Value::Array(values) => values,
-            one => vec![one],
-        };
-        let commands: Result<Vec<_>, _> = values.into_iter().map(Command::try_from).collect();
-        let commands = commands.map_err(|cause| cause.to_string())?;
+        let commands: Vec<Command> = batch(unsafe { text(json, "json") }?)?;
         let pending = match unsafe { optional_text(key, "key") }? {
             Some(key) => session.client()?.commands_once(key, commands),
             None => session.client()?.commands(commands),
@@ -295,6 +291,30 @@ pub unsafe extern "C" fn throng_send_commands(
         Ok(session.events.expect(pending, |applied| serde_json::json!(applied).to_string()))
     };
     unsafe { with(client, THRONG_FAILED, send) }
+}
+
+/// For a host or an observer: asks a JSON query, or an array of them. The answer's text is an array
+/// with an answer for each.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_query(client: *mut ThrongClient, json: *const c_char) -> i32 {
+    let send = |session: &mut Session| {
+        let pending = session.client()?.query(batch::<Query>(unsafe { text(json, "json") }?)?);
+        Ok(session
+            .events
+            .expect(pending, |answers| serde_json::to_string(&answers).unwrap_or_default()))
+    };
+    unsafe { with(client, THRONG_FAILED, send) }
+}
+
+/// The bit of an input's `buttons` for one of the world's abilities or buttons; 0 if it has none of
+/// that name, or the client has not connected. A patch of the world may change it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn throng_button(client: *mut ThrongClient, name: *const c_char) -> u32 {
+    let find = |session: &mut Session| {
+        let bit = session.client()?.button(unsafe { text(name, "name") }?);
+        Ok(u32::from(bit.ok_or("the world has no such button")?) << 16)
+    };
+    unsafe { with(client, 0, find) }
 }
 
 /// For a host: creates or moves targets, cheaply enough for thousands a tick.
@@ -373,6 +393,15 @@ pub unsafe extern "C" fn throng_set_token(client: *mut ThrongClient, token: *con
 
 fn parse(json: &str) -> Outcome<Value> {
     serde_json::from_str(json).map_err(|cause| format!("`json` is not JSON: {cause}"))
+}
+
+/// One command or query, or an array of them.
+fn batch<T: TryFrom<Value, Error: ToString>>(json: &str) -> Outcome<Vec<T>> {
+    let values = match parse(json)? {
+        Value::Array(values) => values,
+        one => vec![one],
+    };
+    values.into_iter().map(|value| T::try_from(value).map_err(|cause| cause.to_string())).collect()
 }
 
 fn choice(json: &str) -> Outcome<Subscription> {

@@ -67,6 +67,10 @@ pub struct ThrongOptions {
     pub connect_timeout_ms: i32,
     /// How long to keep trying after a loss; 30 s by default, and never if it is negative.
     pub reconnect_ms: i32,
+    /// Always 0.
+    pub reserved: i32,
+    /// The class of a new player.
+    pub player_class: *const c_char,
 }
 
 /// The world at one poll. It is all zero until the client has connected.
@@ -247,6 +251,16 @@ pub enum ThrongEventKind {
     Door,
     /// An effect of `who` could not be carried out, for the reason in `text`.
     EffectRefused,
+    /// `who` launched the projectile `other`, from the slot `name`.
+    Launch,
+    /// The player `who` joined.
+    Join,
+    /// The player `who` left.
+    Leave,
+    /// `who` was the last that lived in the territory `name`.
+    Cleared,
+    /// The player `who` pressed the button `name`.
+    Button,
 }
 
 /// The ground that a windup will strike. It lies at the event's `destination`.
@@ -344,6 +358,13 @@ pub struct ThrongEvent {
     pub facing_deg: f32,
     /// 1 if the shape stays where it is drawn, and 0 if it follows the fight.
     pub is_fixed: u32,
+    /// Of a hit: the name of its kind of damage.
+    pub damage_kind: i32,
+    /// Of a hit: the health that its victim has left, or -1 if that cannot be hurt.
+    pub health: f32,
+    /// For a host: a text of JSON with the `archetype`, `tags`, `faction` and `by_name` of a death, and
+    /// any `data` of a spawn.
+    pub about: u32,
 }
 
 /// What a player asks for.
@@ -368,6 +389,7 @@ impl From<ThrongInput> for Input {
         [input.crouch, input.strike, input.shoot, input.jump] =
             [THRONG_CROUCH, THRONG_STRIKE, THRONG_SHOOT, THRONG_JUMP]
                 .map(|button| given.buttons & button != 0);
+        input.buttons = (given.buttons >> 16) as u16;
         input
     }
 }

@@ -10,6 +10,7 @@ mod options;
 mod overhead;
 mod overlap;
 mod peer;
+mod queries;
 mod report;
 mod storage;
 mod workload;
@@ -30,6 +31,8 @@ pub fn run(name: WorkloadName, plan: &BenchOptions) -> anyhow::Result<Report> {
         plan.telemetry.then(|| overhead::measure(&workload, plan.threads)).transpose()?;
     let stored = |snapshots| storage::measure(&workload, plan.threads, snapshots);
     report.stored = plan.snapshots.map(stored).transpose()?;
+    report.queried =
+        plan.queries.map(|per_s| queries::measure(&workload, plan.threads, per_s)).transpose()?;
     match name {
         WorkloadName::Commute => {
             report.level = level::measure(&workload)?;

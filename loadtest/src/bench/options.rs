@@ -42,6 +42,8 @@ pub struct BenchOptions {
     pub telemetry: bool,
     /// How many snapshots a real server takes, if storage is measured too.
     pub snapshots: Option<u32>,
+    /// Also serve it in real time, and ask so many queries a second.
+    pub queries: Option<u32>,
     /// A program to run commute beside.
     pub peer: Option<PathBuf>,
 }

@@ -7,6 +7,7 @@ use throng_sim::internal::NavStats;
 
 use super::activity::{Activity, Blows};
 use super::options::WorkloadName;
+use super::queries::Queried;
 use super::storage::Stored;
 
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +55,8 @@ pub struct Report {
     pub telemetry: Option<Overhead>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stored: Option<Stored>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queried: Option<Queried>,
     /// The mean tick on the first of several thread counts, over the mean tick on this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speedup: Option<f64>,
@@ -340,6 +343,7 @@ impl Report {
                 format!("{:.2} times the {:.2} ms of siege", it.times_siege, it.siege_mean_ms)
             }),
         );
+        add("queries", self.queried.as_ref().map(ToString::to_string));
         add("stored", self.stored.as_ref().map(ToString::to_string));
         add(
             "overhead",

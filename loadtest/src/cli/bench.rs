@@ -49,6 +49,9 @@ pub struct Args {
     /// s, and then time recovery and `why`. For siege and realm.
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000))]
     snapshots: Option<u32>,
+    /// Also serve it in real time, and ask so many path and shape queries a second. For siege and realm.
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=80_000))]
+    queries: Option<u32>,
     /// Print a line of JSON for each run, in place of a table.
     #[arg(long)]
     json: bool,
@@ -67,6 +70,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         watched,
         telemetry,
         snapshots,
+        queries,
         json,
     } = args;
     let names = name.map_or(
@@ -86,7 +90,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     ensure!(pictures.is_none() || is_crowds, "--pictures is for crowds");
     let self_driven =
         names.iter().all(|name| matches!(name, WorkloadName::Siege | WorkloadName::Realm));
-    ensure!(snapshots.is_none() || self_driven, "--snapshots is for siege and realm");
+    ensure!(
+        snapshots.or(queries).is_none() || self_driven,
+        "--snapshots and --queries are for siege and realm"
+    );
     if cfg!(debug_assertions) {
         report("warning: this is a debug build; add `--release` for true figures");
     }
@@ -118,6 +125,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let (mut first_mean_ms, mut first_hash) = (None, None);
         for threads in counts {
             let plan = BenchOptions {
+                queries,
                 map: map.clone(),
                 threads,
                 enemies: enemies.map(NonZeroU32::get),

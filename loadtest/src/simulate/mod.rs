@@ -166,7 +166,10 @@ impl SeedRun {
             4..20 if full => self.disk.state().full = false,
             20 => {
                 self.edit();
-                server_run.apply(Batch::reload_of(&self.worlds[0]), self);
+                let [files, running] = self.worlds.clone();
+                for batch in Batch::edits(&files, &running, true).take(1) {
+                    server_run.apply(batch, self);
+                }
             }
             _ => {}
         }

@@ -9,7 +9,7 @@ use glam::Vec2;
 use throng_protocol::command::PlayerInput;
 use throng_protocol::replication::{
     Change, EventBatch, InputQueue, Interest, Outbox, QuantisedFrame, Replica, Scratch, SendBudget,
-    Sender, StrikeReach,
+    Sender,
 };
 use throng_protocol::wire::{Deframer, MAX_SERVER_MESSAGE_BYTES, Report};
 use throng_protocol::{EntityId, Input, Tempo, Tick};
@@ -73,8 +73,7 @@ impl Player {
     ) -> Player {
         let mut welcome = welcome(world, tick);
         (welcome.player, welcome.last_input) = (Some(id), last_input);
-        let strike = world.player().strike;
-        let reach = StrikeReach { range: strike.range, cone_deg: strike.cone_deg };
+        let reach = world.player().reach();
         let mut sender = Sender::new(&welcome, true);
         sender.start_at(u16::MAX - random.u16(..100));
         Player {

@@ -13,86 +13,22 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
-mod json;
 mod values;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-pub use json::ReadError;
+pub use crate::vocabulary::ReadError;
 pub use values::{Count, DamageKind, FactValue, Seconds};
 
+use crate::vocabulary::vocabulary;
 use crate::{Area, DoorState, EntityId, Ground, Heights, Input, Position, Who};
 
-/// Declares the commands: a struct for each, with the fields that it needs and then, after `;`,
-/// those that it may have.
-macro_rules! commands {
-    ($(
-        $(#[$doc:meta])*
-        $word:literal => $name:ident {
-            $($(#[$needed_doc:meta])* $needed:ident: $needed_type:ty),*;
-            $($(#[$optional_doc:meta])* $optional:ident: $optional_type:ty,)*
-        }
-    )*) => {
-        /// A change to a world. In JSON it is an object whose `cmd` names the variant.
-        #[derive(Clone, Debug, PartialEq, Serialize)]
-        #[serde(tag = "cmd")]
-        #[non_exhaustive]
-        pub enum Command {
-            $($(#[$doc])* #[serde(rename = $word)] $name($name),)*
-        }
+vocabulary! {
+    /// A change to a world. In JSON it is an object whose `cmd` names the variant.
+    Command: "cmd", "command";
 
-        impl Command {
-            const WORDS: &[&str] = &[$($word),*];
-
-            /// The value of `cmd`.
-            pub fn word(&self) -> &'static str {
-                match self {
-                    $(Command::$name(_) => $word,)*
-                }
-            }
-
-            fn with_fields(word: &str, fields: json::Object) -> Option<Result<Command, ReadError>> {
-                match word {
-                    $($word => Some(json::read_fields(word, fields).map(Command::$name)),)*
-                    _ => None,
-                }
-            }
-        }
-
-        $(
-            $(#[$doc])*
-            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-            #[serde(deny_unknown_fields)]
-            #[non_exhaustive]
-            pub struct $name {
-                $($(#[$needed_doc])* pub $needed: $needed_type,)*
-                $(
-                    $(#[$optional_doc])*
-                    #[serde(skip_serializing_if = "Option::is_none")]
-                    pub $optional: Option<$optional_type>,
-                )*
-            }
-
-            impl $name {
-                /// The command with only the fields that it needs.
-                #[allow(clippy::new_without_default)]
-                pub fn new($($needed: impl Into<$needed_type>),*) -> $name {
-                    $name { $($needed: $needed.into(),)* $($optional: None,)* }
-                }
-            }
-
-            impl From<$name> for Command {
-                fn from(command: $name) -> Command {
-                    Command::$name(command)
-                }
-            }
-        )*
-    };
-}
-
-commands! {
     /// Adds enemies: at a point, in an area, or with `count` alone anywhere that they can stand.
     "spawn" => Spawn {
         /// What they are.
@@ -127,6 +63,12 @@ commands! {
         pack: String,
         /// Their summoner.
         from: Who,
+        /// What they start with, if that is less than their whole health.
+        health: f32,
+        /// Tags, besides those of their archetype.
+        tags: Vec<String>,
+        /// Any JSON of the game's own. It comes back in their events.
+        data: Value,
     }
     /// Removes an enemy, a target, a player, a prop or a ward.
     "despawn" => Despawn {
@@ -404,6 +346,8 @@ commands! {
         name: String,
         /// Where it starts, in place of a spawn area.
         at: Position,
+        /// One of the world's classes; its first by default.
+        class: String,
     }
     /// Removes a player.
     "leave" => Leave {
@@ -421,6 +365,10 @@ commands! {
         /// Whom a strike hits, as the server judged it from what the player saw. By default the
         /// world judges it from the present.
         struck: Vec<EntityId>,
+        /// For how many ticks its shot has flown already, since the player saw the world that late.
+        shot_ticks: u8,
+        /// Whom that shot met in those ticks, as the server judged it.
+        shot: EntityId,
     }
     /// Replaces the world's archetypes, machines, spawn tables and faction relations.
     "reload" => Reload {
@@ -428,5 +376,83 @@ commands! {
         world: String,
         /// The text of the world file and of all that it includes, by path.
         files: BTreeMap<String, String>;
+    }
+
+    /// Gives a running world a new map, new spawns, new settings and new rules, all at once. It must
+    /// be alone in its batch.
+    "patch" => Patch {
+        /// The path of the world file, as a key of `files`.
+        world: String,
+        /// Every file that the world is read from, in base64, by path.
+        files: BTreeMap<String, String>;
+        /// In place of the seed in those files.
+        seed: u64,
+    }
+}
+
+impl Command {
+    /// The field that says whom it is about, and its value. Without that one, it comes to nothing.
+    #[doc(hidden)]
+    pub fn subject(&self) -> Option<(&'static str, &Who)> {
+        match self {
+            Command::Despawn(Despawn { who, .. })
+            | Command::Damage(Damage { who, .. })
+            | Command::Heal(Heal { who, .. })
+            | Command::MoveTo(MoveTo { who, .. })
+            | Command::Stun(Stun { who, .. })
+            | Command::Push(Push { who, .. })
+            | Command::Taunt(Taunt { who, .. })
+            | Command::ForceState(ForceState { who, .. })
+            | Command::SetFact(SetFact { who: Some(who), .. })
+            | Command::Signal(Signal { who: Some(who), .. })
+            | Command::Add(Add { who: Some(who), .. })
+            | Command::Apply(Apply { who, .. })
+            | Command::Cleanse(Cleanse { who, .. })
+            | Command::Cue(Cue { who, .. })
+            | Command::Teleport(Teleport { who, .. })
+            | Command::Become(Become { who, .. })
+            | Command::Alert(Alert { who, .. })
+            | Command::Threat(Threat { who, .. })
+            | Command::SetDoor(SetDoor { who, .. }) => Some(("who", who)),
+            Command::Shoot(Shoot { from, .. }) => Some(("from", from)),
+            Command::Spawn(Spawn { near: Some(near), .. }) => Some(("near", near)),
+            _ => None,
+        }
+    }
+
+    /// Whoever is behind it.
+    #[doc(hidden)]
+    pub fn source(&self) -> Option<&Who> {
+        match self {
+            Command::Damage(Damage { from, .. })
+            | Command::Heal(Heal { from, .. })
+            | Command::Apply(Apply { from, .. })
+            | Command::Spawn(Spawn { from, .. }) => from.as_ref(),
+            Command::Taunt(Taunt { from, .. }) | Command::Threat(Threat { from, .. }) => Some(from),
+            _ => None,
+        }
+    }
+
+    /// The same command about one entity, if it is of those that can act on many.
+    #[doc(hidden)]
+    pub fn about(&self, id: EntityId) -> Option<Command> {
+        let who = Who::Id(id);
+        Some(match self {
+            Command::Despawn(_) => Despawn { who }.into(),
+            Command::Damage(Damage { amount, from, kind, .. }) => {
+                Damage { who, amount: *amount, from: from.clone(), kind: kind.clone() }.into()
+            }
+            Command::Heal(Heal { amount, from, kind, .. }) => {
+                Heal { who, amount: *amount, from: from.clone(), kind: kind.clone() }.into()
+            }
+            Command::Stun(stun) => Stun { who, ..*stun }.into(),
+            Command::Push(push) => Push { who, ..*push }.into(),
+            Command::Apply(apply) => {
+                Apply { who, status: apply.status.clone(), from: apply.from.clone(), ..*apply }
+                    .into()
+            }
+            Command::Cleanse(cleanse) => Cleanse { who, status: cleanse.status.clone() }.into(),
+            _ => return None,
+        })
     }
 }

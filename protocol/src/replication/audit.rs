@@ -114,11 +114,9 @@ impl AuditSender {
             out.put_u32(self.events.hash);
             put_section(out, |out| {
                 if quantised.frame.tick.0 % CENSUS_TICKS == self.phase && interest_set.has_room() {
-                    let near = quantised
-                        .places
-                        .iter()
-                        .zip(&quantised.rows)
-                        .filter(|(at, _)| within(**at, interest.radius));
+                    let near = quantised.places.iter().zip(&quantised.rows).filter(|(at, _)| {
+                        within(**at, interest_set.hearing.map_or(interest.radius, |_| 0.0))
+                    });
                     // One that has changed its archetype leaves the view for a tick.
                     let is_changing = |id| interest_set.knows(id) && !interest_set.has_in_view(id);
                     near.map(|(_, row)| row.identity.id)

@@ -57,10 +57,11 @@ impl Disclosure {
             {
                 EventKind::telegraphed(event.who, Some(**telegraph))
             }
-            EventKind::Refused { .. } => return None,
+            EventKind::Refused { .. } | EventKind::Cleared { .. } => return None,
             EventKind::Windup { target: other, .. }
             | EventKind::Hit { target: other, .. }
             | EventKind::Heal { target: other, .. }
+            | EventKind::Launch { projectile: other }
             | EventKind::WardEnter { ward: other }
             | EventKind::WardExit { ward: other } => {
                 interest_set.knows(*other).then(|| event.kind.clone())?
@@ -84,12 +85,15 @@ impl Disclosure {
             | EventKind::Cancel
             | EventKind::Cue { .. }
             | EventKind::Status { .. }
-            | EventKind::Door { .. }) => kind.clone(),
+            | EventKind::Door { .. }
+            | EventKind::Join
+            | EventKind::Leave
+            | EventKind::Button { .. }) => kind.clone(),
         };
         let is_person =
             matches!(interest_set.kind_of(event.who)?, EntityKind::Player | EntityKind::Target);
         let name = event.name.as_ref().filter(|_| is_person).cloned();
-        Some(Event { name, kind, slot: event.slot.clone(), ..*event })
+        Some(Event { name, kind, about: None, ..event.clone() })
     }
 
     /// An event with nothing held back.
@@ -102,6 +106,6 @@ impl Disclosure {
             },
             other => other.clone(),
         };
-        Event { name: event.name.clone(), kind, slot: event.slot.clone(), ..*event }
+        Event { kind, ..event.clone() }
     }
 }

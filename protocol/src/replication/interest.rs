@@ -6,6 +6,7 @@ use std::collections::{BinaryHeap, HashMap, VecDeque};
 use glam::Vec2;
 
 use super::chain::Chain;
+use super::earshot::is_perceived;
 use super::quantised::QuantisedFrame;
 use super::warm::{warm, warm_array};
 use crate::id::IdHash;
@@ -19,6 +20,9 @@ const HYSTERESIS: f32 = 1.1;
 /// A view that holds more than this shrinks, so that it keeps the nearest. The other slots are for
 /// entities whose leaving the client has yet to confirm.
 const CROWD: usize = MAX_SLOTS * 3 / 4;
+
+/// Whether one that is in view can still be seen or heard is asked once in this many ticks.
+const PERCEIVE_EVERY: u64 = 16;
 
 /// Where a client looks.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,9 +134,15 @@ pub(super) struct InterestSet {
     issued: usize,
     /// The radius to which a crowd has shrunk the view.
     crowded_radius: Option<f32>,
+    /// If it holds only what its player could see or hear: how far that hears.
+    pub hearing: Option<f32>,
 }
 
 impl InterestSet {
+    pub fn with_hearing(hearing: Option<f32>) -> InterestSet {
+        InterestSet { hearing, ..InterestSet::default() }
+    }
+
     pub fn warm(&self) {
         warm_array(&self.slots, |place| place.map_or(0, |member| member.changed));
         warm(self.ids.keys().map(|id| id.get()));
@@ -197,12 +207,24 @@ impl InterestSet {
         let centre = interest.map_or(Vec2::ZERO, |interest| interest.centre);
         let outer_squared = interest.map_or(-1.0, |interest| interest.outer_radius().powi(2));
 
+        let (frame, senses) =
+            (&quantised.frame, interest.and_then(|interest| interest.own).zip(self.hearing));
+        let perceives = |row: usize| {
+            senses.is_none_or(|(own, hearing)| {
+                is_perceived(&frame.terrain, own.at, quantised.rows[row].state.at(), hearing)
+            })
+        };
         for (slot, place) in self.slots.iter_mut().enumerate() {
             let Some(member) = place else { continue };
             // One that has changed its archetype leaves, and enters afresh in the next frame.
             let row = quantised
                 .find(member.handle, member.id)
-                .filter(|&row| quantised.rows[row].identity.archetype == member.archetype);
+                .filter(|&row| quantised.rows[row].identity.archetype == member.archetype)
+                .filter(|&row| {
+                    senses.is_none()
+                        || !(frame.tick.0 + slot as u64).is_multiple_of(PERCEIVE_EVERY)
+                        || perceives(row)
+                });
             match row.filter(|&row| quantised.places[row].distance_squared(centre) <= outer_squared)
             {
                 Some(row) => (member.row, scratch.marks[row]) = (row as u32, scratch.stamp),
@@ -220,7 +242,9 @@ impl InterestSet {
             let candidates =
                 quantised.places[rows.clone()].iter().zip(&scratch.marks[rows.clone()]);
             for (row, (at, &mark)) in rows.zip(candidates) {
-                if (at.distance_squared(centre) <= radius * radius) & (mark != scratch.stamp) {
+                if (at.distance_squared(centre) <= radius * radius) & (mark != scratch.stamp)
+                    && perceives(row)
+                {
                     self.admit(quantised, row);
                 }
             }

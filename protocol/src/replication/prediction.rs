@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use glam::Vec3;
 
 use crate::movement::{Gait, Pose};
+use crate::moves::{Dash, Moves};
 use crate::wire::datagram::OwnPlayer;
 use crate::wire::report::{MAX_INPUTS, as_received};
 use crate::wire::{NumberedInput, expand};
@@ -12,6 +13,8 @@ use crate::{Input, Terrain};
 
 /// Older inputs that the server has not applied are forgotten.
 const MAX_PENDING: usize = 128;
+/// A correction of more metres than this is a teleport, and is shown at once.
+const SNAP: f32 = 2.0;
 
 pub(super) struct Prediction {
     /// The world's, and the same at the pace that the server last told of.
@@ -24,10 +27,14 @@ pub(super) struct Prediction {
     /// The tick of the server's latest word, and whether the player was alive.
     confirmed: Option<(u64, bool)>,
     pose: Pose,
+    moves: Moves,
+    dash: Dash,
+    /// Where it was drawn as its pose last changed, and when that was.
+    glide: (Vec3, f64),
 }
 
 impl Prediction {
-    pub fn new(gait: Gait, last_input: u64) -> Prediction {
+    pub fn new(gait: Gait, moves: Moves, last_input: u64) -> Prediction {
         Prediction {
             usual_gait: gait,
             gait,
@@ -35,12 +42,26 @@ impl Prediction {
             last_input,
             confirmed: None,
             pose: Pose::default(),
+            moves,
+            dash: Dash::default(),
+            glide: (Vec3::ZERO, f64::MIN),
         }
     }
 
     /// Where the player will be once the server has applied every input.
     pub fn at(&self) -> Option<Vec3> {
         self.confirmed.map(|_| self.pose.at)
+    }
+
+    /// Where to draw it. It glides to each new pose in the time of one tick, and so is smooth at any frame rate.
+    pub fn drawn(&self, now_s: f64) -> Option<Vec3> {
+        let share = ((now_s - self.glide.1) / f64::from(self.gait.tick_s)).clamp(0.0, 1.0);
+        self.at().map(|at| if share < 1.0 { self.glide.0.lerp(at, share as f32) } else { at })
+    }
+
+    fn step(&mut self, terrain: &Terrain, input: Input) {
+        let (gait, input) = self.moves.apply(&mut self.dash, self.gait, input);
+        self.pose = gait.step(terrain, self.pose, &input);
     }
 
     /// `seen` is the tick on the player's screen.
@@ -54,7 +75,8 @@ impl Prediction {
         self.pending
             .push_back((NumberedInput { number: self.last_input as u16, input, seen }, now_s));
         if let Some((_, true)) = self.confirmed {
-            self.pose = self.gait.step(terrain, self.pose, &input);
+            self.glide = (self.drawn(now_s).unwrap_or_default(), now_s);
+            self.step(terrain, input);
         }
     }
 
@@ -84,11 +106,18 @@ impl Prediction {
         let applied = self.pending.len().saturating_sub(waiting as usize);
         let latency_s = self.pending.drain(..applied).next_back().map(|(_, sent_s)| now_s - sent_s);
 
+        let before = self.at().zip(self.drawn(now_s));
         self.confirmed = Some((tick, own.alive));
         self.gait = self.usual_gait.at_pace(own.pace);
-        let replayed = self.pending.iter().filter(|_| own.alive);
-        self.pose =
-            replayed.fold(own.pose, |pose, (sent, _)| self.gait.step(terrain, pose, &sent.input));
+        (self.pose, self.dash) = (own.pose, own.dash);
+        for index in (0..self.pending.len()).filter(|_| own.alive) {
+            self.step(terrain, self.pending[index].0.input);
+        }
+        match before.map(|(at, drawn)| (at.distance(self.pose.at), drawn)) {
+            Some((..1e-3, _)) => {}
+            Some((..SNAP, drawn)) => self.glide = (drawn, now_s),
+            _ => self.glide.0 = self.pose.at,
+        }
         latency_s
     }
 }

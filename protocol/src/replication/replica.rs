@@ -88,7 +88,7 @@ impl Replica {
                 .with_vertical(welcome.map.vertical),
             history: History::default(),
             clock: Clock::new(welcome.tick_rate),
-            prediction: Prediction::new(welcome.gait, welcome.last_input),
+            prediction: Prediction::new(welcome.gait, welcome.moves, welcome.last_input),
             audit_checker: AuditChecker::default(),
             predictor: Predictor::new(welcome.tick_rate),
             tick_s: (welcome.tick_rate as f32).recip(),
@@ -305,6 +305,11 @@ impl Replica {
     /// Where the player will be once the server has applied every input.
     pub fn predicted(&self) -> Option<Vec3> {
         self.prediction.at()
+    }
+
+    /// Where to draw the player: on its way to [`Replica::predicted`].
+    pub fn drawn_player(&self, now_s: f64) -> Option<Vec3> {
+        self.prediction.drawn(now_s)
     }
 
     /// The names that have arrived.

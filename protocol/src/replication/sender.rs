@@ -58,7 +58,7 @@ impl Sender {
         Sender {
             subscription: None,
             player: welcome.player,
-            interest_set: InterestSet::default(),
+            interest_set: InterestSet::with_hearing(welcome.hearing),
             disclosure: Disclosure::default(),
             baselines: Baselines::new(welcome.tick_rate),
             terrain: TerrainFeed::default(),
@@ -176,6 +176,7 @@ impl Sender {
             last_input: own.last_input as u16,
             alive: own.alive,
             pace: own.pace,
+            dash: own.dash,
             pose: Pose { at: own.at, rising: own.rising },
         });
         let view =

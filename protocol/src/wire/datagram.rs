@@ -1,9 +1,10 @@
 //! The head of a state datagram. Entries follow it, until only zeros are left.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::bits::{BitReader, BitWriter};
 use crate::movement::Pose;
+use crate::moves::Dash;
 use crate::scale::Scale;
 
 /// Counters carry only their low 16 bits.
@@ -23,6 +24,7 @@ pub struct OwnPlayer {
     pub alive: bool,
     pub pose: Pose,
     pub pace: Scale,
+    pub dash: Dash,
 }
 
 impl Header {
@@ -31,7 +33,7 @@ impl Header {
         out.put(self.tick.into(), 16);
         out.put_golomb(self.usual_age, 1);
         out.put(self.own.is_some().into(), 1);
-        if let Some(OwnPlayer { last_input, alive, pose: Pose { at, .. }, pace }) = self.own {
+        if let Some(OwnPlayer { last_input, alive, pose: Pose { at, .. }, pace, dash }) = self.own {
             out.put(last_input.into(), 16);
             out.put(alive.into(), 1);
             out.put(at.x.to_bits().into(), 32);
@@ -43,6 +45,11 @@ impl Header {
             out.put((pace != Scale::WHOLE).into(), 1);
             if pace != Scale::WHOLE {
                 out.put(pace.0.into(), 8);
+            }
+            out.put_golomb(dash.ready_in.into(), 0);
+            out.put_golomb(dash.left.into(), 0);
+            for part in dash.way.to_array().into_iter().filter(|_| dash.left > 0) {
+                out.put(part.to_bits().into(), 32);
             }
         }
         // Only a player in the air pays for its speed, which is the extension's first field.
@@ -63,7 +70,10 @@ impl Header {
             let (x, y) = (float(input), float(input));
             let z = if input.flag() { float(input) } else { 0.0 };
             let pace = if input.flag() { Scale(input.get(8) as u8) } else { Scale::WHOLE };
-            OwnPlayer { last_input, alive, pose: Pose::resting(Vec3::new(x, y, z)), pace }
+            let (ready_in, left) = (input.golomb(0) as u16, input.golomb(0) as u8);
+            let way = if left > 0 { Vec2::new(float(input), float(input)) } else { Vec2::ZERO };
+            let dash = Dash { left, ready_in, way };
+            OwnPlayer { last_input, alive, pose: Pose::resting(Vec3::new(x, y, z)), pace, dash }
         });
         if input.flag()
             && let (Some(rising), Some(own)) = (input.extension_f32(), &mut own)

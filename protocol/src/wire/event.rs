@@ -29,6 +29,11 @@ pub const KIND_WORDS: &[&str] = &[
     "status",
     "door",
     "refused",
+    "launch",
+    "join",
+    "leave",
+    "cleared",
+    "button",
 ];
 
 pub fn kind_code(kind: &EventKind) -> u8 {
@@ -53,6 +58,11 @@ pub fn kind_code(kind: &EventKind) -> u8 {
         EventKind::Status { .. } => 17,
         EventKind::Door { .. } => 18,
         EventKind::Refused { .. } => 19,
+        EventKind::Launch { .. } => 20,
+        EventKind::Join => 21,
+        EventKind::Leave => 22,
+        EventKind::Cleared { .. } => 23,
+        EventKind::Button { .. } => 24,
     }
 }
 
@@ -66,6 +76,12 @@ pub fn write_event(out: &mut Vec<u8>, event: &Event, extension: &[u8]) {
         out.put_f32(event.at.x);
         out.put_f32(event.at.y);
         write_fields(out, &event.kind);
+        if let EventKind::Hit { .. } = event.kind {
+            out.put_text(event.damage_kind.as_deref().unwrap_or_default());
+            out.put_f32(event.health.unwrap_or(-1.0));
+        }
+        let about = event.about.as_ref().and_then(|about| serde_json::to_string(about).ok());
+        out.put_text(&about.unwrap_or_default());
         event.z.into_iter().for_each(|z| out.put_f32(z));
         out.extend_from_slice(extension);
     });
@@ -82,9 +98,9 @@ fn write_fields(out: &mut Vec<u8>, kind: &EventKind) {
             out.put_id(*target);
             put_section(out, |out| telegraph.iter().for_each(|it| write_telegraph(out, it)));
         }
-        EventKind::WardEnter { ward: other } | EventKind::WardExit { ward: other } => {
-            out.put_id(*other)
-        }
+        EventKind::WardEnter { ward: other }
+        | EventKind::WardExit { ward: other }
+        | EventKind::Launch { projectile: other } => out.put_id(*other),
         EventKind::Hit { target, amount } | EventKind::Heal { target, amount } => {
             out.put_id(*target);
             out.put_f32(*amount);
@@ -103,7 +119,10 @@ fn write_fields(out: &mut Vec<u8>, kind: &EventKind) {
             to.extend(*seconds).to_array().into_iter().for_each(|number| out.put_f32(number));
         }
         EventKind::LinkEnd { kind } => out.push(*kind as u8),
-        EventKind::Cue { cue: text } | EventKind::Refused { cause: text } => out.put_text(text),
+        EventKind::Cue { cue: text }
+        | EventKind::Refused { cause: text }
+        | EventKind::Cleared { territory: text }
+        | EventKind::Button { button: text } => out.put_text(text),
         EventKind::Status { status, stacks, seconds } => {
             out.put_text(status);
             out.push(*stacks);
@@ -115,7 +134,9 @@ fn write_fields(out: &mut Vec<u8>, kind: &EventKind) {
         | EventKind::Arrived
         | EventKind::PathFailed
         | EventKind::Miss
-        | EventKind::Cancel => {}
+        | EventKind::Cancel
+        | EventKind::Join
+        | EventKind::Leave => {}
     }
 }
 
@@ -154,8 +175,28 @@ pub fn read_event(
     let name = (!name.is_empty()).then(|| name.into());
     let slot = (!slot.is_empty()).then(|| slot.into());
     let kind = read_fields(&mut input, code, names)?;
+    let (damage_kind, health) = match kind {
+        Some(EventKind::Hit { .. }) => (input.text()?, input.f32()?),
+        _ => ("", -1.0),
+    };
+    let damage_kind = (!damage_kind.is_empty()).then(|| damage_kind.into());
+    let about = Some(input.text()?).filter(|json| !json.is_empty());
+    let about = about.map(serde_json::from_str).transpose().map_err(Malformed::new)?;
+    let health = (health >= 0.0).then_some(health);
     let z = input.f32().ok().filter(|_| has_height);
-    Ok(kind.map(|kind| Event { tick, kind, who, name, at, z, slot, cursor: None }))
+    Ok(kind.map(|kind| Event {
+        tick,
+        kind,
+        who,
+        name,
+        at,
+        z,
+        slot,
+        damage_kind,
+        health,
+        about,
+        cursor: None,
+    }))
 }
 
 fn read_fields(
@@ -200,6 +241,11 @@ fn read_fields(
         }
         18 => EventKind::door(DoorState::from_code(input.u8()?.into())),
         19 => EventKind::refused(input.text()?),
+        20 => EventKind::launch(input.id()?),
+        21 => EventKind::Join,
+        22 => EventKind::Leave,
+        23 => EventKind::cleared(input.text()?.into()),
+        24 => EventKind::button(input.text()?.into()),
         _ => return Ok(None),
     }))
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::VERSION;
 use crate::movement::Gait;
+use crate::moves::Moves;
 use crate::relief::Vertical;
 use crate::{Area, Cursor, EntityId, EpochId, Pixels, Position, Role, Subscription, Tick};
 
@@ -23,6 +24,9 @@ pub struct Hello {
     /// Where a new player starts. Where there are tokens, only a host's may say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<Position>,
+    /// The class of a new player; the world's first by default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
     /// The key from an earlier [`Welcome`], to take up the same player.
     pub resume: Option<String>,
     /// Whether it wants checksums.
@@ -34,7 +38,16 @@ impl Hello {
     /// A greeting with nothing but a role.
     pub fn new(role: Role) -> Hello {
         let versions = vec![VERSION];
-        Hello { versions, role, token: None, name: None, at: None, resume: None, audit: false }
+        Hello {
+            versions,
+            role,
+            token: None,
+            name: None,
+            at: None,
+            class: None,
+            resume: None,
+            audit: false,
+        }
     }
 }
 
@@ -57,6 +70,15 @@ pub struct Welcome {
     pub map: MapSize,
     /// How players move.
     pub gait: Gait,
+    /// How its own player sprints and dashes.
+    #[serde(default)]
+    pub moves: Moves,
+    /// The names of the world's buttons, in the order of their bits.
+    #[serde(default)]
+    pub buttons: Vec<String>,
+    /// If a player is told only of what it could see or hear: how far it hears, in metres.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hearing: Option<f32>,
     /// How far a player or a follower sees, in metres.
     pub view_radius: f32,
     /// The client's own player.
@@ -113,6 +135,8 @@ pub enum Ask {
         /// As for `commands`.
         commands: Value,
     },
+    /// Answer an array of queries.
+    Queries(Value),
     /// Read stored events.
     Events {
         /// The last that the host has dealt with.

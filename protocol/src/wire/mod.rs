@@ -23,6 +23,7 @@ mod targets;
 pub(crate) mod update;
 
 pub use bytes::Malformed;
+pub use event::KIND_WORDS;
 pub use framing::{Deframer, Tag, read_json, write_json, write_message};
 pub use message::{Ask, CloseCode, Hello, MapSize, Reply, Request, Welcome};
 pub use overview::overview;

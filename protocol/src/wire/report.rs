@@ -30,7 +30,7 @@ pub struct NumberedInput {
     pub number: u16,
     /// What it asks for.
     pub input: Input,
-    /// With a strike: the tick that was on the player's screen, and 256ths of the next.
+    /// With a strike or a shot: the tick that was on the player's screen, and 256ths of the next.
     pub seen: (u16, u8),
 }
 
@@ -71,11 +71,15 @@ impl Report {
                 u8::from(input.crouch)
                     | u8::from(input.strike) << 1
                     | u8::from(input.shoot) << 2
-                    | u8::from(input.jump) << 3,
+                    | u8::from(input.jump) << 3
+                    | u8::from(input.buttons != 0) << 4,
             );
             out.extend([input.walk.x, input.walk.y, input.rise].map(axis_to_wire));
             out.put_u16(facing_to_wire(input.facing_deg));
-            if input.strike {
+            if input.buttons != 0 {
+                out.put_u16(input.buttons);
+            }
+            if input.strike || input.shoot {
                 out.put_u16(seen.0);
                 out.push(seen.1);
             }
@@ -101,8 +105,10 @@ impl Report {
                 strike: flags & 2 != 0,
                 shoot: flags & 4 != 0,
                 jump: flags & 8 != 0,
+                buttons: if flags & 16 != 0 { reader.u16()? } else { 0 },
             };
-            let seen = if input.strike { (reader.u16()?, reader.u8()?) } else { (0, 0) };
+            let seen =
+                if input.strike || input.shoot { (reader.u16()?, reader.u8()?) } else { (0, 0) };
             self.inputs.push(NumberedInput { number, input, seen });
             number = number.wrapping_add(1);
         }

@@ -77,7 +77,7 @@ fn the_player_moves_at_once_ends_where_predicted_and_yields_to_the_server() {
         PLAYER,
         greeting.last_input,
         greeting.gait,
-        StrikeReach { range: 1.0, cone_deg: 90.0 },
+        StrikeReach { range: 1.0, cone_deg: 90.0, shot_speed: 20.0 },
     );
     for step in 1..=100 {
         pair.replica.push_input(Input::walking(Vec2::new(3.0, 0.2)), 0.0);

@@ -70,7 +70,7 @@ impl Tour {
     pub const LAG_TICKS: usize = 4;
 
     pub fn new() -> Tour {
-        let reach = StrikeReach { range: 1.0, cone_deg: 90.0 };
+        let reach = StrikeReach { range: 1.0, cone_deg: 90.0, shot_speed: 20.0 };
         let queue = InputQueue::new(PLAYER, 0, welcome(0).gait, reach);
         Tour { tick: 0, queue, on_the_way: VecDeque::new() }
     }

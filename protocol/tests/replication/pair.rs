@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use throng_protocol::command::PlayerInput;
+use throng_protocol::internal::Moves;
 use throng_protocol::internal::{Gait, Pose};
 use throng_protocol::replication::{
     Change, EventBatch, FrameQuantiser, Interest, Outbox, QuantisedFrame, Replica, Scratch,
@@ -18,6 +19,15 @@ pub const TICK_RATE: u32 = 30;
 pub const CENTRE: Vec2 = Vec2::splat(64.0);
 pub const RADIUS: f32 = 24.0;
 pub const PLAYER: EntityId = EntityId::FIRST;
+
+const MOVES: Moves = Moves {
+    sprint_button: 1,
+    sprint_factor: 1.5,
+    dash_button: 2,
+    dash_speed: 15.0,
+    dash_ticks: 4,
+    dash_cooldown: 12,
+};
 
 pub fn id(number: u64) -> EntityId {
     EntityId::new(number).unwrap()
@@ -34,6 +44,9 @@ pub fn welcome(tick: u64) -> Welcome {
         tick_s: 1.0 / TICK_RATE as f32,
     };
     Welcome {
+        moves: MOVES,
+        buttons: vec!["sprint".into(), "dash".into()],
+        hearing: None,
         version: throng_protocol::wire::VERSION,
         tick: Tick(tick),
         epoch: 0,

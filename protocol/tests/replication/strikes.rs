@@ -15,8 +15,12 @@ fn struck(now: u64, seen: u16, facing_deg: f32) -> Vec<EntityId> {
     }
     let mut input = Input::default();
     (input.strike, input.facing_deg) = (true, facing_deg);
-    let mut queue =
-        InputQueue::new(PLAYER, 0, welcome(0).gait, StrikeReach { range: 2.0, cone_deg: 90.0 });
+    let mut queue = InputQueue::new(
+        PLAYER,
+        0,
+        welcome(0).gait,
+        StrikeReach { range: 2.0, cone_deg: 90.0, shot_speed: 20.0 },
+    );
     queue
         .accept(&NumberedInput { number: 1, input, seen: (seen, 128) }, &pair.frames)
         .struck

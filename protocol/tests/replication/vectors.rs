@@ -62,6 +62,11 @@ fn encounter_events(pair: &mut Pair) -> Vec<EventKind> {
         EventKind::status("chilled".into(), 3, Some(2.5)),
         EventKind::status("chilled".into(), 0, None),
         EventKind::door(DoorState::Locked),
+        EventKind::launch(who),
+        EventKind::Join,
+        EventKind::Leave,
+        EventKind::button("dash".into()),
+        EventKind::Hit { target: who, amount: 2.0 },
     ];
     windups.chain(rest).collect()
 }
@@ -75,7 +80,11 @@ fn step(pair: &mut Pair, number: u64) -> Value {
     pair.avatar.pace = Scale::of([1.0, 0.6, 0.0, 1.5][number as usize / 8 % 4]);
     for kind in encounter_events(pair).into_iter().skip(number as usize).take(1) {
         pair.raise(2, kind);
-        pair.events.last_mut().unwrap().slot = Some("cleave".into());
+        let event = pair.events.last_mut().unwrap();
+        event.slot = Some("cleave".into());
+        if let EventKind::Hit { .. } = event.kind {
+            (event.damage_kind, event.health) = (Some("frost".into()), Some(8.0));
+        }
     }
     let mut sent = pair.send();
     if pair.random.u8(..5) == 0 {
@@ -87,6 +96,7 @@ fn step(pair: &mut Pair, number: u64) -> Value {
     let mut input = Input::walking(Vec2::from_angle(number as f32 / 9.0) * 1.5);
     (input.rise, input.crouch, input.strike, input.shoot) =
         (-0.5, number % 7 == 1, number % 5 == 1, number % 3 == 1);
+    input.buttons = u16::from(number % 4 == 0) | u16::from(number % 9 == 2) << 1;
     pair.replica.push_input(input, pair.now_s());
     let report = pair.report();
     // A long silence makes the server give up its baselines.

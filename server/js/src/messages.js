@@ -10,7 +10,7 @@ import { Malformed } from "./bytes.js";
 
 /**
  * An input as it travels, with the tick that was on the screen.
- * @typedef {{flags: number, x: number, y: number, rise: number, facing: number, seen: number}} WireInput
+ * @typedef {{flags: number, x: number, y: number, rise: number, facing: number, buttons: number, seen: number}} WireInput
  */
 
 export const MAX_SLOTS = 16384;
@@ -19,6 +19,7 @@ export const CROUCH = 1;
 const STRIKE = 2;
 const SHOOT = 4;
 export const JUMP = 8;
+const HAS_BUTTONS = 16;
 
 /** @type {EntityKind[]} */
 const KINDS = ["enemy", "player", "target", "projectile", "prop", "ward", "area"];
@@ -57,6 +58,11 @@ export function readEntrance(entrances) {
 /** @param {Reader} input */
 const blow = (input) => ({ target: input.varint(), amount: input.f32() });
 
+/** @param {Reader} input */
+function hit(input) {
+  const [fields, kind, health] = [blow(input), input.text(), input.f32()];
+  return { ...fields, ...(kind && { damage_kind: kind }), ...(health >= 0 && { health }) };
+}
 /** @param {Reader} input */
 const link = (input) => ({ kind: LINK_KINDS[input.u8()] ?? "other" });
 
@@ -102,7 +108,7 @@ const status = (input) => ({
 const EVENTS = [
   ["transition", (_, name) => ({ from: name() || null, to: name(), why: name() })],
   ["windup", windup],
-  ["hit", blow],
+  ["hit", hit],
   ["heal", blow],
   ["death", death],
   ["respawn", () => ({})],
@@ -120,6 +126,11 @@ const EVENTS = [
   ["status", status],
   ["door", (input) => ({ door: DOORS[input.u8()] ?? "locked" })],
   ["refused", (input) => ({ cause: input.text() })],
+  ["launch", (input) => ({ projectile: input.varint() })],
+  ["join", () => ({})],
+  ["leave", () => ({})],
+  ["cleared", (input) => ({ territory: input.text() })],
+  ["button", (input) => ({ button: input.text() })],
 ];
 
 /** @param {{event: string}} stored */
@@ -139,12 +150,14 @@ export function readEvent(message, tick, names, hasHeight) {
   const [who, name, slot] = [input.varint(), input.text(), input.text()];
   const at = [input.f32(), input.f32()];
   const fields = kind[1](input, () => names[input.varint()] ?? "");
+  const about = JSON.parse(input.text() || "{}");
   if (hasHeight && input.left >= 4) at.push(input.f32());
   return /** @type {GameEvent} */ ({
     tick,
     event: kind[0],
     ...fields,
     ...(slot && { slot }),
+    ...about,
     who,
     ...(name && { name }),
     at,
@@ -154,12 +167,20 @@ export function readEvent(message, tick, names, hasHeight) {
 /**
  * @param {Input} input
  * @param {number} seen
+ * @param {string[]} known the world's buttons
  * @returns {WireInput}
  */
-export function quantise(input, seen) {
+export function quantise(input, seen, known) {
   /** @param {number} value */
   const axis = (value) =>
     (Math.sign(value) * Math.round(Math.min(Math.abs(value), 1) * AXIS_STEPS)) | 0;
+  const unknown = input.buttons?.find((name) => !known.includes(name));
+  if (unknown !== undefined)
+    throw new RangeError(`the world has no button ${JSON.stringify(unknown)}`);
+  const buttons = (input.buttons ?? []).reduce(
+    (bits, name) => bits | (1 << known.indexOf(name)),
+    0,
+  );
   const [x, y] = input.walk ?? [0, 0];
   const length = Math.max(Math.hypot(x, y), 1);
   const facingDeg = input.facingDeg ?? (Math.atan2(y, x) * 180) / Math.PI;
@@ -168,7 +189,9 @@ export function quantise(input, seen) {
       (input.crouch ? CROUCH : 0) |
       (input.strike ? STRIKE : 0) |
       (input.shoot ? SHOOT : 0) |
-      (input.jump ? JUMP : 0),
+      (input.jump ? JUMP : 0) |
+      (buttons ? HAS_BUTTONS : 0),
+    buttons,
     x: axis(x / length),
     y: axis(y / length),
     rise: axis(input.rise ?? 0),
@@ -188,9 +211,11 @@ export function writeReport({ sequence, applied, updates }, inputs, lastNumber) 
   const u16 = (value) => [value & 255, (value >>> 8) & 255];
   const bytes = [sequence, applied, applied >>> 16, updates].flatMap(u16);
   if (inputs.length > 0) bytes.push(...u16(lastNumber - inputs.length + 1));
-  for (const { flags, x, y, rise, facing, seen } of inputs) {
+  for (const { flags, x, y, rise, facing, buttons, seen } of inputs) {
     bytes.push(flags, x, y, rise, ...u16(facing));
-    if (flags & STRIKE) bytes.push(...u16(Math.floor(seen)), Math.floor((seen % 1) * 256));
+    if (buttons) bytes.push(...u16(buttons));
+    if (flags & (STRIKE | SHOOT))
+      bytes.push(...u16(Math.floor(seen)), Math.floor((seen % 1) * 256));
   }
   return Uint8Array.from(bytes);
 }

@@ -6,16 +6,20 @@ import { Clock } from "./clock.js";
 import { ZERO, readHead, readState } from "./delta.js";
 import { MAX_SLOTS, quantise, readEntrance, readEvent, writeReport } from "./messages.js";
 import { WHOLE_PACE, atPace, step } from "./movement.js";
+import { applyMoves } from "./moves.js";
 import { Terrain } from "./terrain.js";
 import { Track } from "./track.js";
 
 /** @import { Reader } from "./bytes.js" */
 /** @import { WireInput } from "./messages.js" */
 /** @import { Pose } from "./movement.js" */
+/** @import { Dash } from "./moves.js" */
 /** @import { Input, Notify, Point3, Tempo, Welcome } from "./types.js" */
 
 const MAX_PENDING_INPUTS = 128;
 const INPUTS_IN_A_REPORT = 8;
+/** A correction of more metres than this is a teleport, and is shown at once. */
+const SNAP = 2;
 
 export class Replica {
   /** @type {(Track | undefined)[]} */
@@ -39,6 +43,13 @@ export class Replica {
   #pending = [];
   #lastInput;
   #own = { tick: -1, alive: false, pace: WHOLE_PACE };
+  /** @type {Dash} */
+  #dash = { left: 0, readyIn: 0, way: [0, 0] };
+  /**
+   * Where the player was drawn as its pose last changed, and when that was.
+   * @type {{from?: Point3, since: number}}
+   */
+  #glide = { since: 0 };
 
   /**
    * @param {Welcome} welcome
@@ -56,6 +67,17 @@ export class Replica {
   /** Where the player will be once the server has applied every input. */
   get predicted() {
     return this.#pose?.at;
+  }
+
+  /**
+   * Where to draw the player. It glides to each new pose in the time of one tick.
+   * @param {number} nowS
+   */
+  drawnPlayer(nowS) {
+    const [to, { from, since }] = [this.predicted, this.#glide];
+    const share = Math.max((nowS - since) * this.welcome.tick_rate, 0);
+    if (!to || !from || share >= 1) return to;
+    return /** @type {Point3} */ (from.map((part, axis) => part + (to[axis] - part) * share));
   }
 
   /**
@@ -139,7 +161,7 @@ export class Replica {
     ];
     const own = input.bit() ? readOwnPlayer(input) : undefined;
     const rising = input.bit() ? input.extensionF32() : undefined;
-    if (own) this.#reconcile(tick, own, rising ?? 0);
+    if (own) this.#reconcile(tick, own, rising ?? 0, nowS);
 
     let whole = true;
     for (let slot = 0; !input.done; slot++) {
@@ -178,20 +200,26 @@ export class Replica {
    * @param {number} tick
    * @param {ReturnType<typeof readOwnPlayer>} own
    * @param {number} rising
+   * @param {number} nowS
    */
-  #reconcile(tick, { lastInput, alive, at, pace }, rising) {
+  #reconcile(tick, { lastInput, alive, at, pace, dash }, rising, nowS) {
     if (tick <= this.#own.tick || ![...at, rising].every(Number.isFinite)) return;
     const applied = expand(lastInput, this.#lastInput);
     this.#own = { tick, alive, pace };
     this.#pending.splice(0, this.#pending.length - (this.#lastInput - applied));
-    this.#pose = { at, rising };
+    const [before, drawn] = [this.predicted ?? at, this.drawnPlayer(nowS)];
+    [this.#pose, this.#dash] = [{ at, rising }, dash];
     for (const pending of this.#pending) this.#predict(pending);
+    const error = Math.hypot(...this.#pose.at.map((part, axis) => part - before[axis]));
+    if (error >= 1e-3) this.#glide = { from: error < SNAP ? drawn : undefined, since: nowS };
   }
 
   /** @param {WireInput} input */
   #predict(input) {
-    if (this.#pose && this.#own.alive)
-      this.#pose = step(atPace(this.welcome.gait, this.#own.pace), this.terrain, this.#pose, input);
+    if (!this.#pose || !this.#own.alive) return;
+    const usual = atPace(this.welcome.gait, this.#own.pace);
+    const [gait, moved] = applyMoves(this.welcome.moves, this.#dash, usual, input);
+    this.#pose = step(gait, this.terrain, this.#pose, moved);
   }
 
   /**
@@ -200,7 +228,8 @@ export class Replica {
    * @param {number} nowS
    */
   pushInput(input, nowS) {
-    const sent = quantise(input, this.clock.drawn(nowS));
+    const sent = quantise(input, this.clock.drawn(nowS), this.welcome.buttons);
+    this.#glide = { from: this.drawnPlayer(nowS), since: nowS };
     if (this.#pending.push(sent) > MAX_PENDING_INPUTS) this.#pending.shift();
     this.#lastInput++;
     this.#predict(sent);
@@ -212,10 +241,17 @@ export class Replica {
   }
 }
 
-/** @type {(input: BitReader) => {lastInput: number, alive: boolean, at: Point3, pace: number}} */
+/** @type {(input: BitReader) => {lastInput: number, alive: boolean, at: Point3, pace: number, dash: Dash}} */
 const readOwnPlayer = (input) => ({
   lastInput: input.bits(16),
   alive: input.bit() === 1,
   at: [input.f32(), input.f32(), input.bit() ? input.f32() : 0],
   pace: input.bit() ? input.bits(8) : WHOLE_PACE,
+  dash: readDash(input),
 });
+
+/** @type {(input: BitReader) => Dash} */
+function readDash(input) {
+  const [readyIn, left] = [input.golomb(0), input.golomb(0)];
+  return { readyIn, left, way: left ? [input.f32(), input.f32()] : [0, 0] };
+}

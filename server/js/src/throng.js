@@ -20,7 +20,7 @@ export { ThrongError };
 
 /** @import { Reader } from "./bytes.js" */
 /** @import { Track } from "./track.js" */
-/** @import { Area, EventPage, Notices, Notify, Point, Point3, Subscription, Welcome } from "./types.js" */
+/** @import { Applied, Area, EventPage, Notices, Notify, Point, Point3, Subscription, Welcome } from "./types.js" */
 /** @typedef {import("./types.js").Entity} Entity */
 /** @typedef {import("./types.js").GameEvent} GameEvent */
 /** @typedef {import("./types.js").Input} Input */
@@ -51,6 +51,7 @@ async function open(base, options, resume) {
     role,
     name,
     at,
+    class: options.class,
     resume,
     token: (typeof token === "function" ? await token() : token)?.trim(),
   };
@@ -176,7 +177,7 @@ export class Client {
   }
 
   /**
-   * Sends the player's input for one tick, and moves the player in the view at once.
+   * Sends the player's input for one tick, and starts to move the player in the view at once.
    * @param {Input} input
    */
   sendInput(input) {
@@ -189,10 +190,33 @@ export class Client {
    * Applies commands between two ticks: all of them, or none. For a host.
    * @param {object | object[]} commands
    * @param {string} [key] A batch whose key has been applied before is not applied again.
-   * @returns {Promise<{tick: number, ids: number[][]}>}
+   * @returns {Promise<Applied>}
    */
   commands(commands, key) {
     return this.#ask(key === undefined ? { commands } : { commands_once: { key, commands } });
+  }
+
+  /**
+   * Creates or moves targets. For a host.
+   * @param {{name: string, at: Point | Point3, facing_deg?: number, health?: number, crouch?: boolean, faction?: string}[]} targets
+   */
+  putTargets(targets) {
+    return this.commands(targets.map((target) => ({ ...target, cmd: "put_target" })));
+  }
+
+  /**
+   * Asks a query and gives its answer, or asks an array and gives an array. For a host or an observer.
+   * @param {object | object[]} queries
+   * @returns {Promise<any>}
+   */
+  async query(queries) {
+    const answers = await this.#ask({ queries });
+    return Array.isArray(queries) ? answers : answers[0];
+  }
+
+  /** The names of the world's own abilities and buttons. */
+  get buttons() {
+    return [...this.#replica.welcome.buttons];
   }
 
   /**
@@ -259,7 +283,7 @@ export class Client {
    * @returns {Entity}
    */
   #draw(track, time) {
-    const own = track.identity.id === this.playerId && this.#replica.predicted;
+    const own = track.identity.id === this.playerId && this.#replica.drawnPlayer(nowS());
     return own
       ? { ...track.entity(), x: own[0], y: own[1], z: own[2] }
       : track.interpolate(time, 1 / this.tickRate);

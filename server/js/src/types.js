@@ -14,6 +14,7 @@
  * @property {Role} [role] "player" by default.
  * @property {string} [name] A player's name, or the target that a follower follows.
  * @property {Point | Point3} [at] Where a new player starts. Where there are tokens, only a host's may say.
+ * @property {string} [class] The class of a new player; the world's first by default.
  * @property {string | (() => string | Promise<string>)} [token] A function is asked before each attempt to connect.
  * @property {string} [certSha256] For a `quic://` address: the hash of a self-made certificate, in hexadecimal.
  * @property {Transport} [transport] By default WebTransport, and a WebSocket where that fails.
@@ -25,7 +26,7 @@
  * @typedef {object} Entity
  * @property {number} id
  * @property {EntityKind} kind
- * @property {string} archetype Empty unless it is an enemy or an area.
+ * @property {string} archetype An enemy's or an area's, or a player's class.
  * @property {string} state The full path of its state, such as "alert/chase".
  * @property {Readonly<Record<string, number>>} statuses How many stacks it has of each.
  * @property {number} x
@@ -50,6 +51,7 @@
  * @property {boolean} [strike]
  * @property {boolean} [shoot]
  * @property {boolean} [jump] If it is on the ground.
+ * @property {string[]} [buttons] The world's own abilities and buttons that are held.
  */
 
 /**
@@ -73,7 +75,7 @@
 
 /**
  * As a line of `throng run --events`. In a 3D level, `at` has a z.
- * @typedef {{tick: number, who: number, name?: string, slot?: string, at: Point | Point3} & (
+ * @typedef {{tick: number, who: number, name?: string, slot?: string, at: Point | Point3} & About & (
  *   | {event: "transition", from: string | null, to: string, why: string}
  *   | {event: "windup", target: number} & Partial<Telegraph>
  *   | {event: "miss" | "cancel"}
@@ -81,7 +83,12 @@
  *   | {event: "status", status: string, stacks: number, seconds: number | null}
  *   | {event: "door", door: "open" | "shut" | "locked"}
  *   | {event: "refused", cause: string}
- *   | {event: "hit" | "heal", target: number, amount: number}
+ *   | {event: "hit", target: number, amount: number, damage_kind?: string, health?: number}
+ *   | {event: "heal", target: number, amount: number}
+ *   | {event: "launch", projectile: number}
+ *   | {event: "join" | "leave"}
+ *   | {event: "cleared", territory: string}
+ *   | {event: "button", button: string}
  *   | {event: "death", by: number | null, damage: {who: number, amount: number}[]}
  *   | {event: "respawn" | "despawn" | "arrived" | "path_failed"}
  *   | {event: "repath", kind: "partial" | "full"}
@@ -89,6 +96,21 @@
  *   | {event: "link_start", kind: LinkKind, to: Point3, seconds: number}
  *   | {event: "link_end", kind: LinkKind}
  * )} GameEvent
+ */
+
+/**
+ * What a host is told of an entity: all of it in a death, and its `data` in any event.
+ * @typedef {{archetype?: string, tags?: string[], faction?: string, data?: unknown, by_name?: string}} About
+ */
+
+/**
+ * What a batch of commands did.
+ * @typedef {{tick: number, ids: number[][], stale?: {index: number, field: string, who: number | string, cause: string}[]}} Applied
+ */
+
+/**
+ * How a player sprints and dashes. Each button is a bit, or 0.
+ * @typedef {Record<"sprint_button" | "sprint_factor" | "dash_button" | "dash_speed" | "dash_ticks" | "dash_cooldown", number>} Moves
  */
 
 /** @typedef {GameEvent & {cursor: string}} StoredEvent */
@@ -161,6 +183,8 @@
  * @property {number} tick_rate
  * @property {{width: number, height: number, cell_size: number, origin?: Point, pixels?: Pixels, vertical?: Vertical}} map
  * @property {Gait} gait
+ * @property {Moves} moves
+ * @property {string[]} buttons
  * @property {number} view_radius
  * @property {number | null} player
  * @property {number} last_input

@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { connect } from "../src/throng.js";
-import { here, newKey, start } from "./rig.js";
+import { here, newFolder, newKey, start } from "./rig.js";
 
 const options = { timeout: 60_000 };
 const next = (client, kind) => new Promise((resolve) => client.on(kind, resolve));
@@ -62,4 +63,27 @@ test("a host reconnects to a server that has restarted", options, async (t) => {
   await start(t, serve, addresses);
   await back;
   assert.equal((await host.enemiesIn([0, 0, 40, 5])).length, 1);
+});
+
+test("it makes each call that every client makes", options, async (t) => {
+  const world = here("../../../client/examples/coop.toml");
+  const { addresses } = await start(t, ["serve", world, "--data-dir", newFolder(t)]);
+  const host = await connect(`http://${addresses[0]}`, { role: "host" });
+  t.after(() => host.close());
+  const calls = {
+    commands: (json) => host.commands(JSON.parse(json)),
+    commands_once: (json) => host.commands(JSON.parse(json), "key"),
+    put_targets: (name) => host.putTargets([{ name, at: [2, 4] }]),
+    query: (json) => host.query(JSON.parse(json)).catch(String),
+    subscribe: (json) => host.subscribe(JSON.parse(json)),
+    events_after: (json) => host.eventsAfter(null, JSON.parse(json)),
+    watch: () => host.watch([4, 4], 30),
+  };
+  for (const line of readFileSync(here("../../../client/calls.tsv"), "utf8")
+    .trim()
+    .split(/\r?\n/)) {
+    const [call, argument, expected] = line.split("\t");
+    const answer = JSON.stringify((await calls[call](argument)) ?? "");
+    assert.ok(answer.includes(expected), `${line} was answered by ${answer}`);
+  }
 });

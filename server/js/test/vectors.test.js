@@ -57,7 +57,8 @@ function replay({ welcome, steps }) {
       for (let message; (message = deframer.pop());)
         replica.receiveMessage(message.tag, message.body);
     }
-    replica.pushInput({ ...step.input, facingDeg: step.input.facing_deg }, step.now_s);
+    const buttons = welcome.buttons.filter((_, bit) => (step.input.buttons >> bit) & 1);
+    replica.pushInput({ ...step.input, buttons, facingDeg: step.input.facing_deg }, step.now_s);
 
     assertClose(changes.splice(0), step.changes, `${number}.changes`);
     assertClose(replica.predicted, step.predicted, `${number}.predicted`);

@@ -36,6 +36,17 @@ pub enum CommandError {
 }
 
 impl CommandError {
+    /// The refusal of one of a batch of queries.
+    pub(crate) fn of_query(
+        index: usize,
+        count: usize,
+        cause: impl std::fmt::Display,
+    ) -> CommandError {
+        let place =
+            if count > 1 { format!("query {} of {count}: ", index + 1) } else { String::new() };
+        CommandError::Refused(format!("{place}{cause}"))
+    }
+
     pub(crate) fn resume(&self) -> Option<Cursor> {
         if let CommandError::Cursor { resume, .. } = self { Some(*resume) } else { None }
     }

@@ -10,6 +10,7 @@ use throng_sim::{Problems, Registry, Severity, World};
 
 use super::console::{loader, print, report};
 use super::picture;
+use crate::store::{Archive, rehearse_restart};
 
 /// A smaller island is only the top of a crate or a post. In square metres.
 const MIN_ISLAND_AREA: f32 = 4.0;
@@ -27,6 +28,9 @@ pub struct Args {
     /// Draw each floor of the map, and all that is placed on it, in this file.
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
+    /// Also say what a restart on this data folder would do. It changes nothing.
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
 }
 
 /// Runs the command.
@@ -47,10 +51,15 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let world = loaded.ok();
+    let rehearse =
+        |(folder, world): (&PathBuf, _)| rehearse_restart(&Archive::open(folder)?, world);
+    let restart = args.data_dir.as_ref().zip(world.as_ref()).map(rehearse).transpose()?;
 
     if args.json {
         let map = world.as_ref().map(|world| map_as_json(world, &islands, &narrows));
-        print(json!({ "map": map, "errors": errors, "warnings": warnings }))?;
+        let mut json = json!({ "map": map, "errors": errors, "warnings": warnings });
+        restart.into_iter().for_each(|lines| json["restart"] = lines.into());
+        print(json)?;
     } else {
         let count = counted(islands.len(), "island");
         print_islands(
@@ -72,6 +81,9 @@ pub fn run(args: Args, registry: &Registry) -> anyhow::Result<ExitCode> {
             args.world.display(),
             size.unwrap_or_default()
         ))?;
+        restart.iter().try_for_each(|lines| {
+            print(format_args!("A restart would:\n  {}", lines.join("\n  ")))
+        })?;
     }
     Ok(if world.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -82,7 +82,7 @@ pub(super) async fn follow(server: &Server, watched: Option<(&Path, &Registry)>)
 }
 
 pub(super) fn announce(server: &Server) {
-    let (enemies, tick_rate) = (server.status().enemies, server.context().world.tick_rate());
+    let (enemies, tick_rate) = (server.status().enemies, server.context().tick_rate);
     let metrics = server.metrics_address().map(|at| format!("  metrics      {at}\n"));
     // A server is still useful when nobody reads its output.
     let _ = console::print(format_args!(

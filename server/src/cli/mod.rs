@@ -1,5 +1,6 @@
 //! The `throng` command line. Each subcommand is one file, with its `Args` and its `run`.
 
+mod backup;
 mod check;
 #[doc(hidden)]
 pub mod console;
@@ -13,6 +14,7 @@ mod path;
 mod picture;
 mod playback;
 mod playtest;
+mod repair;
 mod replay;
 mod run;
 mod schema;
@@ -43,6 +45,8 @@ enum Command {
     Run(run::Args),
     Replay(replay::Args),
     Why(why::Args),
+    Backup(backup::Args),
+    Repair(repair::Args),
     Init(init::Args),
     Check(check::Args),
     Test(test::Args),
@@ -72,6 +76,8 @@ pub fn main_from(args: impl IntoIterator<Item = OsString>, registry: &Registry) 
         Command::Run(args) => run::run(args, registry),
         Command::Replay(args) => replay::run(args, registry),
         Command::Why(args) => why::run(args, registry),
+        Command::Backup(args) => backup::run(args),
+        Command::Repair(args) => repair::run(args, registry),
         Command::Init(args) => init::run(args, registry),
         Command::Check(args) => check::run(args, registry),
         Command::Test(args) => test::run(args, registry),

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 use throng_protocol::Tick;
 use throng_protocol::wire::VERSION;
-use throng_sim::World;
 
 use crate::Limits;
 use crate::auth::access::Access;
@@ -53,8 +52,7 @@ pub(crate) struct Info {
 }
 
 pub(crate) struct ServerContext {
-    /// As it was first started, which for a stored world may be long ago.
-    pub world: World,
+    pub tick_rate: u32,
     /// The digest of the files whose rules the world had when this server started.
     pub first_files: u64,
     pub tick: tick::Handle,
@@ -86,7 +84,7 @@ impl ServerContext {
             quic: self.advertised.lock().unwrap().clone(),
             cert_sha256: self.certificate.sha256(),
             cert_self_made: self.certificate.is_self_made(),
-            tick_rate: self.world.tick_rate(),
+            tick_rate: self.tick_rate,
             epoch: self.history.epoch(),
             durable_tick: self.history.durable_tick(),
             versions: [VERSION],

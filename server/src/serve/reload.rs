@@ -17,7 +17,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::Server;
 use crate::base::bake_cache::CachingDisk;
-use crate::store::{digest_of, fixed_edits};
+use crate::store::digest_of;
 
 /// Files must have been still for this long before they are read.
 const SETTLE: Duration = Duration::from_millis(150);
@@ -125,15 +125,9 @@ pub(crate) async fn follow_files(server: &Server, path: &Path, registry: &Regist
             }
             (None, Ok(world)) => {
                 let digest = digest_of(&world);
-                let outcome = if digest == applied {
-                    Ok(false)
-                } else {
-                    server.reload(&world).await.map(|_| true)
-                };
-                match outcome {
+                match server.follow(&world, digest != applied).await {
                     Ok(changed) => {
                         report(&world, changed, first);
-                        warn_of_fixed_keys(world, server, first);
                         (applied, good) = (digest, files.clone());
                     }
                     Err(cause) => {
@@ -149,24 +143,11 @@ pub(crate) async fn follow_files(server: &Server, path: &Path, registry: &Regist
 
 fn report(world: &World, changed: bool, first: bool) {
     if changed {
-        tracing::info!("reloaded the archetypes, machines, territories and factions");
+        tracing::info!("reloaded the world");
     } else if first {
         tracing::info!("watching the world's files for edits");
     }
     if changed && !world.warnings().is_empty() {
         tracing::warn!("the world has warnings:\n{}", world.warnings());
-    }
-}
-
-fn warn_of_fixed_keys(world: World, server: &Server, first: bool) {
-    let started = &server.context().world;
-    // An allocation may have given the seed, and an edit of it shows among the keys.
-    let world = world.with_seed(started.seed());
-    if server.is_stored() {
-        // Its start has told of those that were made before.
-        let edits = fixed_edits(&world, started).filter(|_| !first);
-        edits.into_iter().for_each(|refusal| tracing::error!("{refusal}"));
-    } else if let keys @ [_, ..] = &world.needs_restart(started)[..] {
-        tracing::warn!("the edits to `{}` need a restart to take effect", keys.join("`, `"));
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{io, thread};
 
 use throng_protocol::wire::CloseCode;
-use throng_protocol::{Applied, Command, Tick};
+use throng_protocol::{Answer, Applied, Command, Query, Tick};
 use throng_sim::{Sim, World};
 
 use crate::auth::access::Access;
@@ -144,7 +144,7 @@ impl LoadingServer {
         let (tick, finished) =
             tick::start(prepared, &options, outputs, telemetry.clone(), health.clone())?;
         let context = Arc::new(ServerContext {
-            world,
+            tick_rate: world.tick_rate(),
             first_files: stored.files,
             tick,
             turns: Turns::start(&subscriber, &network),
@@ -253,13 +253,34 @@ impl Server {
         self.context.tick.reserve().await?.apply(commands.into()).await
     }
 
-    pub(crate) fn is_stored(&self) -> bool {
-        self.context.history.durable_tick().is_some()
+    /// Brings the world into line with its files as they now are. `rules_differ` says whether their
+    /// text is not that which was last applied. Says whether there was anything to do.
+    pub(crate) async fn follow(
+        &self,
+        files: &World,
+        rules_differ: bool,
+    ) -> Result<bool, CommandError> {
+        let running = self.query(|sim| sim.world().clone()).await?;
+        // An allocation may have given the seed.
+        let seed = if files.edits_beyond_rules(&running).contains(&"seed") {
+            files.seed()
+        } else {
+            running.seed()
+        };
+        let mut outcome = Ok(false);
+        for batch in Batch::edits(&files.clone().with_seed(seed), &running, rules_differ) {
+            outcome = self.context.tick.reserve().await?.apply(batch).await.map(|_| true);
+            if !matches!(outcome, Err(CommandError::Refused(_))) {
+                break;
+            }
+        }
+        outcome
     }
 
-    /// Gives the world the rules of its files as they now are.
-    pub(crate) async fn reload(&self, world: &World) -> Result<Applied, CommandError> {
-        self.context.tick.reserve().await?.apply(Batch::reload_of(world)).await
+    /// Answers queries in the lulls between ticks.
+    pub async fn ask(&self, queries: Vec<Query>) -> Result<Vec<Answer>, CommandError> {
+        let frames = self.context.feed.borrow().frames.clone();
+        self.context.tick.reserve().await?.inquire(queries, frames).await
     }
 
     /// Reads the world between two ticks. The next tick waits for `query`.

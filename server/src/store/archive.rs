@@ -299,7 +299,7 @@ impl RecordReader {
         }
         ensure!(
             !damaged,
-            "{}: a record is damaged, and others follow it",
+            "{}: a record is damaged, and others follow it; `throng repair` says what can be saved",
             archive.describe(self.place)
         );
         if archive.files[file].1 != Some(FileKind::Snapshot) {

@@ -81,9 +81,20 @@ impl Batch {
         Ok(Batch { commands, purpose: Purpose::Once { key, digest } })
     }
 
-    /// Gives a running world the rules in these files.
-    pub fn reload_of(world: &World) -> Batch {
-        Batch { commands: vec![world.reload_command()], purpose: Purpose::Files(digest_of(world)) }
+    /// The ways to give a running world these files, each for if the one before is refused. A reload
+    /// is cheaper than a patch, but can change only rules, and drop no archetype that is in use.
+    pub fn edits(
+        files: &World,
+        running: &World,
+        rules_differ: bool,
+    ) -> impl Iterator<Item = Batch> {
+        let ways: &[fn(&World) -> Command] = match (files.is_a_patch_of(running), rules_differ) {
+            (true, _) => &[World::patch_command],
+            (false, true) => &[World::reload_command, World::patch_command],
+            (false, false) => &[],
+        };
+        let (files, purpose) = (files.clone(), Purpose::Files(digest_of(files)));
+        ways.iter().map(move |way| Batch { commands: vec![way(&files)], purpose: purpose.clone() })
     }
 
     pub(super) fn into_stored(self) -> v2::Batch {
@@ -125,19 +136,28 @@ struct Receipt {
 
 impl Receipt {
     fn ids(&self) -> usize {
-        self.applied.ids.iter().map(|ids| ids.len() + 1).sum()
+        self.applied.ids.iter().map(|ids| ids.len() + 1).sum::<usize>()
+            + 32 * self.applied.stale.len()
     }
 
     fn to_stored(&self) -> v2::Receipt {
         let ids = self.applied.ids.iter().flat_map(|ids| ids.iter().map(|id| id.get()).chain([0]));
+        let stale = self
+            .applied
+            .stale
+            .iter()
+            .filter_map(|stale| serde_json::to_string(stale).ok())
+            .collect();
         let key = v2::Key { text: self.key.to_string(), digest: self.digest };
-        v2::Receipt { key, tick: self.applied.tick.0, ids: ids.collect() }
+        v2::Receipt { key, tick: self.applied.tick.0, ids: ids.collect(), stale }
     }
 
-    fn from_stored(v2::Receipt { key, tick, ids }: v2::Receipt) -> Receipt {
+    fn from_stored(v2::Receipt { key, tick, ids, stale }: v2::Receipt) -> Receipt {
         let list = |ids: &[u64]| ids.iter().copied().filter_map(EntityId::new).collect();
         let ids = ids.split_inclusive(|&id| id == 0).map(list).collect();
-        Receipt { key: key.text.into(), digest: key.digest, applied: Applied::new(Tick(tick), ids) }
+        let mut applied = Applied::new(Tick(tick), ids);
+        applied.stale = stale.iter().filter_map(|json| serde_json::from_str(json).ok()).collect();
+        Receipt { key: key.text.into(), digest: key.digest, applied }
     }
 }
 
@@ -149,6 +169,8 @@ pub struct ServerMetadata {
     pub seats: BTreeMap<EntityId, SeatClaim>,
     /// The digest of the world's files when they were last applied.
     pub(crate) files: u64,
+    /// What the last batch did, in words, if it was a patch.
+    pub(crate) notes: Vec<String>,
     /// Oldest first.
     receipts: VecDeque<Arc<Receipt>>,
     index: Index,
@@ -172,7 +194,14 @@ impl ServerMetadata {
     /// That of a world which has not run.
     pub fn new(world: &World) -> ServerMetadata {
         let (epochs, seats, receipts, index) = Default::default();
-        ServerMetadata { epochs, seats, files: digest_of(world), receipts, index }
+        ServerMetadata {
+            epochs,
+            seats,
+            files: digest_of(world),
+            notes: Vec::new(),
+            receipts,
+            index,
+        }
     }
 
     pub(super) fn copy(&self) -> ServerMetadata {
@@ -180,6 +209,7 @@ impl ServerMetadata {
             epochs: self.epochs.clone(),
             seats: self.seats.clone(),
             files: self.files,
+            notes: Vec::new(),
             receipts: self.receipts.clone(),
             index: Index::default(),
         }
@@ -204,6 +234,7 @@ impl ServerMetadata {
             epochs,
             seats: stored.seats.into_iter().map(seat).collect::<anyhow::Result<_>>()?,
             files: stored.files_digest,
+            notes: Vec::new(),
             receipts: stored.receipts.into_iter().map(Receipt::from_stored).map(Arc::new).collect(),
             index: Index::default(),
         })
@@ -240,10 +271,32 @@ impl ServerMetadata {
         }
         let outcomes = apply(sim, &batch.commands)
             .map_err(|cause| CommandError::at(cause.index, batch.commands.len(), cause))?;
-        let applied =
-            Applied::new(sim.tick(), outcomes.into_iter().map(|outcome| outcome.ids).collect());
+        let mut applied = Applied::new(sim.tick(), Vec::new());
+        self.notes.clear();
+        for Outcome { ids, stale, notes, .. } in outcomes {
+            applied.ids.push(ids);
+            applied.stale.extend(stale);
+            self.notes.extend(notes);
+        }
         self.note(sim, &batch.purpose, &applied);
         Ok((applied, true))
+    }
+
+    /// Gives a world that is not yet served any edits of its files. Gives the batch that did so.
+    pub(super) fn apply_edits(
+        &mut self,
+        sim: &mut Sim,
+        files: &World,
+    ) -> Result<Option<Batch>, CommandError> {
+        let mut outcome = Ok(None);
+        for batch in Batch::edits(files, &sim.world().clone(), self.files != digest_of(files)) {
+            outcome = self.apply_stored(sim, &batch).map(|()| Some(batch));
+            if outcome.is_ok() {
+                self.notes.insert(0, "applied the edits to the world's files".into());
+                break;
+            }
+        }
+        outcome
     }
 
     /// Applies those commands of a refused batch that can apply. It has been acknowledged, so as

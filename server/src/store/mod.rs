@@ -6,6 +6,7 @@
 //! `writer_threads` adds those.
 
 mod archive;
+mod backup;
 mod data_dir;
 mod epochs;
 mod event_log;
@@ -20,11 +21,13 @@ mod reconcile;
 pub mod record;
 mod recorder;
 mod recover;
+mod repair;
 mod volume;
 mod writer;
 mod writer_threads;
 
 pub use archive::Archive;
+pub(crate) use backup::back_up;
 pub use epochs::Startup;
 pub use event_log::{EventLog, EventSpan};
 pub use journal::{JournalHandle, StorageStats};
@@ -32,7 +35,8 @@ pub(crate) use metadata::digest_of;
 pub use metadata::{Batch, Purpose, SeatClaim, ServerMetadata};
 pub use playback::{Playback, PlaybackStep};
 pub(crate) use recorder::{Recorder, open_recording};
-pub(crate) use recover::fixed_edits;
+pub(crate) use recover::rehearse_restart;
 pub use recover::{Opened, open_folder};
+pub(crate) use repair::Repair;
 pub use volume::{Folder, Source, Volume};
 pub(crate) use writer_threads::WriterThreads;

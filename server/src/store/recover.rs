@@ -11,7 +11,7 @@ use super::data_dir::{self, DataDir, FileKind, UNFINISHED};
 use super::epochs::Startup;
 use super::format::v2::EntryKind;
 use super::journal::{JournalHandle, JournalOp};
-use super::metadata::{Batch, ServerMetadata, digest_of};
+use super::metadata::ServerMetadata;
 use super::playback::{Playback, PlaybackStep};
 use super::reconcile::{Corrections, Deaths, reserve_stored_ids};
 use super::record::{PREAMBLE_BYTES, preamble};
@@ -25,7 +25,7 @@ const MAX_REPLAY_STEPS: u64 = 15_000_000;
 
 /// A world that is ready to run, with its storage.
 pub struct Opened {
-    /// As it was first started. What a reload cannot change is as this has it.
+    /// As it was first started. The sim knows how it has been patched since.
     pub world: World,
     /// As it was last stored, or new.
     pub sim: Sim,
@@ -45,6 +45,8 @@ pub struct Recovery {
     pub snapshot: Tick,
     /// Each fault that was met on the way, in words.
     pub faults: Vec<String>,
+    /// What the edits of the world's files did, in words.
+    pub edits: Vec<String>,
     /// Each edit of the world's files that could not apply, in words.
     pub refusals: Vec<String>,
 }
@@ -66,8 +68,8 @@ pub fn open_folder(
     } else {
         if let Some(&(number, FileKind::Snapshot, _)) = held.last() {
             bail!(
-                "{} is missing, and may have held acknowledged commands: restore it, or make it an \
-                 empty file to go on without them",
+                "{} is missing, and may have held acknowledged commands: restore it, or run \
+                 `throng repair` to go on without them",
                 volume.path(&data_dir::file_name(number, FileKind::Journal)).display()
             );
         }
@@ -87,20 +89,16 @@ pub fn open_folder(
     journal.limit_replay(MAX_REPLAY_STEPS);
     journal.note(JournalOp::Entry(EntryKind::Epoch(metadata.epochs.begin(sim.tick(), startup))));
     journal.owed = corrections.events;
+    metadata.notes.clear();
     if let Some((files, recovery)) = files.zip(recovery.as_mut()) {
-        recovery.refusals.extend(fixed_edits(files, &world));
-        if metadata.files != digest_of(files) {
-            let reload = Batch::reload_of(files);
-            match metadata.apply(&mut sim, &reload) {
-                Ok(_) => {
-                    journal.applied(reload);
-                    tracing::info!(
-                        "applied the edits to the archetypes, machines, territories and factions"
-                    );
-                }
-                Err(cause) => recovery
-                    .refusals
-                    .push(format!("not reloaded; the world runs as before: {cause}")),
+        match metadata.apply_edits(&mut sim, files) {
+            Ok(None) => {}
+            Ok(Some(batch)) => {
+                journal.applied(batch);
+                recovery.edits = std::mem::take(&mut metadata.notes);
+            }
+            Err(cause) => {
+                recovery.refusals.push(format!("not reloaded; the world runs as before: {cause}"))
             }
         }
     }
@@ -122,17 +120,22 @@ pub fn open_folder(
     Ok(Opened { world, sim, metadata, journal, writer, recovery })
 }
 
-/// Says which edits no reload applies, if there are any.
-pub(crate) fn fixed_edits(files: &World, stored: &World) -> Option<String> {
-    let mut keys = files.needs_restart(stored);
-    keys.extend((files.seed() != stored.seed() && !keys.contains(&"seed")).then_some("seed"));
-    (!keys.is_empty()).then(|| {
-        format!(
-            "a stored world cannot take the edits to `{}`, and runs without them: undo them, or \
-             start afresh in an empty folder",
-            keys.join("`, `")
-        )
-    })
+/// What a start on a data folder would do, a line for each thing. It changes nothing.
+pub(crate) fn rehearse_restart(archive: &Archive, files: &World) -> anyhow::Result<Vec<String>> {
+    let mut playback = Playback::before(archive, Tick(u64::MAX), files.registry(), Some(files))?;
+    let mut lines = Recovery::from(&playback).faults;
+    catch_up(&mut playback, false, &mut lines)?;
+    let Playback { mut sim, mut metadata, .. } = playback;
+    metadata.notes.clear();
+    lines.insert(0, format!("resume at tick {} with {} enemies", sim.tick(), sim.enemy_count()));
+    let keys = files.edits_beyond_rules(sim.world()).join("`, `");
+    match metadata.apply_edits(&mut sim, files).context("the edits would be refused")? {
+        None => lines.push("find no edit to apply".into()),
+        Some(_) if keys.is_empty() => lines.push("apply the edits to the rules".into()),
+        Some(_) => lines.push(format!("apply the edits to `{keys}`, and any to the rules")),
+    }
+    lines.extend(metadata.notes.into_iter().skip(1).map(|note| format!("  {note}")));
+    Ok(lines)
 }
 
 fn is_blank(&(_, part, length): &(u64, FileKind, u64)) -> bool {
@@ -175,7 +178,7 @@ impl From<&Playback> for Recovery {
             faults
                 .push("it was stored under other rules, so paths and actions start afresh".into());
         }
-        Recovery { snapshot: sim.tick(), faults, refusals: Vec::new() }
+        Recovery { snapshot: sim.tick(), faults, edits: Vec::new(), refusals: Vec::new() }
     }
 }
 

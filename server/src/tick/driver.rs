@@ -41,7 +41,7 @@ pub(crate) struct Live {
 
 /// What the rest of the server knows of storage.
 pub(crate) struct Stored {
-    /// The one that runs, as it was first started.
+    /// The one that runs, as it was last patched.
     pub world: World,
     /// The digest of the files whose rules it has.
     pub files: u64,
@@ -74,10 +74,11 @@ impl Live {
                 )
             }
             Some(path) => {
-                let Opened { world, sim, metadata, journal, writer, recovery } =
+                let Opened { sim, metadata, journal, writer, recovery, .. } =
                     open_folder(Arc::new(Folder::lock(path)?), files, storage, Startup::now())?;
                 if let Some(recovery) = recovery {
                     recovery.faults.iter().for_each(|fault| tracing::warn!("{fault}"));
+                    recovery.edits.iter().for_each(|edit| tracing::info!("{edit}"));
                     recovery.refusals.iter().for_each(|refusal| tracing::error!("{refusal}"));
                     let (tick, epoch, snapshot) =
                         (sim.tick().0, metadata.epochs.present(), recovery.snapshot.0);
@@ -88,7 +89,7 @@ impl Live {
                     files: metadata.files,
                     stats: vec![("data", stats.clone())],
                     event_log: Some(EventLog::new(Arc::new(Folder::unlocked(path)), stats, epochs)),
-                    ..Stored::nothing_of(world)
+                    ..Stored::nothing_of(sim.world().clone())
                 };
                 let writer_threads = vec![WriterThreads::start(writer)?];
                 (
@@ -122,6 +123,7 @@ impl Live {
 
     fn apply(&mut self, batch: Batch) -> Outcome {
         let (applied, new) = self.metadata.apply(&mut self.sim, &batch)?;
+        self.metadata.notes.drain(..).for_each(|note| tracing::info!("{note}"));
         if new {
             self.recorder.iter_mut().for_each(|journal| journal.applied(batch.clone()));
             self.journal.iter_mut().zip([batch]).for_each(|(handle, batch)| handle.applied(batch));
@@ -136,7 +138,7 @@ impl SimDriver {
             WorldOrigin::World(world) => (Some(world), world.registry()),
             WorldOrigin::Stored(registry) => (None, registry),
             WorldOrigin::Replay(playback) => {
-                let stored = Stored::nothing_of(playback.world.clone());
+                let stored = Stored::nothing_of(playback.sim.world().clone());
                 return Ok((SimDriver::Replay(playback), stored));
             }
         };

@@ -26,7 +26,7 @@ pub(crate) struct Output {
     pub trace: Option<TickTrace>,
     /// Left out while the feed is behind.
     pub view: Option<View>,
-    /// Whether a recording has leapt to it, so that it does not follow on from the last.
+    /// Whether a recording has leapt to it or a patch has changed the map, so that it does not follow on from the last.
     pub is_leap: bool,
 }
 
@@ -45,7 +45,7 @@ pub(crate) struct Publication {
     /// Who has each name that a follower follows.
     pub followed: HashMap<String, EntityId>,
     events: Vec<Arc<EventBatch>>,
-    /// How often a recording has leapt. No session outlasts that.
+    /// How often it has leapt. No session outlasts that.
     pub leaps: u64,
 }
 

@@ -1,16 +1,18 @@
 //! How the rest of the server reaches the tick thread. Every queue is bounded.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::mpsc::SyncSender;
+use std::sync::{Arc, Mutex};
 use std::thread::Thread;
 
 use throng_protocol::command::PlayerInput;
-use throng_protocol::{Applied, Tempo, Tick, Watch};
-use throng_sim::Sim;
+use throng_protocol::replication::QuantisedFrame;
+use throng_protocol::{Answer, Applied, Query, Tempo, Tick, Watch};
+use throng_sim::{Sim, World};
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{mpsc, oneshot};
 
+use super::inquiries::Inquiry;
 use crate::CommandError;
 use crate::store::Batch;
 
@@ -31,6 +33,7 @@ pub(super) enum Request {
         reply: oneshot::Sender<Result<Applied, CommandError>>,
     },
     Query(Box<dyn FnOnce(&Sim) + Send>),
+    Inquire(Inquiry),
     Focus {
         client: u64,
         focus: Option<ViewRequest>,
@@ -67,6 +70,7 @@ impl Gauges {
 
 pub(crate) struct Handle {
     pub gauges: Arc<Gauges>,
+    pub(super) world: Arc<Mutex<World>>,
     pub(super) requests: mpsc::Sender<Request>,
     /// Apart from the requests, since inputs are many and need not wake the thread.
     pub(super) inputs: SyncSender<PlayerInput>,
@@ -83,6 +87,11 @@ impl Handle {
     /// The next tick to run.
     pub fn tick(&self) -> Tick {
         Tick(self.gauges.tick.load(Ordering::Relaxed))
+    }
+
+    /// As of the last tick.
+    pub fn world(&self) -> World {
+        self.world.lock().unwrap().clone()
     }
 
     pub fn tempo(&self) -> Tempo {
@@ -161,6 +170,17 @@ impl RequestPermit<'_> {
         let (reply, answer) = oneshot::channel();
         self.send(Request::Query(Box::new(|sim| drop(reply.send(query(sim))))));
         async { answer.await.or(Err(CommandError::Stopped)) }
+    }
+
+    /// `frames` are the past that a ray may ask about.
+    pub fn inquire(
+        self,
+        queries: Vec<Query>,
+        frames: Vec<Arc<QuantisedFrame>>,
+    ) -> impl Future<Output = Result<Vec<Answer>, CommandError>> + use<> {
+        let (reply, answer) = oneshot::channel();
+        self.send(Request::Inquire(Inquiry::new(queries, frames, reply)));
+        async { answer.await.unwrap_or(Err(CommandError::Stopped)) }
     }
 
     pub fn focus(self, client: u64, focus: Option<ViewRequest>) {

@@ -3,27 +3,30 @@
 mod driver;
 pub(crate) mod feed;
 mod handle;
+mod inquiries;
 mod overload;
 mod quota;
 mod schedule;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use throng_protocol::command::PlayerInput;
 use throng_protocol::{Tempo, Tick, Watch, Who};
+use throng_sim::World;
 use tokio::sync::{mpsc, oneshot};
 
 use driver::SimDriver;
 pub(crate) use driver::{Stored, WorldOrigin};
 use handle::{Gauges, Request};
 pub(crate) use handle::{Handle, MAX_BATCH, RequestPermit, ViewRequest};
+use inquiries::Inquiries;
 use overload::Overload;
-pub(crate) use quota::{Quota, read_batch};
+pub(crate) use quota::{Quota, read_batch, read_queries};
 use schedule::TickSchedule;
 
 use crate::base::health::Health;
@@ -38,6 +41,11 @@ const MAX_WAITING_FRAMES: usize = 2;
 /// A keyframe that is due waits for this share of a tick to be spare, but only for so long.
 const LULL_SHARE: f32 = 0.25;
 const MAX_WAIT_FOR_LULL: Duration = Duration::from_secs(1);
+
+/// Queries stop this share of a tick before the next is due. Once one has waited so many ticks, as it
+/// does only if ticks are late anyway, they get that share all the same.
+const QUERY_MARGIN: u32 = 16;
+const QUERY_PATIENCE: u32 = 15;
 
 struct Ticker {
     driver: SimDriver,
@@ -55,6 +63,10 @@ struct Ticker {
     request_time: Duration,
     /// When the keyframe that waits for a lull became due.
     keyframe_due: Option<Instant>,
+    inquiries: Inquiries,
+    /// The world as clients are told of it, and how often the sim had been patched by then.
+    world: Arc<Mutex<World>>,
+    patches: u64,
     gauges: Arc<Gauges>,
     telemetry: Arc<Telemetry>,
     health: Arc<Health>,
@@ -111,7 +123,11 @@ pub(crate) fn start(
     let (input_sender, inputs) = sync_channel(MAX_WAITING_INPUTS);
     let schedule = TickSchedule::new(tick_rate, Instant::now());
     gauges.set_tempo(if options.paused { Tempo::PAUSED } else { Tempo::FULL });
+    let world = Arc::new(Mutex::new(driver.sim().world().clone()));
     let mut ticker = Ticker {
+        inquiries: Inquiries::default(),
+        world: world.clone(),
+        patches: driver.sim().patches(),
         period: schedule.period,
         speed: 1.0,
         has_leapt: false,
@@ -143,7 +159,7 @@ pub(crate) fn start(
     let (finish, finished) = oneshot::channel();
     let run = || drop(finish.send(ticker.run()));
     let thread = thread::Builder::new().name("throng-tick".into()).spawn(run)?.thread().clone();
-    let handle = Handle { gauges, requests: request_sender, inputs: input_sender, thread };
+    let handle = Handle { gauges, world, requests: request_sender, inputs: input_sender, thread };
     Ok((handle, finished))
 }
 
@@ -152,21 +168,45 @@ impl Ticker {
         while !self.gauges.stopping.load(Relaxed) {
             self.health.beat(self.schedule.period);
             self.serve_requests();
-            let now = Instant::now();
+            let (now, margin) = (Instant::now(), self.schedule.period / QUERY_MARGIN);
             if self.paused {
                 self.show_again();
                 self.tend();
-                thread::park_timeout(self.schedule.period);
+                self.answer_until(now + self.schedule.period);
+                thread::park_timeout(
+                    self.schedule.period * u32::from(self.inquiries.waited().is_none()),
+                );
             } else if now < self.schedule.due {
-                thread::park_timeout(self.schedule.due - now);
+                self.answer_until(self.schedule.due - margin);
+                thread::park_timeout(self.schedule.due.saturating_duration_since(Instant::now()));
             } else if self.can_step() {
                 let slipped = self.schedule.slip(now);
                 self.step();
                 self.keep_time(slipped);
                 self.tend();
+                if self.inquiries.waited() > Some(self.schedule.period * QUERY_PATIENCE) {
+                    self.answer_until(Instant::now() + margin);
+                }
             }
         }
         self.pool.install(|| self.driver.finish())
+    }
+
+    fn answer_until(&mut self, until: Instant) {
+        let Ticker { inquiries, driver, pool, .. } = self;
+        if inquiries.waited().is_some() {
+            pool.install(move || inquiries.answer_until(driver.sim(), until));
+        }
+    }
+
+    /// Clients must connect afresh if a patch has changed what they were told as they were welcomed.
+    fn follow_patches(&mut self) {
+        let sim = self.driver.sim();
+        if std::mem::replace(&mut self.patches, sim.patches()) != sim.patches() || self.has_leapt {
+            let old = std::mem::replace(&mut *self.world.lock().unwrap(), sim.world().clone());
+            let is_told = |key: &&str| ["map", "terrain", "player", "net"].contains(key);
+            self.has_leapt |= sim.world().edits_beyond_rules(&old).iter().any(is_told);
+        }
     }
 
     /// A keyframe is copied in the lull after a tick, once clients have that tick's frame. Its time
@@ -254,6 +294,7 @@ impl Ticker {
                 let driver = &mut self.driver;
                 self.pool.install(move || query(driver.sim()));
             }
+            Request::Inquire(inquiry) => self.inquiries.add(inquiry),
             Request::Focus { client, focus: Some(focus) } => {
                 self.refocused = true;
                 self.focuses.insert(client, focus);
@@ -318,6 +359,7 @@ impl Ticker {
         trace.lap("frame");
         trace.late = !self.paused && Instant::now() > self.schedule.due + self.schedule.period;
         self.untouched = Some(tick);
+        self.follow_patches();
         let is_leap = std::mem::take(&mut self.has_leapt);
         if self
             .outputs

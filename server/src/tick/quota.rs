@@ -3,8 +3,9 @@
 use std::time::Instant;
 
 use serde_json::Value;
-use throng_protocol::Command;
+use throng_protocol::{Command, Query};
 
+use super::inquiries::MAX_QUERIES;
 use super::{Handle, MAX_BATCH, RequestPermit};
 use crate::CommandError;
 use crate::Limits;
@@ -48,13 +49,30 @@ impl Quota {
 
 /// The commands of a JSON object or array.
 pub(crate) fn read_batch(json: Value) -> Result<Vec<Command>, CommandError> {
-    let values = match json {
-        Value::Array(values) => values,
-        single => vec![single],
-    };
+    let values = one_or_many(json);
     let count = values.len();
     let read = |(index, value)| {
         Command::try_from(value).map_err(|cause| CommandError::at(index, count, cause))
     };
     values.into_iter().enumerate().map(read).collect()
+}
+
+/// The same for queries.
+pub(crate) fn read_queries(json: Value) -> Result<Vec<Query>, CommandError> {
+    let values = one_or_many(json);
+    let count = values.len();
+    if count > MAX_QUERIES {
+        return Err(CommandError::Refused(format!("a batch has at most {MAX_QUERIES} queries")));
+    }
+    let read = |(index, value)| {
+        Query::try_from(value).map_err(|cause| CommandError::of_query(index, count, cause))
+    };
+    values.into_iter().enumerate().map(read).collect()
+}
+
+fn one_or_many(json: Value) -> Vec<Value> {
+    match json {
+        Value::Array(values) => values,
+        single => vec![single],
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use throng_protocol::{Area, Heights, NameId, Names, Position};
+use throng_protocol::{About, Area, EntityId, Heights, NameId, Names, Position};
 
 use crate::base::keys::{Diagnostic, Located};
 use crate::base::time::Ticks;
@@ -15,6 +15,7 @@ use crate::rules::faction::Factions;
 use crate::rules::machine::Chart;
 use crate::space::map::{Breach, Map};
 use crate::space::nav::Profile;
+use crate::state::world::WorldView;
 
 #[derive(Clone)]
 pub(crate) struct Ruleset {
@@ -34,6 +35,10 @@ pub(crate) struct Ruleset {
     /// Every machine, by name.
     pub charts: BTreeMap<String, Arc<Chart<ConfiguredAction>>>,
     pub territories: Vec<Territory>,
+    /// The old name of each archetype that has a new one.
+    pub renamed: BTreeMap<String, ArchetypeId>,
+    /// The names of the players' abilities and classes.
+    pub of_players: Vec<NameId>,
 }
 
 /// The states that frames show for what has no machine.
@@ -68,6 +73,7 @@ impl Ruleset {
         let FixedStates { standing, crouching, dead, burning, doors } = self.fixed_states;
         ([standing, crouching, dead, burning].into_iter())
             .chain(doors)
+            .chain(self.of_players.iter().copied())
             .chain(self.facts.slots.values().copied())
             .chain(self.facts.declared.iter().map(|fact| fact.key))
             .chain(self.stats.iter().map(|stats| stats.name))
@@ -80,6 +86,29 @@ impl Ruleset {
         let all = names.clone();
         let found = names.position(|known| known == name).map(|index| ArchetypeId(index as u16));
         found.ok_or_else(|| Diagnostic::unknown("archetype", name, all))
+    }
+
+    /// The archetype of this name, or else the one that had it.
+    pub fn successor(&self, name: &str) -> Result<ArchetypeId, Diagnostic> {
+        self.archetype(name).or_else(|unknown| self.renamed.get(name).copied().ok_or(unknown))
+    }
+
+    /// What an entity is.
+    pub fn about(&self, view: &WorldView, id: EntityId) -> About {
+        let world = view.world;
+        let mut about = world.register.data_of(id).unwrap_or_default();
+        if let Some(row) = view.row_index.row(id) {
+            let (stats, marks) = (view.stats_of(&view.bodies[row]), world.register.marks.get(&id));
+            about.archetype = Some(self.names.get(stats.name).to_string());
+            about.tags =
+                [&stats.traits.tag_names[..], marks.map_or(&[], |marks| &marks.tags)].concat();
+        } else if let Some(player) = world.avatars.get(id).filter(|avatar| avatar.is_player()) {
+            about.archetype = world.player.class(player.class).map(|class| class.name.to_string());
+        }
+        let side =
+            view.creature(id).map(|one| one.faction).or_else(|| world.props.get(id)?.faction);
+        about.faction = side.map(|side| self.factions.name(side).into());
+        about
     }
 
     /// The same, unless it is a director.

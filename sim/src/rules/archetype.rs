@@ -82,6 +82,8 @@ pub(crate) enum Form {
 pub(crate) struct Traits {
     /// Its own name is one of them.
     pub tags: Vec<Key>,
+    /// Those that were written, in words.
+    pub tag_names: Vec<String>,
     pub resistances: Resistances,
     pub immunities: Vec<Key>,
     /// Whether its file names its faction, so that it does not take its summoner's.

@@ -11,7 +11,6 @@ use crate::physics::combat::{DamageSource, Dose, Harm};
 use crate::rules::encounter::{Directive, Spot, Subject, Verb};
 use crate::rules::machine::Signals;
 use crate::state::world::{Asker, Firing, Member, WorldView};
-use crate::world::validate::{BatchValidator, RunningWorld};
 
 /// In one tick, effects are applied this many times at most. The rest wait for the next.
 const MAX_APPLIED: usize = 1 << 18;
@@ -124,7 +123,7 @@ impl Sim {
         })
     }
 
-    fn view(&self) -> WorldView<'_> {
+    pub(super) fn view(&self) -> WorldView<'_> {
         let (SimState { world, enemies, .. }, rules) = (&self.state, &*self.rules);
         let (bodies, row_index) = (&enemies.columns.bodies, &enemies.row_index);
         WorldView { world, bodies, row_index, stats: &rules.stats, factions: &rules.factions }
@@ -258,9 +257,7 @@ impl Sim {
     }
 
     fn issue(&mut self, command: &Command, firing: &Firing) -> Result<(), String> {
-        let SimState { world, enemies, .. } = &self.state;
-        let running = RunningWorld { world, enemies, rules: &self.rules, registry: &self.registry };
-        let checked = BatchValidator::for_running(running, self.rules.clone()).check(command);
+        let checked = self.validator().check(command);
         checked.map_err(|fault| format!("`{}`: {}", fault.field, fault.cause))?;
         match command {
             // Its summoner may be gone by now, and it still counts as summoned.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use throng_protocol::command::*;
-use throng_protocol::{EntityId, Ground, Tile};
+use throng_protocol::{EntityId, Ground, Stale, Tile, Who};
 
 use super::{Sim, SimState};
 use crate::behaviour::decide::Owner;
@@ -17,7 +17,7 @@ use crate::state::avatar::Driver;
 use crate::state::enemy::ForcedTransition;
 use crate::state::hazard::{CellRect, Projectile, Prop, Ward, decimetres};
 use crate::state::world::Stimulus;
-use crate::world::validate::{BatchValidator, Cost, RunningWorld};
+use crate::world::validate::{BatchValidator, Cost, FieldError, RunningWorld};
 
 /// Of a taunt that does not say.
 const TAUNT_S: f32 = 5.0;
@@ -26,11 +26,15 @@ const TAUNT_S: f32 = 5.0;
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// The entities that it created, or that a `put_` command moved.
+    /// The entities that it created, that a `put_` command moved, or that its shape or tag took in.
     pub ids: Vec<EntityId>,
+    /// Each of its fields that was out of date.
+    pub stale: Vec<Stale>,
+    /// What a patch did, in words.
+    pub notes: Vec<String>,
 }
 
-/// Why a batch was refused. None of it was applied.
+/// Why a batch of commands or queries was refused. None of it was applied.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Refusal {
@@ -42,6 +46,12 @@ pub struct Refusal {
     pub field: &'static str,
     /// What is wrong, and how to mend it.
     pub cause: String,
+}
+
+impl Refusal {
+    pub(super) fn new(index: usize, command: &'static str, fault: FieldError) -> Refusal {
+        Refusal { index, command, field: fault.field, cause: fault.cause.to_string() }
+    }
 }
 
 impl fmt::Display for Refusal {
@@ -72,25 +82,93 @@ impl Sim {
         is_stored: bool,
     ) -> Result<Vec<Outcome>, Refusal> {
         let _span = tracing::debug_span!("commands", count = batch.len()).entered();
-        let SimState { world, enemies, .. } = &self.state;
-        let running = RunningWorld { world, enemies, rules: &self.rules, registry: &self.registry };
-        let mut validator = BatchValidator::for_running(running, self.rules.clone());
+        if let [Command::Patch(patch)] = batch {
+            let notes = self
+                .patch(patch, is_stored)
+                .map_err(|cause| Refusal::new(0, "patch", FieldError { field: "files", cause }))?;
+            self.scratch.census.take();
+            return Ok(vec![Outcome { notes, ..Outcome::default() }]);
+        }
+        let mut validator = self.validator();
         validator.is_stored = is_stored;
         for (index, command) in batch.iter().enumerate() {
-            let counted = |()| cost.as_mut().map_or(Ok(()), |cost| cost.add(command, running));
-            validator.check(command).and_then(counted).map_err(|fault| Refusal {
-                index,
-                command: command.word(),
-                field: fault.field,
-                cause: fault.cause.to_string(),
-            })?;
+            let counted =
+                |()| cost.as_mut().map_or(Ok(()), |cost| cost.add(command, self.running()));
+            validator
+                .check(command)
+                .and_then(counted)
+                .map_err(|fault| Refusal::new(index, command.word(), fault))?;
         }
+
         let mut reloads = validator.reloads.into_iter();
-        let outcome =
-            |command| Outcome { ids: self.obey(command, &mut reloads).unwrap_or_default() };
-        let outcomes = batch.iter().map(outcome).collect();
+        let taken = Vec::from_iter(batch.iter().map(|command| self.taken_in(command)));
+        let outcomes = batch.iter().zip(taken).enumerate().map(|(index, (command, taken))| {
+            let stale = self.stale_fields(index, command);
+            let is_idle = command.subject().is_some_and(|(_, who)| self.id_of(who).is_none());
+            let ids = match taken {
+                Some(ids) => {
+                    ids.iter()
+                        .filter_map(|&id| command.about(id))
+                        .for_each(|one| _ = self.obey(&one, &mut reloads));
+                    Some(ids)
+                }
+                None if is_idle => None,
+                None => self.obey(command, &mut reloads),
+            };
+            Outcome { ids: ids.unwrap_or_default(), stale, notes: Vec::new() }
+        });
+        let outcomes = outcomes.collect();
         self.state.world.props.paint(&mut self.state.world.map);
+        if !batch
+            .iter()
+            .all(|command| matches!(command, Command::PutTarget(_) | Command::PlayerInput(_)))
+        {
+            self.scratch.census.take();
+        }
         Ok(outcomes)
+    }
+
+    fn running(&self) -> RunningWorld<'_> {
+        let SimState { world, enemies, .. } = &self.state;
+        RunningWorld { world, enemies, rules: &self.rules, registry: &self.registry }
+    }
+
+    pub(super) fn validator(&self) -> BatchValidator<'_> {
+        BatchValidator::for_running(self.running(), self.rules.clone())
+    }
+
+    /// Those whom its shape or tag takes in, as the batch begins. A despawn takes only enemies.
+    fn taken_in(&self, command: &Command) -> Option<Vec<EntityId>> {
+        let (_, Who::Many(selection)) = command.subject()? else { return None };
+        let mut ids = self.select(selection, usize::MAX);
+        if let Command::Despawn(_) = command {
+            ids.retain(|&id| self.state.world.avatars.get(id).is_none());
+        }
+        Some(ids)
+    }
+
+    fn stale_fields(&self, index: usize, command: &Command) -> Vec<Stale> {
+        let stale = |field: &str, who: &Who, cause: &str| Stale {
+            index,
+            field: field.into(),
+            who: who.clone(),
+            cause: cause.into(),
+        };
+        if let Command::PutTarget(target) = command {
+            let at_the_edge = |_| {
+                stale(
+                    "at",
+                    &Who::Name(target.name.clone()),
+                    "it is off the map, and was put at the edge",
+                )
+            };
+            return self.map().brought_back(target.at).map(at_the_edge).into_iter().collect();
+        }
+        let named =
+            command.subject().into_iter().chain(command.source().map(|from| ("from", from)));
+        let gone =
+            named.filter(|(_, who)| !matches!(who, Who::Many(_)) && self.id_of(who).is_none());
+        gone.map(|(field, who)| stale(field, who, "it has left the world")).collect()
     }
 
     /// Does what a command that has passed the checker says, and gives the ids of its outcome.
@@ -176,11 +254,16 @@ impl Sim {
                 self.edit(who.as_ref(), |columns, row| columns.memories[row].signals.raise(signal));
             }
             Command::Join(join) => return Some(vec![self.join(join)]),
-            Command::PlayerInput(PlayerInput { who, seq, input, struck, .. }) => {
+            Command::PlayerInput(PlayerInput {
+                who, seq, input, struck, shot_ticks, shot, ..
+            }) => {
                 let id = self.id_of(who)?;
                 if let Driver::Player(controls) = &mut self.state.world.avatars.get_mut(id)?.driver
                 {
                     controls.offer(*seq, (*input, struck.clone()));
+                    if shot_ticks.is_some() || shot.is_some() {
+                        controls.offer_shot(*seq, shot_ticks.unwrap_or(0), *shot);
+                    }
                 }
             }
             Command::Reload(source) => {

@@ -3,15 +3,16 @@
 use glam::Vec3;
 use throng_protocol::command::{Join, PutTarget};
 use throng_protocol::internal::{Pose, degrees_of, direction_of};
-use throng_protocol::{DoorState, EntityId, EventKind, Input};
+use throng_protocol::{DoorState, EntityId, EventKind};
 
+use super::controls::{ready_abilities, ready_attacks, walk};
 use super::{Sim, SimState};
 use crate::base::random::Dice;
 use crate::base::time::Ticks;
-use crate::physics::combat::Attack;
 use crate::physics::spawning::Scatter;
+use crate::rules::key::Key;
 use crate::space::map::{Hull, Map, Medium};
-use crate::state::avatar::{Avatar, Driver, Health, InputBuffer, MAX_SPEED, PlayerRules};
+use crate::state::avatar::{Avatar, Driver, Health, Kit, MAX_SPEED};
 use crate::state::world::WorldState;
 
 /// Flames reach this many metres above the ground.
@@ -35,12 +36,25 @@ impl Sim {
             .at
             .map_or_else(|| spawn_place(world, dice), |at| world.map.resolve(at, Medium::Land));
         let at = free_place(&world.map, at, world.player.gait.radius);
-        self.add_avatar(join.name.as_deref(), at, Driver::Player(Box::default()))
+        let id = self.add_avatar(join.name.as_deref(), at, Driver::Player(Box::default()));
+
+        let world = &mut self.state.world;
+        let absence = join.name.as_ref().and_then(|name| world.register.end_absence(name));
+        if let Some(player) = world.avatars.get_mut(id) {
+            player.class = join.class.as_deref().map(Key::of);
+            let max = world.player.kit(player.class).health;
+            player.health =
+                Some(Health { now: absence.map_or(max, |one| one.health_share * max), max });
+            player.dead_for = absence.map_or(Ticks::ZERO, |one| one.dead_for);
+        }
+        self.state.events.push(world.event(id, at, EventKind::Join));
+        id
     }
 
     /// The host takes over a target that was wandering.
     pub(super) fn put_target(&mut self, target: &PutTarget) -> EntityId {
-        let at = self.state.world.map.resolve(target.at, Medium::Land);
+        let map = &self.state.world.map;
+        let at = map.resolve(map.brought_back(target.at).unwrap_or(target.at), Medium::Land);
         let known = self.state.world.directory.id(&target.name);
         let id = known.unwrap_or_else(|| self.add_avatar(Some(&target.name), at, Driver::Host));
         if let Some(avatar) = self.state.world.avatars.get_mut(id) {
@@ -68,8 +82,9 @@ impl Sim {
                 EventKind::Respawn
             };
             let at = avatar.at;
-            self.state.events.push(self.state.world.event(id, at, kind));
-            self.state.combat(&self.rules, &self.settings).end_statuses(id, |_| true);
+            let mut combat = self.state.combat(&self.rules, &self.settings);
+            combat.tell(id, at, kind);
+            combat.end_statuses(id, |_| true);
         }
     }
 
@@ -87,13 +102,20 @@ impl Sim {
             avatar.stunned_for.count_down(if alive { Ticks(1) } else { Ticks::FOR_EVER });
             match &mut avatar.driver {
                 Driver::Player(controls) => {
-                    let (input, struck) = controls.next();
+                    let kit = rules.kit(avatar.class);
+                    let (input, struck) = controls.next(kit.moves.dash_button);
+                    let ready_in = controls.dash.ready_in;
                     let attacks = ready_attacks(controls, rules, &input, struck, is_free);
                     self.scratch.attacks.extend(attacks.map(|attack| (avatar.id, attack)));
                     if alive {
                         let pose = Pose { at: avatar.at, rising: avatar.rising };
-                        Pose { at: avatar.at, rising: avatar.rising } =
-                            rules.gait.at_pace(pace).step(map.terrain(), pose, &input);
+                        Pose { at: avatar.at, rising: avatar.rising } = walk(
+                            controls,
+                            Kit { gait: kit.gait.at_pace(pace), ..kit },
+                            map,
+                            pose,
+                            input,
+                        );
                         if is_free && world.props.may_have_barriers() {
                             let ahead =
                                 input.walk.normalize_or_zero() * (rules.gait.radius + DOOR_REACH);
@@ -107,7 +129,17 @@ impl Sim {
                         }
                         (avatar.facing_deg, avatar.crouching) =
                             (normal_degrees(input.facing_deg), input.crouch);
+                    } else {
+                        controls.dash = Default::default();
                     }
+                    let has_dashed = controls.dash.ready_in > ready_in;
+                    let used = ready_abilities(
+                        controls,
+                        rules,
+                        input.buttons & kit.buttons,
+                        (is_free, has_dashed),
+                    );
+                    self.scratch.attacks.extend(used.into_iter().map(|attack| (avatar.id, attack)));
                 }
                 Driver::Wander(wander) if alive && wander.speed > 0.0 => {
                     avatar.at = wander.step(
@@ -126,8 +158,7 @@ impl Sim {
                 / world.rate.tick_s;
             avatar.speed = if speed <= MAX_SPEED { speed } else { 0.0 };
 
-            let can_burn = (-map.max_step()..FLAME_HEIGHT).contains(&height)
-                && (own || !self.settings.host_combat);
+            let can_burn = (-map.max_step()..FLAME_HEIGHT).contains(&height);
             let fire = map.burning_cell_at(avatar.at).filter(|_| can_burn);
             burns.extend(
                 fire.map(|cell| {
@@ -150,28 +181,6 @@ impl Sim {
         burns.into_iter().for_each(|(id, harm)| combat.burn(id, harm));
         doors.into_iter().for_each(|id| combat.set_door(id, DoorState::Open));
     }
-}
-
-/// The attacks that an input asks for and the cooldowns allow.
-fn ready_attacks(
-    controls: &mut InputBuffer,
-    rules: &PlayerRules,
-    input: &Input,
-    struck: Option<Vec<EntityId>>,
-    is_free: bool,
-) -> impl Iterator<Item = Attack> + use<> {
-    let fires = |timer: &mut Ticks, wanted: bool, cooldown: Ticks| {
-        let fires = timer.count_down(Ticks(1)) && wanted && is_free;
-        if fires {
-            *timer = cooldown;
-        }
-        fires
-    };
-    let strike = fires(&mut controls.strike_in, input.strike, rules.strike.cooldown)
-        .then_some(Attack::Strike(struck));
-    let shoot =
-        fires(&mut controls.shot_in, input.shoot, rules.shot.cooldown).then_some(Attack::Shoot);
-    strike.into_iter().chain(shoot)
 }
 
 fn spawn_place(world: &WorldState, dice: &mut Dice) -> Vec3 {

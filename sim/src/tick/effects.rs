@@ -120,19 +120,16 @@ pub(super) fn enact(combat: &mut Combat, territories: &mut Territories, deferred
         Effect::WardEnter(ward) => EventKind::ward_enter(ward),
         Effect::WardExit(ward) => EventKind::ward_exit(ward),
         Effect::Died => {
-            territories.lose(who, combat.world);
             combat.fire(by.firing(stats.traits.on_death));
             combat.world.stimuli.push(Stimulus::Death {
                 at: at.into(),
                 radius: stats.ally_radius,
                 faction,
             });
-            combat.columns.characters[row]
-                .extras
-                .as_deref()
-                .unwrap_or(&Extras::default())
-                .threat_table
-                .death()
+            let extras = combat.columns.characters[row].extras.as_deref();
+            combat.tell(who, at, extras.unwrap_or(&Extras::default()).threat_table.death());
+            let Some(territory) = territories.lose(who, combat.world) else { return };
+            EventKind::cleared(name(territory))
         }
         Effect::Decayed => return,
         Effect::Cross(passage) => {

@@ -28,7 +28,7 @@ impl Sim {
         frame.avatars.extend(world.avatars.iter().map(|avatar| {
             let mut seat = Avatar::new(avatar.id, avatar.at);
             (seat.last_input, seat.alive) = (avatar.last_input(), avatar.is_alive());
-            (seat.rising, seat.pace) = (avatar.rising, avatar.pace());
+            (seat.rising, seat.pace, seat.dash) = (avatar.rising, avatar.pace(), avatar.dash());
             seat
         }));
         if !watches.is_empty() {
@@ -152,6 +152,9 @@ impl Sim {
         let avatars = world.avatars.iter().map(move |avatar| {
             let kind = if avatar.is_player() { EntityKind::Player } else { EntityKind::Target };
             let mut entity = Entity::new(avatar.id, kind, avatar.at);
+            let class = world.player.class(avatar.class).filter(|_| avatar.is_player());
+            let class = class.and_then(|class| self.rules.names.find(&class.name));
+            entity.archetype = class.map_or(entity.archetype, |name| name.id());
             entity.state = match (avatar.is_alive(), avatar.crouching) {
                 (false, _) => fixed_states.dead,
                 (true, true) => fixed_states.crouching,
@@ -165,6 +168,7 @@ impl Sim {
         });
         let shots = world.components.all::<Projectile>().into_iter().map(|(id, shot)| {
             let mut entity = Entity::new(id, EntityKind::Projectile, shot.at);
+            entity.state = shot.slot;
             (entity.facing_deg, entity.pitch_deg) =
                 (degrees_of(shot.direction.truncate()), pitch_deg(shot.direction.z));
             (entity.speed, entity.radius, entity.target) =

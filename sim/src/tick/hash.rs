@@ -42,6 +42,7 @@ impl Sim {
             factions: _,
             events: _,
             reloaded: _,
+            patched: _,
         } = &self.state;
         let mut digest = self.digest_rows(|rows, digest| enemies.columns.digest(rows, digest));
         digest.put(&(territories, order, dice, profiles, walled_in, newborn));

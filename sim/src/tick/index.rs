@@ -38,6 +38,9 @@ impl Sim {
         world.props.paint(&mut world.map);
         let changes = world.map.commit();
         world.nav.update(&world.map, &changes);
+        if let Ok(Some(guests)) = self.scratch.guests.get_mut() {
+            guests.update(&world.map, &changes);
+        }
         self.state.walled_in |= changes.closed_any();
     }
 

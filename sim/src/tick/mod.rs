@@ -1,9 +1,12 @@
 //! A running world, and its tick.
 
 mod agenda;
+mod answer;
 mod apply;
 mod avatars;
+mod census;
 mod checkpoint;
+mod controls;
 mod crossings;
 mod effects;
 mod encounter;
@@ -12,6 +15,7 @@ mod hash;
 mod index;
 mod labels;
 pub(crate) mod overview;
+mod patch;
 mod phases;
 mod query;
 mod reload;
@@ -22,9 +26,10 @@ pub(crate) mod survey;
 mod triggers;
 mod why;
 
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use throng_protocol::command::Reload;
+use throng_protocol::command::{Patch, Reload};
 use throng_protocol::{EntityId, Event, Tick};
 
 pub use apply::{Outcome, Refusal};
@@ -37,6 +42,7 @@ pub use query::{
 pub use report::TickReport;
 pub use why::{Explanation, SightCheck};
 
+use self::census::Census;
 use self::labels::Labels;
 use crate::base::random::Dice;
 use crate::behaviour::action::Registry;
@@ -66,6 +72,8 @@ macro_rules! phase {
 ///
 /// The same world, seed and commands give the same [`hash`](Sim::hash) on any number of threads.
 pub struct Sim {
+    source: World,
+    patches: u64,
     settings: Arc<Settings>,
     registry: Arc<Registry>,
     rules: Arc<Ruleset>,
@@ -95,6 +103,8 @@ struct SimState {
     events: Vec<Event>,
     /// Where the rules came from, unless they are still the world's own.
     reloaded: Option<Arc<Reload>>,
+    /// Where all else came from, likewise.
+    patched: Option<Arc<Patch>>,
 }
 
 /// Buffers that mean nothing between ticks, and are kept so that a steady tick allocates nothing.
@@ -115,12 +125,19 @@ struct Scratch {
     /// A grid with nobody in it.
     vacant: Option<Grid>,
     labels: Mutex<Labels>,
+    census: OnceLock<Census>,
+    /// Navigation for the bodies that queries ask about and no enemy has.
+    guests: Mutex<Option<Nav>>,
+    /// How many have been drawn with no seed.
+    random_points: AtomicU64,
 }
 
 impl Sim {
     /// The world before its first tick, with all that its file spawns.
     pub fn new(world: &World) -> Sim {
         let mut sim = Sim {
+            source: world.clone(),
+            patches: 0,
             settings: Arc::new(world.settings.clone()),
             registry: world.registry.clone(),
             rules: world.rules.clone(),
@@ -146,6 +163,7 @@ impl Sim {
     fn step_with(&mut self, probe: impl FnOnce(&Sim)) -> &TickReport {
         let _tick = tracing::info_span!("tick", tick = self.tick().0).entered();
         self.report.begin(self.tick());
+        self.scratch.census.take();
         phase!(self, "hazards", self.spread_hazards());
         phase!(self, "players", self.move_avatars());
         phase!(self, "population", self.restock());
@@ -177,10 +195,11 @@ impl Sim {
 impl SimState {
     /// A world's map, with nothing on it.
     fn empty(loaded: &World, rules: &Ruleset) -> SimState {
-        let Settings { nav, rate, player, seed, .. } = &loaded.settings;
+        let Settings { nav, rate, player, seed, host_combat, .. } = &loaded.settings_under(rules);
         let mut world =
             WorldState::new((*loaded.map).clone(), Nav::new(*nav), *rate, player.clone());
-        (world.seed, world.catalog) = (*seed, rules.catalog.clone());
+        (world.seed, world.catalog, world.host_decides) =
+            (*seed, rules.catalog.clone(), *host_combat);
         SimState {
             lod: Lod::new(world.tiling),
             world,
@@ -194,6 +213,7 @@ impl SimState {
             newborn: Vec::new(),
             events: Vec::new(),
             reloaded: None,
+            patched: None,
         }
     }
 

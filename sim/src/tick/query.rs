@@ -19,8 +19,10 @@ use crate::rules::archetype::Temperament;
 use crate::rules::machine::{Fact, Guard};
 use crate::space::map::Map;
 use crate::space::nav::{FoundPath, NavStats, PathRequester};
+use crate::state::avatar::Kit;
 use crate::state::enemy::{ActionPhase, Body, Life, Mind, Setback};
 use crate::state::world::WorldView;
+use crate::world::World;
 use crate::world::validate::EntityClass;
 
 /// An enemy from the outside. It serialises as a line of `--states`.
@@ -196,6 +198,7 @@ impl Sim {
         match who {
             Who::Id(id) => EntityClass::of(*id, world, enemies, &self.rules).map(|_| *id),
             Who::Name(name) => world.directory.id(name),
+            Who::Many(_) => None,
         }
     }
 
@@ -359,6 +362,23 @@ impl Sim {
             open: map.is_link_open(id),
         });
         states.collect()
+    }
+
+    /// The world's files as they were last applied whole: at its start, or by a patch.
+    pub fn world(&self) -> &World {
+        &self.source
+    }
+
+    /// How often it has been patched since it was made or restored.
+    #[doc(hidden)]
+    pub fn patches(&self) -> u64 {
+        self.patches
+    }
+
+    /// How a player moves.
+    #[doc(hidden)]
+    pub fn kit_of(&self, player: EntityId) -> Option<Kit> {
+        Some(self.settings.player.kit(self.state.world.avatars.get(player)?.class))
     }
 
     /// The map as it is now.

@@ -188,7 +188,7 @@ struct ArchetypeMigration {
 impl ArchetypeMigration {
     fn new(old: &Ruleset, new: &Ruleset, name: NameId, map: &Map) -> Option<ArchetypeMigration> {
         let name = old.names.get(name);
-        let (before, after) = (old.archetype(name).ok()?, new.archetype(name).ok()?);
+        let (before, after) = (old.archetype(name).ok()?, new.successor(name).ok()?);
         let same_body = old.profile(before, map) == new.profile(after, map);
         let (was, is) = (&old.brains[before.index()], &new.brains[after.index()]);
         // A walk keeps the speed with which it set out, so a new speed needs a new start.

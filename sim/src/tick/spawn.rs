@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use throng_protocol::command::{Count, PutFire, Spawn};
+use throng_protocol::command::{Become, Count, PutFire, Spawn, Teleport};
 use throng_protocol::internal::direction_of;
 use throng_protocol::{Area, EntityId, EventKind, Heights, Tick};
 
@@ -24,7 +24,7 @@ use crate::state::avatar::Driver;
 use crate::state::enemy::{Enemies, Origin};
 use crate::state::hazard::{Fire, Heat};
 use crate::state::spatial::{Grid, Lod};
-use crate::state::world::{WorldState, WorldView};
+use crate::state::world::{Absence, Marks, WorldState, WorldView};
 
 /// Of a fire that does not say.
 const FIRE_COST: f32 = 10.0;
@@ -137,12 +137,79 @@ impl Sim {
         (group.z, group.is_scattered) = (spawn.at.and_then(|at| at.z), !is_exact);
 
         self.state.enemies.columns.reserve(places.len());
-        Some(
-            places
-                .into_iter()
-                .map(|place| self.add_enemy(&group, spawn.name.as_deref(), place))
-                .collect(),
-        )
+        let ids = Vec::from_iter(
+            places.into_iter().map(|place| self.add_enemy(&group, spawn.name.as_deref(), place)),
+        );
+        self.mark(&ids, spawn);
+        for (id, health) in ids.iter().filter_map(|&id| Some((id, spawn.health?))) {
+            self.edit(Some(&id.into()), |columns, row| columns.bodies[row].health = health);
+        }
+        Some(ids)
+    }
+
+    fn mark(&mut self, ids: &[EntityId], spawn: &Spawn) {
+        let marks = Marks {
+            tags: spawn.tags.clone().unwrap_or_default(),
+            data: spawn.data.as_ref().map(ToString::to_string),
+        };
+        let marks = (!marks.tags.is_empty() || marks.data.is_some()).then(|| Arc::new(marks));
+        for &id in ids {
+            match &marks {
+                Some(marks) => self.state.world.register.marks.insert(id, marks.clone()),
+                None => self.state.world.register.marks.remove(&id),
+            };
+        }
+    }
+
+    /// Gives some enemies what an edit of their spawn entry has changed. If that has moved, so do their
+    /// homes, and so do those of them who have no target.
+    pub(super) fn follow_spawn(
+        &mut self,
+        ids: &[EntityId],
+        before: &Spawn,
+        after: &Spawn,
+    ) -> Option<()> {
+        let archetype = self.rules.archetype(&after.archetype).ok()?;
+        let has_moved = (before.at, before.area, before.z) != (after.at, after.area, after.z);
+        let mut fewer = after.clone();
+        fewer.count = Some(Count(if has_moved { ids.len() as u32 } else { 0 }));
+        let mut places = self.places_for(&fewer, archetype).into_iter();
+        let faction = after.faction.as_ref().and_then(|name| self.rules.factions.find(name).ok());
+        self.mark(ids, after);
+        for &id in ids {
+            if before.archetype != after.archetype {
+                self.obey_in_encounter(&Become::new(id, &*after.archetype).into());
+            }
+            let row = self.row_of(&id.into())?;
+            let SimState { world, enemies, factions, .. } = &mut self.state;
+            let (body, character) =
+                (&mut enemies.columns.bodies[row], &mut enemies.columns.characters[row]);
+            let stats = &self.rules.stats[body.archetype.index()];
+            world.roster.strike(id, &character.origin);
+            let (route, team) =
+                (after.route.clone().unwrap_or_default(), after.pack.as_deref().map(Key::of));
+            character.waypoint =
+                if route == character.origin.route { character.waypoint } else { 0 };
+            character.origin = Arc::new(Origin {
+                route,
+                team,
+                own_faction: faction.is_some(),
+                ..*character.origin
+            });
+            world.roster.enrol(id, &character.origin, stats);
+            body.faction = faction.unwrap_or(stats.faction);
+            factions.add(FactionSet::of(body.faction));
+            let is_calm = enemies.columns.memories[row].target.is_none();
+            if is_calm && before.facing_deg != after.facing_deg {
+                body.facing = direction_of(after.facing_deg.unwrap_or(0.0));
+            }
+            let Some(place) = places.next() else { continue };
+            character.home = place;
+            if is_calm {
+                self.obey_in_encounter(&Teleport::new(id, place).into());
+            }
+        }
+        Some(())
     }
 
     /// A place for each, apart from any that must be unseen and cannot be.
@@ -170,7 +237,7 @@ impl Sim {
         let mut places = Vec::with_capacity(count as usize);
         while places.len() < count as usize && misses < TRIES * map.floors().len() {
             let drawn = match around {
-                Some(around) => around.draw(world, dice),
+                Some(around) => around.draw(map, &world.nav, dice),
                 None => point
                     .or_else(|| scatter.draw(map, &world.nav, dice))
                     .or_else(|| Some(scatter.middle(map))),
@@ -317,7 +384,11 @@ impl Sim {
         let world = &mut self.state.world;
         let at = if let Some(row) = self.state.enemies.row_index.row(id) {
             self.act_as(row, leave_all);
-            self.state.territories.lose(id, &mut self.state.world);
+            let at = self.state.enemies.columns.bodies[row].position();
+            if let Some(territory) = self.state.territories.lose(id, &mut self.state.world) {
+                let cleared = EventKind::cleared(self.rules.names.get(territory).clone());
+                self.state.events.push(self.state.world.event(id, at, cleared));
+            }
             let SimState { world, enemies, .. } = &mut self.state;
             enemies.remove(row);
             let origin = &enemies.columns.characters[row].origin;
@@ -333,8 +404,22 @@ impl Sim {
                 world.encounter.pack_counters.remove(&origin.pack());
             }
             enemies.columns.bodies[row].position()
-        } else if let Some(at) = world.avatars.remove(id) {
-            at
+        } else if let Some(avatar) = world.avatars.get(id).cloned() {
+            let wounds =
+                avatar.health.filter(|health| avatar.is_player() && health.now < health.max);
+            if let Some((name, health)) = world.directory.name(id).cloned().zip(wounds) {
+                let absence = Absence {
+                    since: world.tick,
+                    health_share: health.now / health.max,
+                    dead_for: avatar.dead_for,
+                };
+                world.register.note_absence(name, absence);
+            }
+            self.state
+                .events
+                .extend(avatar.is_player().then(|| world.event(id, avatar.at, EventKind::Leave)));
+            world.avatars.remove(id);
+            avatar.at
         } else if let Some(&ward) = world.wards.get(id) {
             world.wards.remove(&mut world.stale_cells, id);
             ward.centre
@@ -344,6 +429,7 @@ impl Sim {
         self.state.events.push(self.state.world.event(id, at, EventKind::Despawn));
         self.state.world.directory.retire(id);
         self.state.world.components.clear(id);
+        self.state.world.register.marks.remove(&id);
         self.state.world.encounter.statuses.forget(id);
     }
 

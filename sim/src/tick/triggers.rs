@@ -43,7 +43,7 @@ fn occupants(
     let holds = |at: Vec3| area.contains(at.truncate()) && map.is_at(map.cell_at(at), trigger.z);
     let is_inside = |id: &EntityId| {
         view.member(*id).is_some_and(|one| {
-            let is_tagged = trigger.tags.iter().any(|&tag| view.is(one.nature, tag));
+            let is_tagged = trigger.tags.iter().any(|&tag| view.is(one.id, one.nature, tag));
             one.health_percent > 0.0
                 && holds(one.at)
                 && (is_tagged || (trigger.tags.is_empty() && one.nature == Nature::Avatar))

@@ -121,7 +121,7 @@ impl World {
 
         let BuiltMap { map, pixels, objects_hash } = built_map?;
         let mut fixed_keys = draft.document.fixed_keys();
-        // What counts is the map that results, and `needs_restart` compares the cells.
+        // What counts is the map that results, and `edits_beyond_rules` compares the cells.
         fixed_keys.insert("map".into(), objects_hash);
         let files = draft.document.files.iter();
         Some(World {
@@ -140,6 +140,22 @@ impl World {
             originals: Arc::default(),
             provenance: draft.provenance,
         })
+    }
+
+    /// Its settings, with factions numbered as some later rules have them.
+    pub(crate) fn settings_under(&self, rules: &Ruleset) -> Settings {
+        let mut settings = self.settings.clone();
+        let side = rules.factions.find(self.rules.factions.name(settings.player.faction));
+        settings.player.faction = side.unwrap_or(settings.player.faction);
+        settings
+    }
+
+    /// Whether it has the same ground, at the same costs, with the same links.
+    pub(crate) fn has_the_map_of(&self, other: &World) -> bool {
+        let links = |world: &World| format!("{:?}", Vec::from_iter(world.map.links()));
+        self.terrain() == other.terrain()
+            && self.settings.ground_costs == other.settings.ground_costs
+            && links(self) == links(other)
     }
 
     /// Reads the same world file again, with the same actions and facts.
@@ -253,7 +269,7 @@ impl World {
 
     /// The keys in which it differs from the world that is `running`, and which
     /// [`World::reload_command`] does not apply, such as `map` and `spawn`.
-    pub fn needs_restart<'a>(&'a self, running: &'a World) -> Vec<&'a str> {
+    pub fn edits_beyond_rules<'a>(&'a self, running: &'a World) -> Vec<&'a str> {
         let keys = self.fixed_keys.keys().chain(running.fixed_keys.keys());
         let changed = keys.filter(|key| self.fixed_keys.get(*key) != running.fixed_keys.get(*key));
         // Two releases may bake one level differently, so its key holds a hash of the source.

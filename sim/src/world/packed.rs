@@ -1,13 +1,18 @@
 //! A world with every file that it was read from, so that a snapshot needs nothing else.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use throng_protocol::Command;
+use throng_protocol::command::Patch;
+
 use super::World;
-use crate::base::keys::{Loader, Problems, listed_in};
+use crate::base::keys::{Diagnostic, Loader, Problems, listed_in, quoted};
 use crate::behaviour::action::Registry;
 use crate::load::level::Provenance;
 
@@ -110,6 +115,48 @@ impl PackedWorld {
             World::read(Path::new(&self.path), &PackedFiles(self.files), registry, provenance)?;
         let world = world.with_seed(self.seed);
         Ok(if self.players_anywhere { world.with_players_anywhere() } else { world })
+    }
+}
+
+impl World {
+    /// The command that gives a running world all of this one's files.
+    pub fn patch_command(&self) -> Command {
+        let files =
+            self.originals.0.iter().map(|(path, bytes)| (path.clone(), STANDARD.encode(bytes)));
+        let mut patch = Patch::new(portable(&self.files[0].0), BTreeMap::from_iter(files));
+        patch.seed = Some(self.settings.seed);
+        patch.into()
+    }
+
+    pub(crate) fn of_patch(
+        patch: &Patch,
+        registry: &Registry,
+        is_stored: bool,
+    ) -> Result<World, Diagnostic> {
+        let decode = |(path, text): (&String, &String)| {
+            let bytes = STANDARD
+                .decode(text)
+                .map_err(|cause| format!("{} is not base64: {cause}", quoted(path)))?;
+            Ok((path.clone(), bytes))
+        };
+        let files = PackedFiles(patch.files.iter().map(decode).collect::<Result<_, String>>()?);
+        let provenance = if is_stored { Provenance::Stored } else { Provenance::Authored };
+        let world = World::read(Path::new(&patch.world), &files, registry, provenance)
+            .map_err(|problems| format!("\n{problems}"))?;
+        let seed = patch.seed.unwrap_or(world.seed());
+        Ok(world.with_seed(seed))
+    }
+
+    /// Whether a running world needs a patch to become this one, and not just a reload. Files that
+    /// are as they were need none, however this release reads them.
+    #[doc(hidden)]
+    pub fn is_a_patch_of(&self, running: &World) -> bool {
+        let sources = |world: &World| {
+            let files = world.originals.0.iter().filter(|(path, _)| *path != BAKE);
+            BTreeSet::from_iter(files.map(|(_, bytes)| xxhash_rust::xxh3::xxh3_64(bytes)))
+        };
+        self.seed() != running.seed()
+            || (sources(self) != sources(running) && !self.edits_beyond_rules(running).is_empty())
     }
 }
 

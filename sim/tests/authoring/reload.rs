@@ -111,7 +111,7 @@ fn a_spawn_table_and_a_relation_apply_at_once() {
 fn edits_that_need_a_restart_are_named() {
     let (before, after) = (in_field(BEFORE).unwrap(), BEFORE.replace("[2, 2]", "[3, 3]"));
     let after = in_field(&format!("{after}seed = 1\narchetype.y.extends = 'boss'")).unwrap();
-    assert_eq!(after.needs_restart(&before), ["seed", "spawn"]);
+    assert_eq!(after.edits_beyond_rules(&before), ["seed", "spawn"]);
 }
 
 #[test]

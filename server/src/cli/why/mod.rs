@@ -77,6 +77,7 @@ fn stored_events(
     let is_own = |event: &Event| match who {
         Who::Id(id) => event.who == *id,
         Who::Name(name) => event.name.as_deref() == Some(name),
+        Who::Many(_) => false,
     };
     let mut own = Vec::new();
     archive.events(from, Tick(u64::MAX), |span| match span {

@@ -13,7 +13,6 @@ use super::error::ApiError;
 use crate::CommandError;
 use crate::auth::access::AccessError;
 use crate::net::context::ServerContext;
-use crate::store::Batch;
 use crate::telemetry::WorldStats;
 use crate::tick::{Quota, RequestPermit};
 
@@ -43,8 +42,9 @@ impl Api {
         self.quota.lock().unwrap().reserve_for_query(&self.context.tick)
     }
 
-    pub fn reserve_for(&self, batch: &Batch) -> Result<RequestPermit<'_>, CommandError> {
-        self.quota.lock().unwrap().reserve_for_batch(&self.context.tick, batch.commands.len())
+    /// A permit for so many commands, or queries of the vocabulary.
+    pub fn reserve_for(&self, count: usize) -> Result<RequestPermit<'_>, CommandError> {
+        self.quota.lock().unwrap().reserve_for_batch(&self.context.tick, count)
     }
 
     pub async fn read(&self, body: Body, limit: u32) -> Result<Bytes, ApiError> {

@@ -18,7 +18,7 @@ macro_rules! folder {
 
 const CLIENT: Folder = folder!("src":
     "bits.js", "bytes.js", "clock.js", "delta.js", "error.js", "link.js", "messages.js",
-    "movement.js", "replica.js", "slide.js", "terrain.js", "throng.js", "track.js", "types.js",
+    "movement.js", "moves.js", "replica.js", "slide.js", "terrain.js", "throng.js", "track.js", "types.js",
     "websocket.js", "webtransport.js");
 const VIEWER: Folder = folder!("viewer":
     "address.js", "api.js", "blocks.js", "camera.js", "changes.js", "crowd.js", "dashboard.js",

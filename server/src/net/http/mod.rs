@@ -7,6 +7,7 @@ mod editing;
 mod error;
 mod events;
 mod listener;
+mod openapi;
 mod operate;
 mod origin;
 mod overview;
@@ -36,6 +37,7 @@ pub(crate) fn routers(context: &Arc<ServerContext>) -> [Router; 2] {
         || async { ApiError(StatusCode::NOT_FOUND, "no such route; try /api/info".into()) };
     let all = Router::new()
         .merge(world::routes())
+        .route("/api/openapi.json", get(|| async { axum::Json(openapi::description()) }))
         .route("/api/events", get(events::events))
         .merge(operate::routes())
         .merge(overview::routes())

@@ -1,11 +1,11 @@
-//! The routes that tell of a world, its links and one enemy, and that take commands.
+//! The routes that tell of a world, its links and one enemy, and that take commands and queries.
 
 use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Serialize;
@@ -18,7 +18,7 @@ use super::error::ApiError;
 use crate::CommandError;
 use crate::store::Batch;
 use crate::telemetry::Transition;
-use crate::tick::read_batch;
+use crate::tick::{read_batch, read_queries};
 
 pub(super) fn routes() -> Router<Arc<Api>> {
     Router::new()
@@ -26,6 +26,7 @@ pub(super) fn routes() -> Router<Arc<Api>> {
         .route("/api/enemies/{who}", get(enemy))
         .route("/api/links", get(links))
         .route("/api/commands", post(commands))
+        .route("/api/query", post(query))
 }
 
 async fn info(
@@ -71,21 +72,38 @@ async fn links(
     Ok(Json(api.reserve()?.query(|sim| sim.links()).await?))
 }
 
-/// The body is read as JSON whatever its Content-Type, so that plain `curl -d` works.
+/// A body is read as JSON whatever its Content-Type, so that plain `curl -d` works.
+async fn read_json(api: &Api, body: Body) -> Result<serde_json::Value, ApiError> {
+    let body = api.read(body, api.context.limits.message_bytes).await?;
+    let json = decode_text(&body)
+        .and_then(|text| serde_json::from_str(&text).map_err(|cause| cause.to_string()));
+    json.map_err(|cause| {
+        ApiError(StatusCode::BAD_REQUEST, format!("the body is not JSON: {cause}"))
+    })
+}
+
 async fn commands(
     State(api): State<Arc<Api>>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Applied>, ApiError> {
     api.authorise(&headers, Some(Role::Host))?;
-    let body = api.read(body, api.context.limits.message_bytes).await?;
-    let json = decode_text(&body)
-        .and_then(|text| serde_json::from_str(&text).map_err(|cause| cause.to_string()));
-    let json = json.map_err(|cause| {
-        ApiError(StatusCode::BAD_REQUEST, format!("the body is not JSON: {cause}"))
-    })?;
+    let json = read_json(&api, body).await?;
     let key = headers.get("idempotency-key").map(|key| String::from_utf8_lossy(key.as_bytes()));
     let batch = Batch::keyed(read_batch(json)?, key.map(Into::into))?;
-    let permit = api.reserve_for(&batch)?;
+    let permit = api.reserve_for(batch.commands.len())?;
     Ok(Json(permit.apply(batch).await?))
+}
+
+async fn query(
+    State(api): State<Arc<Api>>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, ApiError> {
+    api.authorise(&headers, Some(Role::Observer))?;
+    let json = read_json(&api, body).await?;
+    let (is_batch, queries) = (json.is_array(), read_queries(json)?);
+    let frames = api.context.feed.borrow().frames.clone();
+    let answers = api.reserve_for(queries.len())?.inquire(queries, frames).await?;
+    Ok(if is_batch { Json(answers).into_response() } else { Json(answers.first()).into_response() })
 }

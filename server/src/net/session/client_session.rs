@@ -4,9 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use throng_protocol::replication::{
-    InputQueue, Interest, Outbox, Scratch, SendBudget, Sender, StrikeReach,
-};
+use throng_protocol::replication::{InputQueue, Interest, Outbox, Scratch, SendBudget, Sender};
 use throng_protocol::wire::{CloseCode, Malformed, Report, Tag, write_json};
 use throng_protocol::{Avatar, EntityId, Role, Tempo, Tick, Vec3, Watch};
 
@@ -45,7 +43,7 @@ pub(super) struct ClientSession {
     controls: Option<PlayerInputs>,
     view_radius: f32,
     first_tick: Tick,
-    /// How often a recording had leapt when it began.
+    /// How often the world had leapt when it began.
     leaps: u64,
     /// The first tick whose events have not been sent.
     next_events: Tick,
@@ -60,17 +58,21 @@ impl ClientSession {
         admitted: &AdmittedClient,
     ) -> ClientSession {
         let welcome = &admitted.welcome;
-        let strike = &context.world.player().strike;
-        let reach = StrikeReach { range: strike.range, cone_deg: strike.cone_deg };
+        let queue = |player| {
+            let mut queue =
+                InputQueue::new(player, welcome.last_input, welcome.gait, admitted.reach);
+            queue.moves = welcome.moves;
+            queue
+        };
         let controls = admitted.seat.as_ref().map(|seat| PlayerInputs {
             player: seat.player,
-            queue: InputQueue::new(seat.player, welcome.last_input, welcome.gait, reach),
+            queue: queue(seat.player),
             rate: TokenBucket::new(context.limits.inputs_per_tick.into(), INPUT_BURST),
             last_input: seat.last_input.clone(),
         });
         let mut sender = Sender::new(welcome, admitted.audit);
         sender.set_trusted(matches!(admitted.role, Role::Host | Role::Observer));
-        let (mut outbox, leaps) = (Outbox::default(), context.feed.borrow().leaps);
+        let (mut outbox, leaps) = (Outbox::default(), admitted.leaps);
         write_json(&mut outbox.control, Tag::Welcome, welcome);
         ClientSession {
             client,
@@ -110,7 +112,7 @@ impl ClientSession {
         if publication.leaps > self.leaps {
             return Err(CloseReason::Close(
                 CloseCode::Stopping,
-                "the recording has gone to another tick".into(),
+                "the world was patched, or its recording has gone to another tick".into(),
             ));
         }
         // In a paused world, one who only watches is shown the tick before it came.
@@ -165,7 +167,8 @@ impl ClientSession {
             if controls.queue.is_new(input)
                 && controls.rate.take(1.0, self.context.tick.tick().0 as f64)
             {
-                let publication = input.input.strike.then(|| self.context.feed.borrow().clone());
+                let publication = (input.input.strike || input.input.shoot)
+                    .then(|| self.context.feed.borrow().clone());
                 let frames =
                     publication.as_ref().map_or(&[][..], |publication| &publication.frames);
                 self.context.tick.input(controls.queue.accept(input, frames));

@@ -3,8 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use throng_protocol::command::Join;
+use throng_protocol::replication::StrikeReach;
 use throng_protocol::wire::{CloseCode, Hello, MapSize, VERSION, Welcome, read_json};
-use throng_protocol::{EntityId, Position, Role, Tick, Who};
+use throng_protocol::{EntityId, Role, Tick, Who};
 use throng_sim::World;
 
 use super::close_reason::CloseReason;
@@ -23,6 +24,9 @@ pub(super) struct AdmittedClient {
     pub follows: Option<String>,
     pub seat: Option<Seat>,
     pub welcome: Welcome,
+    pub reach: StrikeReach,
+    /// How often the world had leapt before that was written.
+    pub leaps: u64,
 }
 
 /// The only part of a greeting that is the same in every version.
@@ -50,6 +54,9 @@ pub(super) async fn greet(
     if hello.at.is_some() && hello.role != Role::Player {
         return Err(refused("only a player starts `at` a place"));
     }
+    if hello.class.is_some() && hello.role != Role::Player {
+        return Err(refused("only a player has a `class`"));
+    }
     if hello.at.is_some() && claims.as_ref().is_some_and(|claims| claims.role != Role::Host) {
         return Err(refused("only a host's token may choose where a player starts"));
     }
@@ -68,7 +75,9 @@ pub(super) async fn greet(
     }
     let (seat, follows) = match hello.role {
         Role::Player => {
-            (Some(seat(context, hello.resume.as_deref(), (name, hello.at), subject).await?), None)
+            let mut join = Join::new();
+            (join.name, join.at, join.class) = (name, hello.at, hello.class);
+            (Some(seat(context, hello.resume.as_deref(), join, subject).await?), None)
         }
         Role::Follower => {
             (None, Some(name.ok_or_else(|| refused("a follower must name its target"))?))
@@ -77,15 +86,29 @@ pub(super) async fn greet(
     };
 
     let (seat, resume) = seat.unzip();
-    let welcome = Welcome {
+    let (leaps, world) = (context.feed.borrow().leaps, context.tick.world());
+    let mut welcome = Welcome {
         epoch: context.history.epoch(),
         epoch_id: context.history.epoch_id(),
         player: seat.as_ref().map(|seat| seat.player),
         last_input: seat.as_ref().map_or(0, |seat| seat.last_input.load(Relaxed)),
         resume,
-        ..welcome(&context.world, context.tick.tick())
+        ..welcome(&world, context.tick.tick())
     };
-    Ok(AdmittedClient { role: hello.role, audit: hello.audit, follows, seat, welcome })
+    if let Some(player) = welcome.player.filter(|_| world.player().has_kits()) {
+        let kit = context.tick.reserve().await?.query(move |sim| sim.kit_of(player)).await?;
+        kit.into_iter().for_each(|kit| (welcome.gait, welcome.moves) = (kit.gait, kit.moves));
+    }
+    let reach = world.player().reach();
+    Ok(AdmittedClient {
+        role: hello.role,
+        audit: hello.audit,
+        follows,
+        seat,
+        welcome,
+        reach,
+        leaps,
+    })
 }
 
 /// What any client is told of a world.
@@ -106,6 +129,9 @@ pub fn welcome(world: &World, tick: Tick) -> Welcome {
             vertical: terrain.vertical().copied(),
         },
         gait: world.gait(),
+        moves: Default::default(),
+        buttons: world.player().buttons(),
+        hearing: world.net().hearing,
         view_radius: world.net().view_radius,
         player: None,
         last_input: 0,
@@ -117,7 +143,7 @@ pub fn welcome(world: &World, tick: Tick) -> Welcome {
 async fn seat(
     context: &ServerContext,
     secret: Option<&str>,
-    (name, at): (Option<String>, Option<Position>),
+    join: Join,
     subject: Option<String>,
 ) -> Result<(Seat, String), CloseReason> {
     if let Some(seat) = context.seats.take(secret, subject.as_deref()) {
@@ -130,8 +156,7 @@ async fn seat(
     if context.seats.len() >= context.limits.connections as usize {
         return Err(CloseReason::Close(CloseCode::Busy, "the server is full".into()));
     }
-    let (mut join, secret) = (Join::new(), random_secret());
-    (join.name, join.at) = (name, at);
+    let secret = random_secret();
     let claim = SeatClaim { digest: digest_of(&secret), subject };
     let batch = Batch { commands: vec![join.into()], purpose: Purpose::Seat(claim.clone()) };
     let applied = context.tick.reserve().await?.apply_at_once(batch).await?;

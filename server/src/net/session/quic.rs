@@ -132,7 +132,7 @@ impl Quic {
         if self.metered.1.elapsed() >= METER_EVERY {
             self.meter(&stats);
         }
-        let tick_rate = talk.context.world.tick_rate();
+        let tick_rate = talk.context.tick_rate;
         let rtt = stats.path.rtt.max(Duration::from_millis(1));
         let link_bytes_per_s = stats.path.cwnd as f64 / rtt.as_secs_f64();
         let bytes_per_s =

@@ -12,7 +12,7 @@ use super::client_session::ClientSession;
 use crate::CommandError;
 use crate::store::Batch;
 use crate::telemetry::Refusal;
-use crate::tick::{MAX_BATCH, ViewRequest, read_batch};
+use crate::tick::{MAX_BATCH, ViewRequest, read_batch, read_queries};
 
 /// The height of a ray's end that names none: that of a standing target's chest.
 const RAY_HEIGHT_M: f32 = 1.0;
@@ -79,15 +79,23 @@ impl ClientSession {
 
     fn ask(&mut self, ask: Ask) -> Result<Answer, CommandError> {
         self.needs(match ask {
-            Ask::Info {} | Ask::EnemiesIn(_) | Ask::LineOfSight { .. } | Ask::Watch { .. } => {
-                &[Role::Host, Role::Observer]
-            }
+            Ask::Info {}
+            | Ask::Queries(_)
+            | Ask::EnemiesIn(_)
+            | Ask::LineOfSight { .. }
+            | Ask::Watch { .. } => &[Role::Host, Role::Observer],
             _ => &[Role::Host],
         })?;
         match ask {
             Ask::Commands(batch) => return self.apply(read_batch(batch)?.into()),
             Ask::CommandsOnce { key, commands } => {
                 return self.apply(Batch::keyed(read_batch(commands)?, Some(key))?);
+            }
+            Ask::Queries(batch) => {
+                let (queries, frames) =
+                    (read_queries(batch)?, self.context.feed.borrow().frames.clone());
+                let permit = self.quota.reserve_for_batch(&self.context.tick, queries.len())?;
+                return Ok(answer(permit.inquire(queries, frames)));
             }
             Ask::Events { after, chosen } => {
                 drop(self.quota.reserve_for_query(&self.context.tick)?);
@@ -155,7 +163,7 @@ impl ClientSession {
     }
 
     fn on_map(&self, at: Position) -> Result<Position, CommandError> {
-        let bounds = self.context.world.terrain().bounds();
+        let bounds = self.context.tick.world().terrain().bounds();
         let inside = bounds.contains(at.xy) && at.or_at_height(0.0).is_finite();
         inside.then_some(at).ok_or_else(|| wrong(format_args!("{} is off the map", at.xy)))
     }

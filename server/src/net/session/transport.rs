@@ -100,7 +100,7 @@ impl Backpressure {
     /// A client that answers much later than its link explains is short of time, and more state
     /// would only put it further behind.
     pub fn holds_back(&mut self, talk: &ClientSession, min_rtt: Duration) -> bool {
-        let link_ticks = min_rtt.as_secs_f64() * f64::from(talk.context.world.tick_rate());
+        let link_ticks = min_rtt.as_secs_f64() * f64::from(talk.context.tick_rate);
         let behind = talk.sender.unanswered_ticks() >= (link_ticks * 1.5) as usize + PATIENCE_TICKS;
         self.0 = if behind { (self.0 + 1) % PROBE_EVERY_TICKS } else { 0 };
         self.0 > 0

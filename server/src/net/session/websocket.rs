@@ -179,8 +179,7 @@ impl WebSocket {
     fn budget(&mut self, talk: &ClientSession) -> SendBudget {
         let open = !self.outgoing.busy
             && !self.backpressure.holds_back(talk, self.min_rtt.unwrap_or_default());
-        let bytes =
-            (talk.context.limits.state_bytes_per_s / talk.context.world.tick_rate()) as usize;
+        let bytes = (talk.context.limits.state_bytes_per_s / talk.context.tick_rate) as usize;
         SendBudget {
             datagram_bytes: if open { DATAGRAM_BYTES } else { 0 },
             state_bytes: bytes,

@@ -63,6 +63,13 @@ fn message(event: &Event, names: &mut NameTable) -> v2::Event {
         at: u64::from(event.at.x.to_bits()) | u64::from(event.at.y.to_bits()) << 32,
         z: event.z,
         slot: event.slot.as_ref().map_or(0, |slot| names.number(slot)),
+        damage_kind: event.damage_kind.as_ref().map_or(0, |kind| names.number(kind)),
+        about: event
+            .about
+            .as_ref()
+            .and_then(|about| serde_json::to_string(about).ok())
+            .map_or(0, |json| names.number(&json)),
+        health: event.health,
         ..v2::Event::default()
     };
     let (code, other) = match &event.kind {
@@ -124,6 +131,17 @@ fn message(event: &Event, names: &mut NameTable) -> v2::Event {
         EventKind::Refused { cause, .. } => {
             out.to = names.number(cause);
             (Code::Refused, None)
+        }
+        EventKind::Launch { projectile, .. } => (Code::Launch, Some(*projectile)),
+        EventKind::Join => (Code::Join, None),
+        EventKind::Leave => (Code::Leave, None),
+        EventKind::Cleared { territory, .. } => {
+            out.to = names.number(territory);
+            (Code::Cleared, None)
+        }
+        EventKind::Button { button, .. } => {
+            out.to = names.number(button);
+            (Code::Button, None)
         }
         other => {
             debug_assert!(false, "{other:?} needs a stored form");
@@ -197,12 +215,20 @@ fn event(message: v2::Event, tick: Tick, names: &[Name]) -> anyhow::Result<Optio
         ),
         Code::Door => EventKind::door(DoorState::from_code(message.level as usize)),
         Code::Refused => EventKind::refused(&name(message.to)?),
+        Code::Launch => EventKind::launch(id(other)?),
+        Code::Join => EventKind::Join,
+        Code::Leave => EventKind::Leave,
+        Code::Cleared => EventKind::cleared(name(message.to)?),
+        Code::Button => EventKind::button(name(message.to)?),
     };
     let at = Vec2::from([message.at, message.at >> 32].map(|bits| f32::from_bits(bits as u32)));
     let mut event = Event::new(tick, id(message.who)?, at, kind);
     event.name = (!message.name.is_empty()).then(|| message.name.into());
     event.z = message.z;
-    event.slot = (message.slot > 0).then(|| name(message.slot)).transpose()?;
+    let optional = |number: u32| (number > 0).then(|| name(number)).transpose();
+    (event.slot, event.damage_kind, event.health) =
+        (optional(message.slot)?, optional(message.damage_kind)?, message.health);
+    event.about = optional(message.about)?.map(|json| serde_json::from_str(&json)).transpose()?;
     Ok(Some(event))
 }
 

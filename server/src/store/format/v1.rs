@@ -77,6 +77,7 @@ pub fn keyframe(body: Bytes) -> anyhow::Result<v2::Keyframe> {
     let receipt = |Receipt { key, digest, tick, ids }| v2::Receipt {
         key: v2::Key { text: key, digest },
         tick,
+        stale: Vec::new(),
         ids: ids.into_iter().flat_map(|ids| ids.into_iter().chain([0])).collect(),
     };
     let metadata = v2::ServerMetadata {

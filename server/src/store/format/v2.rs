@@ -72,6 +72,9 @@ pub struct Receipt {
     /// The ids that each command gave, each list with a 0 after it.
     #[prost(uint64, repeated, tag = "3")]
     pub ids: Vec<u64>,
+    /// Each stale field, as JSON.
+    #[prost(string, repeated, tag = "4")]
+    pub stale: Vec<String>,
 }
 
 #[derive(Message)]
@@ -158,7 +161,7 @@ pub struct Event {
     pub to: u32,
     #[prost(uint32, tag = "7")]
     pub why: u32,
-    /// The target, the killer or the ward.
+    /// The target, the killer, the ward or the projectile.
     #[prost(uint64, tag = "8")]
     pub other: u64,
     #[prost(float, tag = "9")]
@@ -171,7 +174,7 @@ pub struct Event {
     pub z: Option<f32>,
     #[prost(message, optional, tag = "13")]
     pub link: Option<Link>,
-    /// A number of the group's names, or 0. A cue, a status and a cause have theirs in `to`.
+    /// A number of the group's names, or 0. A cue, a status, a cause, a territory and a button have theirs in `to`.
     #[prost(uint32, tag = "14")]
     pub slot: u32,
     #[prost(message, optional, tag = "16")]
@@ -179,6 +182,13 @@ pub struct Event {
     /// The stacks of a status, whose seconds are in `amount`. Or open, shut and locked, from 0.
     #[prost(uint32, tag = "17")]
     pub level: u32,
+    /// These two are numbers of the group's names, or 0. What an entity is stands there as JSON.
+    #[prost(uint32, tag = "18")]
+    pub damage_kind: u32,
+    #[prost(uint32, tag = "19")]
+    pub about: u32,
+    #[prost(float, optional, tag = "20")]
+    pub health: Option<f32>,
 }
 
 #[derive(Message)]
@@ -232,6 +242,11 @@ pub enum EventKind {
     Status = 17,
     Door = 18,
     Refused = 19,
+    Launch = 20,
+    Join = 21,
+    Leave = 22,
+    Cleared = 23,
+    Button = 24,
 }
 
 #[derive(Message)]

@@ -7,10 +7,9 @@ use throng_protocol::internal::direction_of;
 use super::swing::{Defaults, Strike, Swing};
 use super::{Action, Needs, Status};
 use crate::base::keys::Params;
-use crate::base::keys::kind::{AMOUNT, Distance, Flag, Length, Number, OneOf, Percent, Whole};
+use crate::base::keys::kind::{AMOUNT, Distance, Flag, Length, Number, Percent, Whole};
 use crate::behaviour::actor::Actor;
-use crate::rules::encounter::{Impact, ImpactId, Scope, Shapes, Sort, Victims};
-use crate::rules::key::Key;
+use crate::rules::encounter::{Impact, ImpactId, Scope, Shapes};
 use crate::state::world::{Blow, Effect, Launch};
 
 /// A fixed attack with no shape strikes whoever is this near to its point, in metres.
@@ -25,31 +24,7 @@ pub(super) struct Attack {
 impl Attack {
     /// `impact` has what only one kind of attack reads.
     pub fn read(params: &mut Params, swing: Swing, damage: i32, impact: Impact) -> Attack {
-        let scope = Scope::of(params);
-        let victims =
-            [("foes", Victims::Foes), ("allies", Victims::Allies), ("everyone", Victims::Everyone)];
-        let kind = params.maybe(
-            "kind",
-            scope.name(&[Sort::Kind]),
-            "Its kind of damage; `melee` or `projectile` by default.",
-        );
-        let impact = Impact {
-            kind: kind.map(|kind| Key::of(&kind)),
-            victims: params.or("hits", OneOf(&victims), "foes", "Whom its shape strikes."),
-            push: params.or(
-                "push",
-                Length(-100.0..=100.0),
-                0,
-                "How far it knocks its victims back. Less than 0 pulls.",
-            ),
-            on_hit: params.effects("on_hit", "Effects for each `victim`."),
-            on_strike: params
-                .effects("on_strike", "Effects at the `point` where it lands, hit or miss."),
-            ..impact
-        };
-        if params.has("hits") && impact.shape.is_none() && impact.splash == 0.0 {
-            params.refuse("hits", "`hits` needs a `shape`");
-        }
+        let (scope, impact) = (Scope::of(params), impact.read(params));
         let damage = params.or("damage", AMOUNT, damage, "The health that it takes.");
         Attack { swing, damage, impact: scope.add_impact(impact) }
     }

@@ -42,7 +42,8 @@ const SHARED: [&str; 20] = [
 const PLACED: [&str; 8] =
     ["trigger", "spawn", "fire", "target", "prop", "ward", "territory", "link"];
 /// What a running world takes from a reload.
-const RELOADED: [&str; 15] = [
+const RELOADED: [&str; 16] = [
+    "renamed",
     "status",
     "group",
     "place",

@@ -1,5 +1,6 @@
 //! World files in, validated tables out. Each key is read, and documented, in exactly one place.
 
+mod abilities;
 mod archetype;
 mod bake;
 mod bestiary;
@@ -61,8 +62,9 @@ impl Config {
         before: Option<&Ruleset>,
     ) -> Config {
         document::describe_includes(params);
-        let rules = rules::read(params, &document.bestiary, registry, before);
+        let mut rules = rules::read(params, &document.bestiary, registry, before);
         let settings = Settings::read(params, &rules.factions);
+        rules::finish(&mut rules, &settings.player, params);
         let map = map::MapConfig::read(params);
         let errors = params.reader.error_count();
         let setup = setup::read(params);

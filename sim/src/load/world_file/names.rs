@@ -38,6 +38,9 @@ pub(super) fn gather(world: &Params, bestiary: &Table) -> Known {
         (Sort::Entity, "director"),
     ];
     named.into_iter().for_each(|(sort, key)| known.add(sort, keys(world.peek(key))));
+    let spawns = world.peek("spawn").into_iter().flat_map(Value::one_or_many);
+    known.add(Sort::Tag, spawns.flat_map(|entry| texts(inside(entry, "tags"))));
+    known.add(Sort::Slot, keys(world.peek("player").and_then(|player| inside(player, "ability"))));
     known.add(Sort::Kind, texts(world.peek("damage_kinds")));
     for key in ["spawn", "prop", "target", "ward"] {
         let placed = world.peek(key).into_iter().flat_map(Value::one_or_many);

@@ -2,6 +2,7 @@
 
 use throng_protocol::internal::Gait;
 
+use super::abilities::read_abilities;
 use super::archetype::read_faction;
 use crate::base::keys::Params;
 use crate::base::keys::kind::*;
@@ -17,7 +18,11 @@ pub(super) fn read_player(player: &mut Params, factions: &Factions) -> PlayerRul
     if z.is_some() && !player.has("spawn") {
         player.refuse("spawn_z", "`spawn_z` is the floor of `spawn`, so it needs that too");
     }
+    let health = player.or("health", Number(0.001..=1e9), 100, "When whole.");
+    let (abilities, classes) = read_abilities(player, health, speed);
     PlayerRules {
+        abilities,
+        classes,
         spawn_areas: areas.into_iter().map(|area| SpawnArea { area, z }).collect(),
         gait: Gait {
             radius: player.or("radius", Length(0.05..=8.0), 0.4, "Of its body."),
@@ -42,7 +47,7 @@ pub(super) fn read_player(player: &mut Params, factions: &Factions) -> PlayerRul
             ),
             tick_s: player.reader.rate.tick_s,
         },
-        health: player.or("health", Number(0.001..=1e9), 100, "When whole."),
+        health,
         faction: read_faction(player, factions, "Its side; `players` by default.")
             .unwrap_or(Faction::PLAYERS),
         respawn: player.or("respawn", Duration, "3s", "How long it lies dead."),

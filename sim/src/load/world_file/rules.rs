@@ -22,6 +22,7 @@ use crate::rules::encounter::{Scope, read_definitions, read_resistances};
 use crate::rules::faction::{Factions, Relation};
 use crate::rules::key::Key;
 use crate::rules::machine::{Chart, ChartState, StateId};
+use crate::state::avatar::PlayerRules;
 use crate::state::enemy::Enemies;
 
 /// Of a world's own archetypes, and of its own machines.
@@ -89,6 +90,8 @@ pub(super) fn read(
         catalog,
         directors,
         minds_healing: false,
+        renamed: BTreeMap::new(),
+        of_players: Vec::new(),
     };
 
     let schema = || {
@@ -172,7 +175,14 @@ pub(super) fn read(
             add_archetype(&mut rules, (&member, read), &machines, registry, reader);
         }
     }
-    rules.catalog = Arc::new(scope.catalog().clone());
+    let doc = "The new name of each archetype that a running or stored world knows by an old one.";
+    for (old, new) in params.named("renamed", At(Text), MAX_DEFINITIONS, doc) {
+        if rules.archetype(&old.value).is_ok() {
+            reader.error(old.span, format!("{} is still an archetype", quoted(&old.value)));
+        }
+        let new = reader.accept(new.span, rules.archetype(&new.value));
+        rules.renamed.extend(new.map(|new| (old.value, new)));
+    }
     rules.minds_healing = rules.stats.iter().any(|stats| stats.threat.per_healing > 0.0);
 
     let doc = "Areas that keep themselves stocked with enemies, by name.";
@@ -183,6 +193,15 @@ pub(super) fn read(
     }
     before.into_iter().for_each(|before| keep_level_territories(&mut rules, before, params));
     rules
+}
+
+/// Completes the rules, once the players' abilities have been read too.
+pub(super) fn finish(rules: &mut Ruleset, player: &PlayerRules, params: &Params) {
+    let abilities = player.abilities.iter().map(|ability| &ability.name);
+    for name in abilities.chain(player.classes.iter().map(|class| &class.name)) {
+        rules.of_players.push(intern(&mut rules.names, name, params.span, params.reader));
+    }
+    rules.catalog = Arc::new(Scope::of(params).catalog().clone());
 }
 
 pub(super) fn add_territory(

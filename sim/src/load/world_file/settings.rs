@@ -1,4 +1,4 @@
-//! The keys that hold for a world's whole life.
+//! The keys that only a patch can change.
 
 use throng_protocol::Ground;
 
@@ -31,6 +31,8 @@ pub(crate) struct Settings {
 pub struct NetSettings {
     /// How far a client sees, in metres.
     pub view_radius: f32,
+    /// If players are told only of what they could see or hear: how far they hear.
+    pub hearing: Option<f32>,
 }
 
 impl Settings {
@@ -77,6 +79,7 @@ impl Settings {
             nav: params.table("nav", "How paths are found.", read_nav),
             net: params.table("net", "What clients get.", |net| NetSettings {
                 view_radius: net.or("view_radius", Length(1.0..=256.0), 24, "How far a client sees."),
+                hearing: net.maybe("hearing", Length(0.0..=256.0), "With this, a player or a follower is told only of what is in its line of sight, or this near."),
             }),
             player: params.table("player", "The creatures that clients drive. Targets share `radius` and `shot`.", |player| read_player(player, factions)),
             fire,

@@ -164,6 +164,17 @@ fn read_spawn(entry: &mut Params, _: String) -> Option<Setup> {
         Name,
         "The name of the pack that they join. By default they are a pack of their own.",
     );
+    spawn.health = entry.maybe(
+        "health",
+        Number(0.001..=1e9),
+        "What they start with, if that is less than their whole health.",
+    );
+    spawn.tags = Some(entry.list("tags", Name, 64, "Tags, besides those of their archetype."));
+    let data =
+        entry.raw("data", "Any value of the game's own. It comes back in their events.", || {
+            serde_json::json!({})
+        });
+    spawn.data = data.map(|node| node.value.to_json());
     if !["at", "area", "count"].iter().any(|key| entry.has(key)) {
         entry.lack(&["at", "area", "count"], needs_a_place());
     }

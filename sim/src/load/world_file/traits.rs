@@ -30,6 +30,7 @@ pub(super) fn read_passing(params: &mut Params, usual: &str) -> Traits {
     );
     let traits = Traits {
         tags: tags.iter().map(|tag| Key::of(tag)).collect(),
+        tag_names: tags,
         auras: read_auras(
             params,
             usual,

@@ -35,8 +35,29 @@ impl Combat<'_> {
     pub fn inflict(&mut self, by: DamageSource, victim: EntityId, mut harm: Harm) {
         harm.amount = self.weigh(victim, &harm, Some(by));
         self.tell_of(harm.slot.take(), by, EventKind::Hit { target: victim, amount: harm.amount });
+        let told = self.events.len() - 1;
         if !self.host_decides {
             self.hurt(victim, &harm, Some(by));
+        }
+        (self.events[told].damage_kind, self.events[told].health) =
+            (self.kind_in_words(harm.kind), self.health(victim));
+    }
+
+    fn kind_in_words(&self, kind: Key) -> Option<Name> {
+        let own = self.rules.catalog.damage_kinds.iter().map(|name| &**name);
+        ["melee", "projectile", "fire"]
+            .into_iter()
+            .chain(own)
+            .find(|name| Key::of(name) == kind)
+            .map(Into::into)
+    }
+
+    /// `None` for what cannot be hurt. A prop that is gone has just been broken.
+    fn health(&self, id: EntityId) -> Option<f32> {
+        match (self.row_index.row(id), self.world.avatars.get(id)) {
+            (Some(row), _) => Some(self.columns.bodies[row].health),
+            (_, Some(avatar)) => avatar.health.map(|health| health.now),
+            _ => self.world.props.get(id).map_or(Some(0.0), |prop| Some(prop.health?.0)),
         }
     }
 
@@ -63,8 +84,14 @@ impl Combat<'_> {
         });
     }
 
-    /// The harm of a fire that one stands in.
+    /// The harm of a fire that one stands in. A host that decides hears of it as the victim's own hit.
     pub fn burn(&mut self, victim: EntityId, amount: f32) {
+        if self.host_decides {
+            let own = self.view().creature(victim).filter(|own| own.alive && amount > 0.0);
+            return own
+                .iter()
+                .for_each(|own| self.inflict(own.into(), victim, Harm::plain(amount, Key::FIRE)));
+        }
         let amount = self.weigh(victim, &Harm::plain(amount, Key::FIRE), None);
         if amount > 0.0 {
             self.hurt(victim, &Harm::plain(amount, Key::FIRE), None);

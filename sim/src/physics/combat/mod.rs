@@ -1,5 +1,6 @@
 //! All that one creature does to another, one at a time.
 
+mod ability;
 mod blow;
 mod harm;
 mod player;
@@ -10,6 +11,7 @@ mod status;
 use glam::Vec3;
 use throng_protocol::{EntityId, Event, EventKind, Name, NameId};
 
+pub(crate) use ability::Stage;
 pub(crate) use harm::Harm;
 pub(crate) use player::Attack;
 pub(crate) use status::Dose;
@@ -65,7 +67,14 @@ impl<'a> Combat<'a> {
     }
 
     pub fn tell(&mut self, who: EntityId, at: Vec3, kind: EventKind) {
-        self.events.push(self.world.event(who, at, kind));
+        let mut event = self.world.event(who, at, kind);
+        if let EventKind::Death { by, .. } = event.kind {
+            let mut about = self.rules.about(&self.view(), who);
+            about.by_name =
+                by.and_then(|by| self.world.directory.name(by)).map(ToString::to_string);
+            event.about = Some(about.into());
+        }
+        self.events.push(event);
     }
 
     /// The same, for an event of an attack.

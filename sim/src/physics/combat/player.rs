@@ -4,10 +4,12 @@ use glam::Vec3;
 use throng_protocol::internal::{direction_of, overhang};
 use throng_protocol::{EntityId, NameId};
 
+use super::ability::Stage;
 use super::blow::Payload;
 use super::{Combat, DamageSource};
 use crate::rules::archetype::Cone;
 use crate::rules::encounter::Impact;
+use crate::rules::key::Key;
 use crate::state::enemy::Creature;
 
 /// What a player's input unleashed in this tick.
@@ -15,18 +17,49 @@ use crate::state::enemy::Creature;
 pub(crate) enum Attack {
     /// With whom the server judged it to reach, if it did.
     Strike(Option<Vec<EntityId>>),
-    Shoot,
+    /// With the ticks for which the server judged it to have flown, and whom it met in them.
+    Shoot(Option<(u8, Option<EntityId>)>),
+    Ability(Key, Stage),
 }
 
 impl Combat<'_> {
     pub fn player_attack(&mut self, player: EntityId, attack: Attack) {
         match attack {
             Attack::Strike(judged) => self.player_strike(player, judged),
-            Attack::Shoot => {
-                _ = self.avatar_shot(player, |_| Vec3::ZERO).and_then(|shot| self.launch(shot))
+            Attack::Shoot(rewound) => _ = self.player_shot(player, rewound.unwrap_or_default()),
+            Attack::Ability(key, stage) => {
+                return self.use_ability(player, key, stage).unwrap_or_default();
             }
         }
         self.end_statuses(player, |status| status.ends_on_attack);
+    }
+
+    fn player_shot(
+        &mut self,
+        player: EntityId,
+        (ticks, met): (u8, Option<EntityId>),
+    ) -> Option<EntityId> {
+        let (mut shot, map) = (self.avatar_shot(player, |_| Vec3::ZERO)?, &self.world.map);
+        let Some(met) = met else {
+            let flown = shot.free_flight(
+                map,
+                (f32::from(ticks) * self.world.rate.tick_s * shot.speed).min(shot.range),
+            );
+            (shot.at, shot.range) = (shot.at + shot.direction * flown, shot.range - flown);
+            return self.launch(shot);
+        };
+        let is_hit = self.view().creature(met).is_some_and(|victim| {
+            let gap = victim.at.truncate().distance(shot.at.truncate()).min(shot.range);
+            victim.alive
+                && !self.rules.factions.allies(shot.faction).contains(victim.faction)
+                && gap < shot.range
+                && shot.free_flight(map, (gap - victim.radius).max(0.0)) >= gap - victim.radius
+        });
+        if !is_hit {
+            return self.launch(shot);
+        }
+        self.land(&self.payload(&shot), met, shot.at);
+        None
     }
 
     fn player_strike(&mut self, player: EntityId, judged: Option<Vec<EntityId>>) {

@@ -1,7 +1,7 @@
 //! Launches projectiles and flies them.
 
 use glam::Vec3;
-use throng_protocol::EntityId;
+use throng_protocol::{EntityId, EventKind};
 
 use super::blow::Payload;
 use super::{Combat, DamageSource};
@@ -22,6 +22,7 @@ impl Combat<'_> {
         self.world.stimuli.push(Stimulus::Shot(Projectile { range, ..shot }));
         let id = self.world.directory.issue(None);
         self.world.components.insert(id, shot);
+        self.tell_of(self.slot(shot.slot), self.payload(&shot).by, EventKind::launch(id));
         Some(id)
     }
 
@@ -83,7 +84,7 @@ impl Combat<'_> {
         }
     }
 
-    fn payload(&self, shot: &Projectile) -> Payload {
+    pub(super) fn payload(&self, shot: &Projectile) -> Payload {
         let at = shot.origin.with_z(self.world.map.ground(shot.origin));
         let (by, impact) = (
             DamageSource { id: shot.shooter, at, faction: shot.faction },

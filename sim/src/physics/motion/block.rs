@@ -238,7 +238,8 @@ impl RowBlock<'_> {
     fn burn(&mut self, index: usize, harm: f32, around: &MotionContext) {
         let (body, world) = (&mut self.bodies[index], around.world);
         let traits = &around.stats[body.archetype.index()].traits;
-        let is_plain = traits.resistances.0.is_empty()
+        let is_plain = !world.host_decides
+            && traits.resistances.0.is_empty()
             && traits.immunities.is_empty()
             && traits.on_hurt.is_empty()
             && world.catalog.resistances.is_empty()

@@ -3,8 +3,8 @@
 use glam::Vec3;
 
 use crate::base::random::Dice;
-use crate::space::map::Hull;
-use crate::space::nav::ProfileId;
+use crate::space::map::{Hull, Map};
+use crate::space::nav::{Nav, ProfileId};
 use crate::state::world::WorldState;
 
 /// A place lies on a floor no further than this above or below the middle, in metres.
@@ -21,8 +21,8 @@ pub(crate) struct Surroundings {
 
 impl Surroundings {
     /// One try for a place from which a path leads to the middle.
-    pub fn draw(&self, world: &WorldState, dice: &mut Dice) -> Option<Vec3> {
-        let (Surroundings { middle, ring: (near, far), hull, profile }, map) = (*self, &world.map);
+    pub fn draw(&self, map: &Map, nav: &Nav, dice: &mut Dice) -> Option<Vec3> {
+        let Surroundings { middle, ring: (near, far), hull, profile } = *self;
         let point =
             middle.truncate() + dice.direction() * dice.between(near * near, far * far).sqrt();
         let floor = map.floor(dice.below(map.floors().len() as u32) as usize);
@@ -32,7 +32,7 @@ impl Surroundings {
             && (place.z - middle.z).abs() <= STOREYS.min(far.max(1.0))
             && map.fits(hull, place)
             && !map.is_burning(cell)
-            && world.nav.reachable(map, profile, place, middle, hull.radius + 1.5);
+            && nav.reachable(map, profile, place, middle, hull.radius + 1.5);
         is_fit.then_some(place)
     }
 }

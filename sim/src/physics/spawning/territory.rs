@@ -29,13 +29,13 @@ impl Territories {
         self.holdings.entry(territory.name).or_default().living += 1;
     }
 
-    /// An enemy has died or left the world.
-    pub fn lose(&mut self, id: EntityId, world: &mut WorldState) {
-        let member = world.components.remove(id);
-        if let Some(holding) = member.and_then(|Resident(name)| self.holdings.get_mut(&name)) {
-            holding.living -= 1;
-            holding.lost.push_back((world.tick, id));
-        }
+    /// An enemy has died or left the world. Gives its territory, if that is now empty.
+    pub fn lose(&mut self, id: EntityId, world: &mut WorldState) -> Option<NameId> {
+        let Resident(name) = world.components.remove(id)?;
+        let holding = self.holdings.get_mut(&name)?;
+        holding.living -= 1;
+        holding.lost.push_back((world.tick, id));
+        (holding.living == 0).then_some(name)
     }
 
     /// A lost enemy whose place is free again. Its corpse must go, so that the cap is never passed.

@@ -20,7 +20,7 @@ pub(crate) use impact::{Impact, ImpactId, Victims};
 pub(crate) use known::{Known, Sort};
 pub(crate) use place::{Criterion, PlaceRules};
 pub(crate) use read::{
-    AURA_S, Shapes, effect_words, read_auras, read_definitions, read_effect, read_every,
+    AURA_S, Factor, Shapes, effect_words, read_auras, read_definitions, read_effect, read_every,
     read_query, read_resistances, read_spot,
 };
 pub(crate) use scope::Scope;

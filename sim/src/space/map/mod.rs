@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use throng_protocol::internal::{CHUNK_CELLS, CHUNK_SIDE, Chunk, HEIGHT_STEPS_PER_M};
-use throng_protocol::{Area, Cell, Ground, Terrain, Tile};
+use throng_protocol::{Area, Cell, Ground, Position, Terrain, Tile};
 
 pub(crate) use self::barrier::{Barrier, Breach, DoorSkill};
 pub use body::{Band, Hull};
@@ -212,6 +212,15 @@ impl Map {
     #[inline]
     pub fn contains(&self, point: Vec2) -> bool {
         point.is_finite() && self.first_floor.cell(self.column_at(point)).is_some()
+    }
+
+    /// The nearest place on the map to one that is just off it.
+    pub(crate) fn brought_back(&self, at: Position) -> Option<Position> {
+        /// In metres.
+        const JUST_OFF: f32 = 4.0;
+        let (bounds, inside) = (self.bounds(), self.cell_size() / 100.0);
+        let xy = at.xy.max(bounds.min).min(bounds.max - inside);
+        (!self.contains(at.xy) && xy.distance(at.xy) <= JUST_OFF).then_some(Position { xy, ..at })
     }
 
     /// What is in a cell.

@@ -102,6 +102,12 @@ impl Nav {
         self.add(build, || Arc::new(BodyClassGraph::new(map, build.kind, portal_cache)))
     }
 
+    /// Whether [`Nav::profile`] would have no graph to build.
+    pub fn has_graph_for(&self, map: &Map, profile: Profile) -> bool {
+        let kind = ProfileData::new(map, profile).kind;
+        self.graphs.iter().any(|graph| graph.kind == kind)
+    }
+
     /// Forgets all but some profiles, and the graphs that only the others used. Each that it keeps
     /// may get another id.
     pub fn retain(&mut self, wanted: &[Profile]) {

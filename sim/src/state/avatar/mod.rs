@@ -1,5 +1,6 @@
 //! The creatures that no machine drives: players, and the targets of a host or a script.
 
+mod ability;
 mod index;
 mod motion_estimate;
 mod player;
@@ -9,9 +10,11 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize, Serializer};
-use throng_protocol::internal::Scale;
+use throng_protocol::internal::{Dash, Scale};
 use throng_protocol::{Area, EntityId, EventKind};
 
+pub use ability::Kit;
+pub(crate) use ability::{Ability, Act, Class, with_bits};
 pub(crate) use index::AvatarIndex;
 pub(crate) use motion_estimate::{MAX_SPEED, MotionEstimate};
 pub(crate) use player::{InputBuffer, SpawnArea};
@@ -20,6 +23,7 @@ pub(crate) use vicinity::Vicinity;
 
 use crate::base::time::Ticks;
 use crate::rules::faction::Faction;
+use crate::rules::key::Key;
 use crate::space::map::{Map, cells_between};
 use crate::space::wander::Wander;
 use crate::state::enemy::{Creature, Scales, ThreatTable};
@@ -54,6 +58,9 @@ pub(crate) struct Avatar {
     pub scales: Scales,
     #[serde(default)]
     pub stunned_for: Ticks,
+    /// A player's, if it named one.
+    #[serde(default)]
+    pub class: Option<Key>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -92,6 +99,7 @@ impl Avatar {
             threat_table: ThreatTable::default(),
             scales: Scales::default(),
             stunned_for: Ticks::ZERO,
+            class: None,
             driver,
         }
     }
@@ -113,6 +121,10 @@ impl Avatar {
     /// What statuses and stuns make of its speed.
     pub fn pace(&self) -> Scale {
         if self.stunned_for.is_zero() { self.scales.speed } else { Scale::ZERO }
+    }
+
+    pub fn dash(&self) -> Dash {
+        if let Driver::Player(controls) = &self.driver { controls.dash } else { Dash::default() }
     }
 
     pub fn is_player(&self) -> bool {

@@ -3,12 +3,15 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use throng_protocol::internal::Gait;
+use throng_protocol::internal::{Dash, Gait};
+use throng_protocol::replication::StrikeReach;
 use throng_protocol::{Area, EntityId, Heights, Input};
 
+use super::ability::{Ability, Class, Kit};
 use crate::base::keys::Located;
 use crate::base::time::Ticks;
 use crate::rules::faction::Faction;
+use crate::rules::key::Key;
 
 /// Past this many waiting inputs, the oldest is skipped.
 const MAX_WAITING: usize = 8;
@@ -33,6 +36,38 @@ pub struct PlayerRules {
     pub(crate) health: f32,
     pub(crate) faction: Faction,
     pub(crate) respawn: Ticks,
+    pub(crate) abilities: Vec<Ability>,
+    pub(crate) classes: Vec<Class>,
+}
+
+impl PlayerRules {
+    /// The names of the world's own buttons, in the order of their bits.
+    pub fn buttons(&self) -> Vec<String> {
+        self.abilities.iter().map(|ability| ability.name.to_string()).collect()
+    }
+
+    /// Whether players may move otherwise than by the world's gait alone.
+    pub fn has_kits(&self) -> bool {
+        !(self.classes.is_empty() && self.abilities.is_empty())
+    }
+
+    /// What a server needs to judge a player's attacks by what that saw.
+    pub fn reach(&self) -> StrikeReach {
+        StrikeReach {
+            range: self.strike.range,
+            cone_deg: self.strike.cone_deg,
+            shot_speed: self.shot.speed,
+        }
+    }
+
+    /// The first stands in for none, and for one that is gone.
+    pub(crate) fn class(&self, key: Option<Key>) -> Option<&Class> {
+        self.classes.iter().find(|class| Some(Key::of(&class.name)) == key).or(self.classes.first())
+    }
+
+    pub(crate) fn kit(&self, class: Option<Key>) -> Kit {
+        Kit::new(self.gait, self.health, &self.abilities, self.class(class))
+    }
 }
 
 /// Where players appear.
@@ -88,6 +123,19 @@ pub(crate) struct InputBuffer {
     surplus: u8,
     pub strike_in: Ticks,
     pub shot_in: Ticks,
+    /// Of each waiting shot that the server judged: its input, its ticks of flight, and whom it met.
+    #[serde(default)]
+    pub rewound: Vec<(u64, u8, Option<EntityId>)>,
+    #[serde(default)]
+    pub dash: Dash,
+    /// The buttons of the last input.
+    #[serde(default)]
+    pub held: u16,
+    /// The abilities that are not ready, and the one that it is winding up.
+    #[serde(default)]
+    pub cooling: Vec<(Key, Ticks)>,
+    #[serde(default)]
+    pub winding: Option<(Key, Ticks)>,
 }
 
 impl InputBuffer {
@@ -102,9 +150,35 @@ impl InputBuffer {
         }
     }
 
-    /// The one input of this tick.
-    pub fn next(&mut self) -> QueuedInput {
-        self.trim();
+    pub fn offer_shot(&mut self, seq: u64, ticks: u8, victim: Option<EntityId>) {
+        if seq > self.applied && self.rewound.len() <= MAX_WAITING {
+            self.rewound.push((seq, ticks, victim));
+        }
+    }
+
+    /// How the server judged the shot of the input that was applied last.
+    pub fn take_rewound(&mut self) -> Option<(u8, Option<EntityId>)> {
+        let due = self.rewound.extract_if(.., |(seq, ..)| *seq <= self.applied).last();
+        due.map(|(_, ticks, victim)| (ticks, victim))
+    }
+
+    /// Whether the input of this tick is only the last one again.
+    pub fn is_repeating(&self) -> bool {
+        self.repeats > 0
+    }
+
+    /// Whether inputs have stopped, and are not just late.
+    pub fn is_idle(&self) -> bool {
+        self.repeats == MAX_REPEATS
+    }
+
+    /// The one input of this tick. None is skipped during a dash, or while `dash_button` waits.
+    pub fn next(&mut self, dash_button: u16) -> QueuedInput {
+        let will_dash =
+            || self.waiting.iter().any(|(_, (input, _))| input.buttons & dash_button != 0);
+        if self.dash.left == 0 && !will_dash() {
+            self.trim();
+        }
         if let Some((seq, order)) = self.waiting.pop_front() {
             (self.applied, self.last, self.repeats) = (seq, order.0, 0);
             (self.last.strike, self.last.shoot, self.last.jump) = (false, false, false);
@@ -135,6 +209,8 @@ impl InputBuffer {
         if let Some((_, (next, next_struck))) = self.waiting.front_mut() {
             next.shoot |= skipped.shoot;
             next.jump |= skipped.jump;
+            next.buttons |= skipped.buttons;
+            self.dash.ready_in = self.dash.ready_in.saturating_sub(1);
             if skipped.strike && !next.strike {
                 (next.strike, *next_struck) = (true, struck);
             }
@@ -154,7 +230,7 @@ mod tests {
                 sent += 1;
                 controls.offer(sent, (Input::default(), None));
             }
-            controls.next();
+            controls.next(0);
             sent - controls.applied
         };
         arrivals.iter().map(tick).collect()

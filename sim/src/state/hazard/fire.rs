@@ -117,10 +117,48 @@ impl Fires {
 
     /// Puts out a source and its embers, which leave their fuel unburnt.
     pub fn douse(&mut self, map: &Map, stale: &mut StaleCells, name: &str) {
-        let Some(&key) = self.keys.get(name) else { return };
+        self.keys.get(name).copied().into_iter().for_each(|key| self.douse_key(map, stale, key));
+    }
+
+    /// Douses each whose name, or lack of one, passes a test.
+    pub fn douse_all(
+        &mut self,
+        map: &Map,
+        stale: &mut StaleCells,
+        test: impl Fn(Option<&str>) -> bool,
+    ) {
+        let doused = self.sources.iter().filter(|(.., fire)| test(fire.name.as_deref()));
+        Vec::from_iter(doused.map(|(key, ..)| key))
+            .into_iter()
+            .for_each(|key| self.douse_key(map, stale, key));
+    }
+
+    fn douse_key(&mut self, map: &Map, stale: &mut StaleCells, key: u64) {
         self.put_out(stale, key);
         let doused = self.embers.extract_if(.., |_, ember| ember.source == key);
         doused.for_each(|(cell, _)| stale.add(column_of(map, cell)));
+    }
+
+    /// The same on another map, without what has spread. Those that are off it go out.
+    pub fn moved_to(&self, map: &Map, stale: &mut StaleCells) -> Fires {
+        let mut moved = Fires {
+            next_key: self.next_key,
+            keys: self.keys.clone(),
+            spent: self.spent.clone(),
+            ..Fires::default()
+        };
+        for (.., fire) in self.sources.iter() {
+            if map.contains(fire.area.centre())
+                && CellRect::under(map, fire.area).count() <= Fires::MAX_CELLS
+            {
+                moved.put(
+                    map,
+                    stale,
+                    Fire { z: fire.z.filter(|_| map.has_height()), ..fire.clone() },
+                );
+            }
+        }
+        moved
     }
 
     /// Forgets what has burnt or is burning in some cells, because they now hold something else.

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use throng_protocol::{EntityId, NameId};
+use throng_protocol::{Cell, EntityId, NameId};
 
 use crate::rules::encounter::Impact;
 use crate::rules::faction::{Faction, Factions};
@@ -82,10 +82,15 @@ impl Projectile {
         let Some(column) = map.ray(self.at, self.at + self.direction * length) else {
             return length;
         };
-        let (course, level_share) = self.direction.truncate().normalize_and_length();
+        Projectile::distance_to(map, (self.at, self.direction), column).min(length * 0.999)
+    }
+
+    /// How far a line runs from a point, along a unit vector, until it enters a column that stops it.
+    pub fn distance_to(map: &Map, (from, direction): (Vec3, Vec3), column: Cell) -> f32 {
+        let (course, level_share) = direction.truncate().normalize_and_length();
         let to_edge =
-            (map.column_centre(column) - self.at.truncate()).dot(course) - map.cell_size() / 2.0;
-        (to_edge / level_share.max(1e-3)).clamp(0.0, length * 0.999)
+            (map.column_centre(column) - from.truncate()).dot(course) - map.cell_size() / 2.0;
+        (to_edge / level_share.max(1e-3)).max(0.0)
     }
 
     /// How far along the next `length` metres it comes within `margin` of a creature's body.

@@ -185,6 +185,15 @@ impl Props {
         blocking.map(|(id, _, prop)| (id, *prop)).min_by_key(|(id, _)| *id)
     }
 
+    /// The first of all that block a cell.
+    pub fn first_in(&self, map: &Map, cell: Cell) -> Option<EntityId> {
+        let props = self.all.over(CellRect::of_cell(map.column_of(cell)));
+        props
+            .filter(|(.., prop)| !prop.is_open() && map.is_at(cell, prop.heights()))
+            .map(|(id, ..)| id)
+            .min()
+    }
+
     /// Adds or moves a prop. Returns it as it was, if it has left its cells.
     pub fn put(&mut self, map: &Map, id: EntityId, prop: Prop) -> Option<Prop> {
         self.has_barriers |= prop.is_barrier();

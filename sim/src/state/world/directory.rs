@@ -4,12 +4,16 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize};
-use throng_protocol::{EntityId, Tick};
+use throng_protocol::{EntityId, Tick, Who};
+
+const MAX_RETIRED: usize = 4096;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Directory {
     next: EntityId,
     names: BTreeMap<EntityId, Arc<str>>,
+    /// The names of those who left last, the latest last.
+    retired: VecDeque<Arc<str>>,
     #[serde(skip)]
     ids: BTreeMap<Arc<str>, EntityId>,
     /// Ids that are kept for the enemies that spawn in those ticks, in order.
@@ -19,8 +23,8 @@ pub(crate) struct Directory {
 
 impl Default for Directory {
     fn default() -> Directory {
-        let (names, ids, reserved) = Default::default();
-        Directory { next: EntityId::FIRST, names, ids, reserved }
+        let (names, retired, ids, reserved) = Default::default();
+        Directory { next: EntityId::FIRST, names, retired, ids, reserved }
     }
 }
 
@@ -30,10 +34,12 @@ impl<'de> Deserialize<'de> for Directory {
         struct Stored {
             next: EntityId,
             names: BTreeMap<EntityId, Arc<str>>,
+            #[serde(default)]
+            retired: VecDeque<Arc<str>>,
         }
-        let Stored { next, names } = Stored::deserialize(deserializer)?;
+        let Stored { next, names, retired } = Stored::deserialize(deserializer)?;
         let ids = names.iter().map(|(id, name)| (name.clone(), *id)).collect();
-        Ok(Directory { next, names, ids, reserved: VecDeque::new() })
+        Ok(Directory { next, names, retired, ids, reserved: VecDeque::new() })
     }
 }
 
@@ -92,7 +98,23 @@ impl Directory {
 
     /// Frees an entity's name for another.
     pub fn retire(&mut self, id: EntityId) {
-        self.names.remove(&id).and_then(|name| self.ids.remove(&name));
+        if let Some(name) = self.names.remove(&id) {
+            self.ids.remove(&name);
+            self.retired.drain(..self.retired.len().saturating_sub(MAX_RETIRED - 1));
+            self.retired.push_back(name);
+        }
+    }
+
+    /// Whether anything has had this id, or has lately had this name.
+    pub fn has_known(&self, who: &Who) -> bool {
+        match who {
+            Who::Id(id) => *id < self.next,
+            Who::Name(name) => {
+                self.ids.contains_key(&**name)
+                    || self.retired.iter().rev().any(|old| **old == **name)
+            }
+            Who::Many(_) => false,
+        }
     }
 
     pub fn id(&self, name: &str) -> Option<EntityId> {

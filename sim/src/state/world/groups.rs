@@ -124,7 +124,7 @@ impl WorldView<'_> {
     }
 
     #[inline]
-    fn enemy_member(&self, body: &Body) -> Member {
+    pub fn enemy_member(&self, body: &Body) -> Member {
         let stats = self.stats_of(body);
         Member {
             id: body.id,
@@ -137,7 +137,7 @@ impl WorldView<'_> {
         }
     }
 
-    fn avatar_member(&self, avatar: &Avatar) -> Member {
+    pub fn avatar_member(&self, avatar: &Avatar) -> Member {
         let creature = avatar.as_creature(&self.world.map, self.world.player.gait.radius);
         Member {
             id: avatar.id,
@@ -163,14 +163,17 @@ impl WorldView<'_> {
             }
             Trait::Has(status) => (stacks(status) > 0).into(),
             Trait::Stacks(status) => stacks(status).into(),
-            Trait::Is(tag) => self.is(member.nature, tag).into(),
+            Trait::Is(tag) => self.is(member.id, member.nature, tag).into(),
         }
     }
 
     #[inline]
-    pub fn is(&self, nature: Nature, tag: Key) -> bool {
+    pub fn is(&self, id: EntityId, nature: Nature, tag: Key) -> bool {
         match nature {
-            Nature::Enemy(archetype) => self.stats[archetype.index()].traits.tags.contains(&tag),
+            Nature::Enemy(archetype) => {
+                self.stats[archetype.index()].traits.tags.contains(&tag)
+                    || self.world.register.has_tag(id, tag)
+            }
             Nature::Avatar => tag == const { Key::of("player") },
             Nature::Prop(door) => door.is_some_and(|door| tag == Key::of(door.name())),
         }
@@ -274,11 +277,11 @@ impl WorldView<'_> {
             Source::Allies => factions.allies(asker.faction).contains(faction),
             _ => true,
         };
-        let is_tagged = |nature| query.tags.iter().any(|&tag| self.is(nature, tag));
+        let is_tagged = |id, nature| query.tags.iter().any(|&tag| self.is(id, nature, tag));
         let mut offer = |member: Member| {
             let is_in = member.id != asker.id
                 && member.at.distance_squared(asker.at) <= radius * radius
-                && (query.tags.is_empty() || is_tagged(member.nature))
+                && (query.tags.is_empty() || is_tagged(member.id, member.nature))
                 && query
                     .guard
                     .as_ref()
@@ -306,7 +309,8 @@ impl WorldView<'_> {
                 body.is_alive() != (query.source == Source::Corpses)
                     && body.life != Life::Gone
                     && is_of_side(body.faction)
-                    && (self.stats_of(body).has_body() || is_tagged(Nature::Enemy(body.archetype)))
+                    && (self.stats_of(body).has_body()
+                        || is_tagged(body.id, Nature::Enemy(body.archetype)))
             };
             self.bodies
                 .get(row)
@@ -345,7 +349,11 @@ impl WorldView<'_> {
                         })
                     };
                     if is_of_side(spot.faction)
-                        && (query.tags.is_empty() || is_tagged(Nature::Enemy(spot.archetype)))
+                        && (query.tags.is_empty()
+                            || is_tagged(
+                                self.bodies[spot.row as usize].id,
+                                Nature::Enemy(spot.archetype),
+                            ))
                         && (source != Source::Pack || is_of_pack())
                     {
                         offer_row(spot.row as usize);

@@ -8,6 +8,7 @@ mod directory;
 mod effect;
 mod encounter;
 mod groups;
+mod register;
 mod reservation;
 mod roster;
 mod statuses;
@@ -28,6 +29,7 @@ pub(crate) use effect::{Blow, DeferredEffect, Effect, Launch, Stimulus};
 pub(crate) use encounter::Encounter;
 pub use groups::Member;
 pub(crate) use groups::{Asker, Nature};
+pub(crate) use register::{Absence, Marks, Register};
 pub(crate) use reservation::{Reservation, Reservations};
 pub(crate) use roster::Roster;
 pub(crate) use statuses::{Borne, Statuses};
@@ -71,6 +73,9 @@ pub(crate) struct WorldState {
     pub facts: BTreeMap<NameId, f32>,
     pub encounter: Encounter,
     pub roster: Roster,
+    pub register: Register,
+    /// Whether harm is left to the host.
+    pub host_decides: bool,
 
     // Built afresh from the above in each tick.
     pub tiling: Tiling,
@@ -111,6 +116,8 @@ impl WorldState {
             catalog: Arc::default(),
             encounter: Encounter::default(),
             roster: Roster::default(),
+            register: Register::default(),
+            host_decides: false,
             tiling,
             grid: Grid::new(tiling),
             longest_stride: 0.0,
@@ -143,6 +150,7 @@ impl WorldState {
             catalog: self.catalog.clone(),
             encounter: self.encounter.clone(),
             roster: self.roster.clone(),
+            register: self.register.clone(),
             grid: Grid::new(self.tiling),
             faction_grid: FactionGrid::new(self.tiling),
             avatar_index: AvatarIndex::new(self.tiling),
@@ -178,6 +186,7 @@ impl WorldState {
         let mut event = Event::new(self.tick, who, at.truncate(), kind);
         event.z = self.map.has_height().then_some(at.z);
         event.name = self.directory.name(who).cloned();
+        event.about = self.register.data_of(who).map(Arc::new);
         event
     }
 
@@ -199,6 +208,8 @@ impl WorldState {
             recalls,
             facts,
             encounter,
+            register,
+            host_decides: _,
             seed: _,
             catalog: _,
             roster: _,
@@ -214,7 +225,7 @@ impl WorldState {
             work: _,
         } = self;
         digest.put(&(tick, directory, avatars, fires, props, wards, stale_cells));
-        digest.put(&(components, stimuli, reservations, recalls, facts, encounter));
+        digest.put(&(components, stimuli, reservations, recalls, facts, encounter, register));
         map.hash_into(digest);
         nav.hash_into(digest);
     }

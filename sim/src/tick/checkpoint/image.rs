@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use throng_protocol::command::Reload;
+use throng_protocol::command::{Patch, Reload};
 use throng_protocol::{EntityId, Event, EventKind, NameId, Names, Tick};
 
 use super::columns::EnemyColumns;
@@ -25,7 +25,7 @@ use crate::state::avatar::Avatars;
 use crate::state::enemy::{LodState, Progress, Steering};
 use crate::state::hazard::{Fires, Projectile, Props, StaleCells, Wards};
 use crate::state::world::{
-    Components, Crossing, Directory, Encounter, Resident, Roster, Stimulus, WorldState,
+    Components, Crossing, Directory, Encounter, Register, Resident, Roster, Stimulus, WorldState,
 };
 use crate::world::World;
 
@@ -42,6 +42,10 @@ struct PortableState<'a> {
     id_table: IdTable,
     /// The world file and all the files of the last reload.
     reloaded: Option<(String, BTreeMap<String, String>)>,
+    #[serde(default)]
+    patched: Option<Cow<'a, Patch>>,
+    #[serde(default)]
+    register: Cow<'a, Register>,
     tick: Tick,
     directory: Cow<'a, Directory>,
     #[serde(rename = "pilots")]
@@ -116,6 +120,8 @@ impl Checkpoint {
         PortableState {
             id_table: IdTable::of(&self.rules),
             reloaded: reloaded.as_ref().map(|reload| (reload.world.clone(), reload.files.clone())),
+            patched: state.patched.as_deref().map(Cow::Borrowed),
+            register: Cow::Borrowed(&world.register),
             tick: world.tick,
             directory: Cow::Borrowed(&world.directory),
             avatars: Cow::Borrowed(&world.avatars),
@@ -148,6 +154,10 @@ impl Checkpoint {
     ) -> Result<(Checkpoint, bool), ImageError> {
         let portable: PortableState = rmp_serde::from_read(&mut bytes)?;
         let reloaded = portable.reloaded.map(|(world, files)| Arc::new(Reload::new(world, files)));
+        let patched = portable.patched.map(|patch| Arc::new(patch.into_owned()));
+        let latest = patched.as_ref().map(|patch| World::of_patch(patch, &loaded.registry, true));
+        let latest = latest.transpose().map_err(|cause| ImageError::Patch(cause.to_string()))?;
+        let loaded = latest.as_ref().unwrap_or(loaded);
         let rules = portable.id_table.rules(loaded, reloaded.as_deref())?;
         let exact = same_rules && portable.id_table == IdTable::of(&rules);
 
@@ -157,6 +167,7 @@ impl Checkpoint {
         components.extend(portable.territories.members);
         let world = WorldState {
             tick: portable.tick,
+            register: portable.register.into_owned(),
             directory: portable.directory.into_owned(),
             avatars: portable.avatars.into_owned(),
             facts: portable.facts.into_owned(),
@@ -178,10 +189,12 @@ impl Checkpoint {
             factions: portable.factions,
             events: number_names(portable.events.into_owned(), &rules.names),
             reloaded,
+            patched,
             ..empty
         };
         let mut checkpoint = Checkpoint {
-            settings: Arc::new(loaded.settings.clone()),
+            source: loaded.clone(),
+            settings: Arc::new(loaded.settings_under(&rules)),
             registry: loaded.registry.clone(),
             rows: portable.enemies.into_rows().ok_or(ImageError::Unsound("columns"))?,
             state,

@@ -18,9 +18,11 @@ use crate::behaviour::action::Registry;
 use crate::behaviour::ruleset::Ruleset;
 use crate::load::world_file::Settings;
 use crate::state::enemy::{Columns, Enemies};
+use crate::world::World;
 
 /// A world as it was between two ticks. See [`Sim::checkpoint`].
 pub struct Checkpoint {
+    source: World,
     settings: Arc<Settings>,
     registry: Arc<Registry>,
     rules: Arc<Ruleset>,
@@ -47,6 +49,9 @@ pub enum ImageError {
     /// Its rules do not load, perhaps for want of a program's own actions.
     #[error("its rules do not load:\n{0}")]
     Rules(#[from] Problems),
+    /// The files of its last patch do not load.
+    #[error("its patched world does not load: {0}")]
+    Patch(String),
     /// An archetype is gone.
     #[error("it has enemies of the archetype {0:?}, which this release lacks")]
     LostArchetype(String),
@@ -79,6 +84,7 @@ impl Sim {
     pub fn checkpoint_in(&self, CheckpointBuffers(mut rows): CheckpointBuffers) -> Checkpoint {
         self.state.enemies.columns.copy_to(&mut rows);
         Checkpoint {
+            source: self.source.clone(),
             settings: self.settings.clone(),
             registry: self.registry.clone(),
             rules: self.rules.clone(),
@@ -90,6 +96,8 @@ impl Sim {
     /// A world that goes on from a checkpoint exactly as the original did.
     pub fn restore(checkpoint: &Checkpoint) -> Sim {
         Sim {
+            source: checkpoint.source.clone(),
+            patches: 0,
             settings: checkpoint.settings.clone(),
             registry: checkpoint.registry.clone(),
             rules: checkpoint.rules.clone(),
@@ -112,6 +120,7 @@ impl SimState {
             profiles: self.profiles.clone(),
             events: self.events.clone(),
             reloaded: self.reloaded.clone(),
+            patched: self.patched.clone(),
             ..*self
         }
     }

@@ -12,7 +12,7 @@ use crate::rules::encounter::{Scope, Sort};
 use crate::rules::machine::{Condition, Guard};
 
 /// Each event, with the fields that `with` can ask of it.
-const EVENTS: [(&str, &[&str]); 20] = [
+const EVENTS: [(&str, &[&str]); 25] = [
     ("transition", &["from", "to", "why"]),
     ("windup", &["target", "slot"]),
     ("hit", &["target", "amount", "slot"]),
@@ -23,6 +23,11 @@ const EVENTS: [(&str, &[&str]); 20] = [
     ("status", &["status", "stacks"]),
     ("door", &["door"]),
     ("refused", &[]),
+    ("launch", &["slot"]),
+    ("join", &[]),
+    ("leave", &[]),
+    ("cleared", &["territory"]),
+    ("button", &["button"]),
     ("death", &["by"]),
     ("respawn", &[]),
     ("despawn", &[]),
@@ -308,6 +313,8 @@ fn read_fields(
         ),
         ("status", with.maybe("status", scope.name(&[Sort::Status]), "Which status.")),
         ("cue", with.maybe("cue", Text, "Which cue.")),
+        ("button", with.maybe("button", Text, "Which button.")),
+        ("territory", with.maybe("territory", Text, "Which territory.")),
         (
             "door",
             with.maybe(

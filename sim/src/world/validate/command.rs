@@ -1,7 +1,7 @@
 //! What each command needs.
 
 use throng_protocol::command::*;
-use throng_protocol::{Ground, Position, Who};
+use throng_protocol::{EntityId, Ground, Position, Who};
 
 use super::free_space::CellEdit;
 use super::value::{duration, number};
@@ -16,6 +16,9 @@ use crate::state::hazard::{CellRect, Prop, Props, Wards};
 const MAX_LEVEL: f32 = 25.5;
 /// In one `input`.
 const MAX_STRUCK: usize = 256;
+/// Of one spawn.
+const MAX_TAGS: usize = 64;
+const MAX_DATA_BYTES: usize = 1024;
 
 fn facing(field: &'static str, degrees: impl Into<Option<f32>>) -> Checked {
     number(field, degrees, -1e6..=1e6)
@@ -23,7 +26,14 @@ fn facing(field: &'static str, degrees: impl Into<Option<f32>>) -> Checked {
 
 impl<'a> BatchValidator<'a> {
     pub fn check(&mut self, command: &'a Command) -> Checked {
+        // What is about one who has gone comes to nothing. The rest of it is judged if it can be.
+        let is_idle = command.subject().is_some_and(|(_, who)| self.is_gone(who));
         match command {
+            _ if is_idle && command.about(EntityId::FIRST).is_none() => Ok(()),
+            Command::Despawn(Despawn { who, .. }) if is_idle || matches!(who, Who::Many(_)) => {
+                self.victims(who)
+            }
+            Command::Patch(_) => Err("a patch must be alone in its batch").in_field("cmd"),
             Command::Spawn(spawn) => self.spawn(spawn),
             Command::Despawn(Despawn { who, .. }) => {
                 self.who(who, "", |_| true).in_field("who")?;
@@ -31,7 +41,10 @@ impl<'a> BatchValidator<'a> {
                 Ok(())
             }
             Command::PutTarget(target) => {
-                self.position(target.at).in_field("at")?;
+                self.position(
+                    self.map.and_then(|map| map.brought_back(target.at)).unwrap_or(target.at),
+                )
+                .in_field("at")?;
                 facing("facing_deg", target.facing_deg)?;
                 number("health", target.health, AMOUNT.0)?;
                 self.faction(&target.faction)?;
@@ -41,9 +54,9 @@ impl<'a> BatchValidator<'a> {
             | Command::Heal(Heal { who, amount, from, .. }) => {
                 match command {
                     Command::Damage(damage) => self.damage(damage)?,
-                    _ => _ = self.creature(who).in_field("who")?,
+                    _ => self.victims(who)?,
                 }
-                from.iter().try_for_each(|from| self.creature(from).map(drop)).in_field("from")?;
+                self.source(from)?;
                 number("amount", *amount, 0.0..=f32::MAX)
             }
             Command::Noise(noise) => {
@@ -120,13 +133,11 @@ impl<'a> BatchValidator<'a> {
                 duration(ward.r#for)?;
                 self.put(&ward.name, EntityClass::Ward)
             }
-            Command::Stun(stun) => {
-                self.creature(&stun.who).in_field("who").and(duration(stun.r#for))
-            }
+            Command::Stun(stun) => self.victims(&stun.who).and(duration(stun.r#for)),
             Command::Push(Push { who, by: Position { xy, z }, .. }) => {
-                self.creature(who).in_field("who")?;
-                let walks =
-                    self.enemy(who).is_ok_and(|enemy| self.rules.stats[enemy.index()].walks());
+                self.victims(who)?;
+                let walks = matches!(who, Who::Many(_))
+                    || self.enemy(who).is_ok_and(|enemy| self.rules.stats[enemy.index()].walks());
                 if walks && z.is_some_and(|z| z != 0.0) && !self.is_stored {
                     return Err("an enemy that walks cannot be pushed up or down").in_field("by");
                 }
@@ -136,7 +147,7 @@ impl<'a> BatchValidator<'a> {
             }
             Command::Taunt(taunt) => {
                 self.enemy(&taunt.who).in_field("who")?;
-                self.creature(&taunt.from).in_field("from")?;
+                self.source([&taunt.from])?;
                 duration(taunt.r#for)
             }
             Command::ForceState(ForceState { who, state, .. }) => self
@@ -150,7 +161,17 @@ impl<'a> BatchValidator<'a> {
             Command::Signal(Signal { signal, who, .. }) => self
                 .audience(who)
                 .and(self.rules.facts.vocabulary.signal(signal).map(drop).in_field("signal")),
-            Command::Join(Join { name, at, .. }) => {
+            Command::Join(Join { name, at, class, .. }) => {
+                let classes = self
+                    .running
+                    .iter()
+                    .flat_map(|running| &running.world.player.classes)
+                    .map(|class| &*class.name);
+                if let Some(class) =
+                    class.as_ref().filter(|class| !classes.clone().any(|known| known == **class))
+                {
+                    return Err(Diagnostic::unknown("class", class, classes)).in_field("class");
+                }
                 at.map_or(Ok(()), |at| self.position(at)).in_field("at")?;
                 name.iter().try_for_each(|name| self.create(name, EntityClass::Player))?;
                 take_room(&mut self.room.avatars, 1, "players and targets").in_field("cmd")
@@ -208,6 +229,14 @@ impl<'a> BatchValidator<'a> {
         self.surroundings(spawn)?;
         let rules = self.rules.clone();
         let stats = &rules.stats[rules.archetype(&spawn.archetype).in_field("archetype")?.index()];
+        number("health", spawn.health, 0.001..=stats.max_health)?;
+        let tags = spawn.tags.as_deref().unwrap_or_default();
+        take_room(&mut { MAX_TAGS }, tags.len(), "tags")
+            .and(tags.iter().try_for_each(|tag| check_name(tag)))
+            .in_field("tags")?;
+        if spawn.data.as_ref().is_some_and(|data| data.to_string().len() > MAX_DATA_BYTES) {
+            return Err(format!("it has at most {MAX_DATA_BYTES} bytes of JSON")).in_field("data");
+        }
         let count = spawn.count.map_or(1, |Count(count)| count);
         let middle = self.map.map(|map| map.bounds().centre()).unwrap_or_default();
         let near =

@@ -1,8 +1,9 @@
 //! How much one batch may do to a running world. A batch applies between two ticks, and holds up
 //! the next for as long as it takes.
 
-use throng_protocol::Command;
+use glam::Vec2;
 use throng_protocol::command::{Count, SetFact, Signal};
+use throng_protocol::{Command, Who};
 
 use super::{Checked, InField, RunningWorld};
 use crate::base::keys::Diagnostic;
@@ -13,6 +14,8 @@ const MAX_CELLS: u64 = 512 * 512;
 const MAX_SPAWNS: u64 = 100_000;
 /// The enemies that its noises, and its commands to all, may reach, each counted each time.
 const MAX_REACHED: u64 = 8_000_000;
+/// One that a shape or a tag may take in counts as so many.
+const ACTED_ON: u64 = 8;
 const MAX_RELOADS: u64 = 8;
 
 /// What a batch has asked for so far.
@@ -31,6 +34,14 @@ impl Cost {
         let mut cells = |count| spend(&mut self.cells, count, MAX_CELLS, "changes", "cells");
         let mut reached =
             |count| spend(&mut self.reached, count, MAX_REACHED, "reaches", "enemies");
+        if let Some((_, Who::Many(selection))) = command.subject() {
+            let across =
+                selection.shapes().next().map(|(shape, ..)| Vec2::splat(2.0 * shape.reach()));
+            let across =
+                across.or(selection.r#box.map(|area| area.max - area.min)).unwrap_or(map.size());
+            let share = (across / map.size()).min(Vec2::ONE).element_product();
+            reached(ACTED_ON * (enemies as f32 * share) as u64).in_field("who")?;
+        }
         match command {
             Command::SetCells(set) => {
                 cells(CellRect::of_area(map, set.area).count()).in_field("area")
@@ -48,8 +59,7 @@ impl Cost {
             Command::Signal(Signal { who: None, .. })
             | Command::SetFact(SetFact { who: None, .. }) => reached(enemies).in_field("who"),
             Command::Noise(noise) => {
-                let share =
-                    (2.0 * noise.radius / map.size()).min(glam::Vec2::ONE).element_product();
+                let share = (2.0 * noise.radius / map.size()).min(Vec2::ONE).element_product();
                 reached((enemies as f32 * share) as u64).in_field("radius")
             }
             Command::Reload(_) => {

@@ -17,18 +17,14 @@ impl BatchValidator<'_> {
         match command {
             Command::Add(add) => self.add(add),
             Command::Apply(apply) => {
-                self.creature(&apply.who).in_field("who")?;
+                self.victims(&apply.who)?;
                 self.status(&apply.status)?;
                 number("stacks", apply.stacks.map(|Count(stacks)| stacks as f32), 1.0..=255.0)?;
-                apply
-                    .from
-                    .iter()
-                    .try_for_each(|from| self.creature(from).map(drop))
-                    .in_field("from")?;
+                self.source(&apply.from)?;
                 duration(apply.r#for)
             }
             Command::Cleanse(Cleanse { who, status, .. }) => {
-                self.creature(who).in_field("who")?;
+                self.victims(who)?;
                 status.iter().try_for_each(|status| self.status(status))
             }
             Command::Cue(Cue { who, name, .. }) => {
@@ -45,7 +41,7 @@ impl BatchValidator<'_> {
             }
             Command::Threat(Threat { who, from, amount, .. }) => {
                 self.enemy(who).in_field("who")?;
-                self.creature(from).in_field("from")?;
+                self.source([from])?;
                 number("amount", *amount, -1e9..=1e9)
             }
             Command::SetDoor(SetDoor { who, .. }) => {
@@ -59,11 +55,10 @@ impl BatchValidator<'_> {
     pub(super) fn damage(&self, Damage { who, kind, .. }: &Damage) -> Checked {
         match self.find(who) {
             Some((_, EntityClass::Prop)) => {
-                self.prop_with(who, "health", |prop| prop.health.is_some())
+                self.prop_with(who, "health", |prop| prop.health.is_some()).in_field("who")
             }
-            _ => self.creature(who).map(drop),
-        }
-        .in_field("who")?;
+            _ => self.victims(who),
+        }?;
         let own = self.rules.catalog.damage_kinds.iter().map(|kind| &**kind);
         let known = ["melee", "projectile", "fire"].into_iter().chain(own);
         match kind
@@ -83,7 +78,7 @@ impl BatchValidator<'_> {
             .iter()
             .try_for_each(|near| self.who(near, "", |sort| sort != EntityClass::Ward).map(drop))
             .in_field("near")?;
-        spawn.from.iter().try_for_each(|from| self.creature(from).map(drop)).in_field("from")?;
+        self.source(&spawn.from)?;
         spawn.pack.iter().try_for_each(|pack| check_name(pack)).in_field("pack")?;
         number("within", spawn.within, 0.0..=256.0)?;
         if spawn.within.is_some() && spawn.at.is_none() && spawn.near.is_none() {

@@ -4,6 +4,7 @@ mod command;
 mod cost;
 mod encounter;
 mod free_space;
+mod query;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -191,7 +192,7 @@ impl<'a> BatchValidator<'a> {
         false
     }
 
-    fn check_setup(&mut self, setup: &'a Setup) -> Checked {
+    pub fn check_setup(&mut self, setup: &'a Setup) -> Checked {
         let (Wanderers { count, area, z, .. }, room, what) = match setup {
             Setup::Command(command) => return self.check(command),
             Setup::Fires { like, size, wanderers } => {
@@ -294,7 +295,7 @@ impl<'a> BatchValidator<'a> {
             .map(|(stats, _)| stats.name);
         let names = living.chain(self.spawned.iter().copied());
         for name in Vec::from_iter(names.map(|name| self.rules.names.get(name).clone())) {
-            let Ok(archetype) = config.rules.archetype(&name) else {
+            let Ok(archetype) = config.rules.successor(&name) else {
                 let cause =
                     format!("archetype {} is gone, but some of its enemies are not", quoted(&name));
                 return Err(Diagnostic::new(cause).help("despawn them first"));
@@ -324,10 +325,34 @@ impl<'a> BatchValidator<'a> {
                 Some(&sort) => return Some((None, sort)),
                 None => self.running?.world.directory.id(name)?,
             },
+            Who::Many(_) => return None,
         };
         let RunningWorld { world, enemies, rules, .. } =
             self.running.filter(|_| !self.removed.contains(&id))?;
         Some((Some(id), EntityClass::of(id, world, enemies, rules)?))
+    }
+
+    /// Whether it was in the world, and is no longer. A host cannot have known.
+    fn is_gone(&self, who: &Who) -> bool {
+        self.find(who).is_none()
+            && self.running.is_some_and(|running| running.world.directory.has_known(who))
+    }
+
+    /// Whoever is behind a command, who may have gone.
+    fn source<'w>(&self, from: impl IntoIterator<Item = &'w Who>) -> Checked {
+        from.into_iter()
+            .filter(|from| !self.is_gone(from))
+            .try_for_each(|from| self.creature(from).map(drop))
+            .in_field("from")
+    }
+
+    /// Whom a command is for that can act on many. It may have gone.
+    fn victims(&self, who: &Who) -> Checked {
+        match who {
+            Who::Many(selection) => self.selection(selection),
+            _ if self.is_gone(who) => Ok(()),
+            _ => self.creature(who).map(drop).in_field("who"),
+        }
     }
 
     /// The sort of something that exists, if it is one that `fits`.
@@ -344,6 +369,7 @@ impl<'a> BatchValidator<'a> {
                     .into())
             }
             (None, Who::Id(id)) => Err(format!("nothing has the id {id}").into()),
+            (None, Who::Many(_)) => Err("this takes one id or name, and no shape or tag".into()),
             (None, Who::Name(name)) => {
                 // A suggestion is not worth a slow refusal in a world of many names.
                 let known =

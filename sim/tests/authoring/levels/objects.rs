@@ -132,7 +132,7 @@ fn a_drawn_territory_outlives_a_reload_and_an_edit_of_it_asks_for_a_restart() {
     let world = with_objects(orc, &[&camp(4)]).unwrap();
     let edited =
         with_objects(&format!("[archetype.a]\nextends = 'zombie'\n{orc}"), &[&camp(5)]).unwrap();
-    assert_eq!(edited.needs_restart(&world), ["map"]);
+    assert_eq!(edited.edits_beyond_rules(&world), ["map"]);
 
     let mut sim = Sim::new(&world);
     run(&mut sim, 2);

@@ -39,7 +39,7 @@ fn an_infinite_map_from_the_first_release_starts_at_zero() {
     assert_eq!(stored.pixels().unwrap().origin, Vec2::new(-32.0, -16.0));
     assert_eq!(Outlines::of(&stored).player_areas, [Area::from([3.0, 0.0, 4.0, 1.0])]);
     let upgraded = load(&format!("origin = [0, 0]\n{keys}"), &[("m.tmx", infinite())]).unwrap();
-    assert!(upgraded.needs_restart(&stored).is_empty());
+    assert!(upgraded.edits_beyond_rules(&stored).is_empty());
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::base::keys::{Diagnostic, Node, Value};
 use crate::rules::encounter::effect::Portion;
 
 /// A percentage that may be below 0 or over 100, read as a factor.
-pub(super) struct Factor(pub RangeInclusive<f32>);
+pub(crate) struct Factor(pub RangeInclusive<f32>);
 
 impl Kind for Factor {
     type Value = f32;

@@ -69,13 +69,13 @@ fn a_damaged_bake_is_replaced() {
 fn a_stored_world_keeps_its_bake_and_is_not_held_to_a_new_one() {
     let [low, high] = [FLOOR.into(), FLOOR.replace(" 2 0", " 3 0").replace(" 2 4", " 3 4")]
         .map(|level: String| load("", &[("a.obj", level)]).unwrap());
-    assert_eq!(high.needs_restart(&low), ["map"]);
+    assert_eq!(high.edits_beyond_rules(&low), ["map"]);
 
     // As if an earlier release had baked the low floor a metre higher.
     let mut packed = low.pack();
     packed.files.extend(high.pack().files.into_iter().filter(|(name, _)| name != "a.obj"));
     let stored = packed.unpack(&Registry::default()).unwrap();
     assert_eq!(heights(&stored, 1.0, 1.0), [3.0]);
-    assert!(low.needs_restart(&stored).is_empty());
+    assert!(low.edits_beyond_rules(&stored).is_empty());
     assert!(stored.pack().unpack(&Registry::default()).unwrap().terrain() == stored.terrain());
 }
