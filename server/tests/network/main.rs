@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod agones;
 mod authoring;
+mod calls;
 mod certificates;
 mod command_line;
 mod host;
@@ -11,6 +12,7 @@ mod levels;
 mod limits;
 mod operation;
 mod players;
+mod prediction;
 mod program;
 mod proxies;
 mod raw;

@@ -13,6 +13,7 @@ mod guard;
 mod hazards;
 mod level_of_detail;
 mod links;
+mod live_game;
 mod machines;
 mod naps;
 mod paths;

@@ -10,6 +10,7 @@ mod full_disk;
 mod levels;
 #[cfg(unix)]
 mod mutations;
+mod patches;
 mod recordings;
 mod records;
 mod recovery;
