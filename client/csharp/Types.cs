@@ -49,6 +49,10 @@ namespace Throng
         public int ConnectTimeoutMs;
         /// <summary>How long to keep trying after a loss; 30 s by default, and never if it is negative.</summary>
         public int ReconnectMs;
+        /// <summary>Always 0.</summary>
+        public int Reserved;
+        /// <summary>The class of a new player.</summary>
+        public IntPtr PlayerClass;
     }
 
     /// <summary>The world at one poll. It is all zero until the client has connected.</summary>
@@ -197,6 +201,16 @@ namespace Throng
         Door = 27,
         /// <summary>An effect of <c>who</c> could not be carried out, for the reason in <c>text</c>.</summary>
         EffectRefused = 28,
+        /// <summary><c>who</c> launched the projectile <c>other</c>, from the slot <c>name</c>.</summary>
+        Launch = 29,
+        /// <summary>The player <c>who</c> joined.</summary>
+        Join = 30,
+        /// <summary>The player <c>who</c> left.</summary>
+        Leave = 31,
+        /// <summary><c>who</c> was the last that lived in the territory <c>name</c>.</summary>
+        Cleared = 32,
+        /// <summary>The player <c>who</c> pressed the button <c>name</c>.</summary>
+        Button = 33,
     }
 
     /// <summary>The ground that a windup will strike. It lies at the event's <c>destination</c>.</summary>
@@ -277,6 +291,12 @@ namespace Throng
         public float FacingDeg;
         /// <summary>1 if the shape stays where it is drawn, and 0 if it follows the fight.</summary>
         public uint IsFixed;
+        /// <summary>Of a hit: the name of its kind of damage.</summary>
+        public int DamageKind;
+        /// <summary>Of a hit: the health that its victim has left, or -1 if that cannot be hurt.</summary>
+        public float Health;
+        /// <summary>For a host: a text of JSON with the <c>archetype</c>, <c>tags</c>, <c>faction</c> and <c>by_name</c> of a death, and any <c>data</c> of a spawn.</summary>
+        public uint About;
     }
 
     /// <summary>What a player asks for.</summary>

@@ -103,7 +103,7 @@ async fn a_bad_link_loses_doubles_and_reorders_no_event() {
     for event in events {
         let heard = next(&setup.witness, |notice| matches!(notice, Notice::Subscribed(_))).await;
         let Notice::Subscribed(mut heard) = heard else { unreachable!() };
-        heard.cursor = None;
+        (heard.cursor, heard.about) = (None, None);
         // The witness is also told the rule.
         if let (EventKind::Transition { why, .. }, EventKind::Transition { why: untold, .. }) =
             (&mut heard.kind, &event.kind)

@@ -61,7 +61,7 @@ fn a_lost_a_doubled_and_an_altered_event_are_each_counted() {
     let double =
         |sent: &mut Sent| drop(sent.stream.splice(0..0, sent.stream[update_of(sent)].to_vec()));
     let alter = |sent: &mut Sent| {
-        let amount = update_of(sent).end - 3;
+        let amount = update_of(sent).end - 9;
         sent.stream[amount] ^= 1;
     };
     assert_eq!(

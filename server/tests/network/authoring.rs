@@ -132,7 +132,9 @@ fn serve_applies_good_edits_and_reports_the_rest() {
     save("more/new.toml", "");
     after("half saved", 300);
     save("world.toml", &world(&format!("seed = 5\n{}", guard(500))));
-    after("`seed` need a restart", 500);
+    after("reloaded the", 500);
+    save("world.toml", &world(&format!("tick_rate = 5\n{}", guard(600))));
+    after("`tick_rate` can change only at a restart", 500);
 }
 
 #[test]

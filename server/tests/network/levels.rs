@@ -39,8 +39,11 @@ async fn a_client_predicts_the_walls_of_a_map_that_is_far_from_zero() {
     })
     .await;
     (0..5).for_each(|_| client.send_input(Input::walking(Vec2::X)));
-    let view = client.view();
-    let predicted = view.entities().find(|entity| entity.id == player).unwrap().at.truncate();
+    let drawn =
+        || client.view().entities().find(|entity| entity.id == player).unwrap().at.truncate();
+    // It glides for a tick, to where the inputs take it.
+    tokio::time::sleep(std::time::Duration::from_millis(40)).await;
+    let (predicted, view) = (drawn(), client.view());
     assert!(at_the_wall(predicted), "{predicted}");
     assert!(view.terrain().tile(view.terrain().cell_at(predicted)).is_walkable());
 }

@@ -99,6 +99,10 @@ async fn a_client_comes_back_to_a_restarted_server_with_a_new_certificate() {
     let player = first.connect(Role::Player).await;
     let id = player.player().unwrap();
     assert_eq!(first.step_until(&player, || notices(&player).next()).await, Notice::Entered(id));
+    let joined = eventually(player.next_notice()).await;
+    assert!(
+        matches!(joined, Ok(Notice::Event(event)) if event.kind == throng_client::EventKind::Join)
+    );
     let (http, hash) = (first.server.http_address(), first.server.cert_sha256());
     first.server.stop().await.unwrap();
     crate::rig::until(|| std::net::TcpListener::bind(http).is_ok()).await;

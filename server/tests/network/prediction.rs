@@ -35,7 +35,7 @@ fn dash(seed: u64, walk: Vec2, wall_at: Option<f32>) -> (f32, f32) {
     let (mut down, mut up, mut worst) = (Vec::new(), Vec::new(), 0.0_f32);
 
     for now in 0..DASH_AT + 30 {
-        if let Some(x) = wall_at.filter(|_| now == DASH_AT + 1) {
+        if let Some(x) = wall_at.filter(|_| now == DASH_AT + DELAYS[1] + 1) {
             let wall = json!({ "cmd": "set_cells", "area": [x, 0, x + 1.0, 9], "terrain": "wall" });
             sim.apply(&command(wall)).unwrap();
         }

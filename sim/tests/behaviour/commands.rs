@@ -15,7 +15,8 @@ fn a_position_that_is_not_on_the_map_is_refused_by_name() {
         spawn.at = Some(at.into());
         let commands: [(Command, _); _] = [
             (spawn.into(), "at"),
-            (PutTarget::new("P", at).into(), "at"),
+            // One that is just off the map is put at its edge.
+            (PutTarget::new("P", [x * 100.0, 5.0]).into(), "at"),
             (Noise::new(at, 5.0).into(), "at"),
             (MoveTo::new("G", at).into(), "at"),
             (Shoot::new("P", at).into(), "toward"),
@@ -37,7 +38,7 @@ fn a_refused_batch_changes_nothing_and_names_its_first_bad_command() {
     let mut scene = Scene::in_field("post", "");
     let hash = scene.sim.hash();
     for (bad, message) in [
-        (json!({ "cmd": "damage", "who": "G", "amount": 5 }), "damage: `who`: unknown name `G`"),
+        (json!({ "cmd": "damage", "who": "H", "amount": 5 }), "damage: `who`: unknown name `H`"),
         (json!({ "cmd": "heal", "who": 99, "amount": 5 }), "heal: `who`: nothing has the id 99"),
         (
             json!({ "cmd": "heal", "who": "new", "amount": -5 }),

@@ -172,7 +172,8 @@ fn a_target_that_has_left_is_gone_at_once() {
     let mut scene = Scene { sim: Sim::new(&world), events: Vec::new() };
     ["a", "b", "c"].into_iter().for_each(|name| scene.put(name, [1.0, 1.0]));
     scene.send(json!({ "cmd": "despawn", "who": 2 }));
-    assert!(scene.try_send(json!({ "cmd": "despawn", "who": 2 })).is_err());
+    let again = json!({ "cmd": "despawn", "who": 2 }).try_into().unwrap();
+    assert_eq!(scene.sim.apply(&[again]).unwrap()[0].stale.len(), 1);
     assert_eq!(
         Vec::from_iter(scene.sim.frame(&[]).avatars.iter().map(|avatar| avatar.id.get())),
         [1, 3]

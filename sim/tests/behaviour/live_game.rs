@@ -110,8 +110,8 @@ fn a_fireball_is_one_command_and_its_events_are_enough_to_pay() {
     scene.put("wizard", [2.0, 2.0]);
     let circle = json!({ "at": [11.5, 10.5], "radius": 3 });
     scene.send(json!({ "cmd": "damage", "circle": circle, "amount": 40, "kind": "fire", "from": "wizard" }));
-    scene.step();
     assert_eq!((scene.enemy("A").health, scene.enemy("C").health), (60.0, 100.0));
+    scene.step();
 
     let (hits, death) = (scene.all("hit"), &scene.all("death")[0]);
     let left = Vec::from_iter(hits.iter().map(|hit| json!([hit["damage_kind"], hit["health"]])));
@@ -159,10 +159,8 @@ fn each_class_has_its_own_abilities() {
         let mut scene = row();
         scene.send(json!({ "cmd": "join", "name": "P", "class": class, "at": [x, 10.5] }));
         scene.press(button, false);
-        assert_eq!(
-            (scene.enemy("A").health, &scene.all("hit")[0]["slot"]),
-            (health, &button.into())
-        );
+        let hit = &scene.all("hit")[0];
+        assert_eq!(json!([hit["health"], hit["slot"]]), json!([health, button]));
         scene.press("wave", false);
         assert_eq!(scene.all("button").last().unwrap()["button"], "wave");
     }

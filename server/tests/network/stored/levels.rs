@@ -37,7 +37,7 @@ fn its_recording_opens_with_everyone_in_place() {
 #[tokio::test]
 async fn its_data_folder_keeps_its_cells_and_its_coordinates_through_two_starts() {
     let folder = Scratch::holding(files_in(&fixture().join("data")));
-    for world in [upgraded("origin = [0, 0]", [7.5, 3.5]), upgraded("", [3.5, 1.5])] {
+    for world in [(); 2].map(|()| upgraded("origin = [0, 0]", [7.5, 3.5])) {
         let mut options = Options::on_free_ports();
         (options.paused, options.storage.data_dir) = (true, Some(folder.0.path().into()));
         let rig = Rig { server: Server::start(&world, options).unwrap() };

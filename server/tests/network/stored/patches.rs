@@ -27,8 +27,8 @@ impl Design {
     fn edit(&mut self, random: &mut Rng) {
         let (name, x) = (format!("g{}", random.u8(..6)), random.usize(2..20));
         let settings = [
-            ("sim.tick_rate", [20, 30]),
-            ("sim.seed", [1, 2]),
+            ("tick_rate", [20, 30]),
+            ("seed", [1, 2]),
             ("player.health", [100, 250]),
             ("net.view_radius", [24, 40]),
             ("nav.nodes_per_tick", [5000, 50_000]),

@@ -58,25 +58,27 @@ async fn a_second_server_is_refused() {
 }
 
 #[tokio::test]
-async fn an_edit_that_a_reload_could_make_is_applied_and_with_any_other_the_stored_world_resumes() {
+async fn a_start_applies_edits_of_settings_spawns_and_archetypes() {
     let folder = crashed().await;
     let stored = folder.copy().serve(GUARDS).settle().await;
     let rig =
         folder.serve(&format!("seed = 9\ntick_rate = 10\n{}", GUARDS.replace("20 }", "21 }")));
-    assert_eq!(rig.http("GET /api/info", &[], "").1["tick_rate"], 30);
-    assert_eq!((rig.settle().await.0, rig.server.status().enemies), (stored.0, 21));
+    assert_eq!(rig.http("GET /api/info", &[], "").1["tick_rate"], 10);
+    assert_eq!(rig.settle().await.0, stored.0);
+    assert_eq!(rig.server.query(|sim| sim.enemy_count()).await.unwrap(), 22);
     rig.server.stop().await.unwrap();
 
     let archer = json!({ "cmd": "spawn", "archetype": "archer", "at": [1, 1] });
-    for files in [&format!("{GUARDS}\n{ARCHER}"), GUARDS] {
+    for (files, is_known) in [(&*format!("{GUARDS}\n{ARCHER}"), true), (GUARDS, false)] {
         let rig = folder.serve(files);
-        rig.apply(archer.clone()).await;
+        let applied = rig.server.apply(vec![archer.clone().try_into().unwrap()]).await;
+        assert_eq!(applied.is_ok(), is_known);
         rig.server.stop().await.unwrap();
     }
 }
 
 #[tokio::test]
-async fn a_start_logs_each_edit_that_cannot_apply_and_takes_the_files_once_they_are_mended() {
+async fn a_start_logs_what_it_makes_of_each_edit_and_takes_the_files_once_they_are_mended() {
     let scratch = Scratch::new();
     let (world, data) = (scratch.write("world.toml", hall(GUARDS)), scratch.path("data"));
     let start = || Serving::start(&[&world, "--threads=1", "--data-dir", &data]);
@@ -89,15 +91,15 @@ async fn a_start_logs_each_edit_that_cannot_apply_and_takes_the_files_once_they_
     until(|| spawns(&serving, "archer")).await;
     drop(serving);
 
-    for (more, logged) in [
-        (format!("{ARCHER}\narchetype.y.extends = 'gaurd'"), "gaurd"),
-        (String::new(), "archetype `archer` is gone"),
-        (format!("{ARCHER}\nnav.nodes_per_tick = 80000"), "cannot take the edits to `nav"),
+    for (more, logged, is_known) in [
+        (format!("{ARCHER}\narchetype.y.extends = 'gaurd'"), "gaurd", true),
+        (String::new(), "2 of `archer` are removed", false),
+        (format!("{ARCHER}\nnav.nodes_per_tick = 80000"), "applied the edits", true),
     ] {
         scratch.write("world.toml", hall(&format!("{GUARDS}\n{more}")));
         let serving = start();
         assert!(
-            serving.logs().contains(logged) && spawns(&serving, "archer"),
+            serving.logs().contains(logged) && spawns(&serving, "archer") == is_known,
             "{}",
             serving.logs()
         );
