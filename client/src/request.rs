@@ -27,11 +27,14 @@ pub(crate) struct Outgoing {
     pub answer: Answer,
 }
 
+/// A request that a new connection must repeat, with its message.
+type Repeatable = (StickyRequest, Vec<u8>);
+
 /// What a client remembers of the requests that it has sent.
 #[derive(Default)]
 pub(crate) struct SentRequests {
     /// Those of this connection that have not been answered.
-    awaited: HashMap<u32, (Answer, Option<(StickyRequest, Vec<u8>)>)>,
+    awaited: HashMap<u32, (Answer, Option<Repeatable>)>,
     /// The messages that a new connection must repeat, and those that this one has yet to.
     sticky: HashMap<StickyRequest, Vec<u8>>,
     to_repeat: Vec<Vec<u8>>,

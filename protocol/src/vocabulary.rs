@@ -50,6 +50,7 @@ macro_rules! vocabulary {
         $(#[$enum_doc])*
         #[derive(Clone, Debug, PartialEq, serde::Serialize)]
         #[serde(tag = $tag)]
+        #[allow(clippy::large_enum_variant, reason = "users build and match each variant, so none is boxed")]
         #[non_exhaustive]
         pub enum $enum {
             $($(#[doc = $doc])* #[serde(rename = $word)] $name($name),)*
@@ -144,7 +145,9 @@ pub(crate) fn split(
     if !fields.contains_key("files") {
         fields.values_mut().for_each(compose);
     }
-    if words[index].takes_many() && !fields.contains_key("who") {
+    if word == "within" && !fields.get("who").is_some_and(Value::is_object) {
+        fields = Object::from_iter([("who".into(), fields.into())]);
+    } else if words[index].takes_many() && !fields.contains_key("who") {
         let selection: Object =
             Selection::KEYS.into_iter().filter_map(|key| fields.shift_remove_entry(key)).collect();
         fields.extend((!selection.is_empty()).then(|| ("who".into(), selection.into())));

@@ -96,7 +96,7 @@ fn step(pair: &mut Pair, number: u64) -> Value {
     let mut input = Input::walking(Vec2::from_angle(number as f32 / 9.0) * 1.5);
     (input.rise, input.crouch, input.strike, input.shoot) =
         (-0.5, number % 7 == 1, number % 5 == 1, number % 3 == 1);
-    input.buttons = u16::from(number % 4 == 0) | u16::from(number % 9 == 2) << 1;
+    input.buttons = u16::from(number.is_multiple_of(4)) | u16::from(number % 9 == 2) << 1;
     pair.replica.push_input(input, pair.now_s());
     let report = pair.report();
     // A long silence makes the server give up its baselines.

@@ -55,6 +55,9 @@ fn fill(path: &Path, opened: Vec<(String, Box<dyn Source>)>) -> anyhow::Result<R
     ensure!(archive.origin().is_some(), "it holds no whole snapshot");
     let (mut walk, mut end) = (archive.walk(), Tick(0));
     while let Some(found) = walk.next()? {
+        if found.head.kind == Some(Kind::Group) {
+            walk.group(found).context("it is damaged; see `throng repair`")?;
+        }
         end = if found.head.kind == Some(Kind::World) { end } else { found.head.ticks[1] };
     }
     if let Some(torn) = walk.torn_write {

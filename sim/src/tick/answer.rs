@@ -14,14 +14,17 @@ use crate::base::random::Dice;
 use crate::physics::spawning::Surroundings;
 use crate::space::map::{Hull, Medium};
 use crate::space::nav::{Nav, Profile, ProfileId};
-use crate::state::hazard::Projectile;
 use crate::state::world::Nature;
 
 /// In one answer.
 const MAX_LISTED: usize = 4096;
 /// The height of a ray's end that names none: that of a standing target's chest.
 const AIM_HEIGHT: f32 = 1.0;
-const RANDOM_TRIES: usize = 128;
+/// A random point is tried so often in its circle, and then in each of some ever smaller ones.
+const RANDOM_TRIES: i32 = 32;
+const RANDOM_CIRCLES: i32 = 8;
+/// How far above a point its ground may be.
+const SUNK: f32 = 0.75;
 
 /// The creatures along a ray as they were some ticks ago, if that is known.
 pub type Past<'a> = &'a (dyn Fn(u32, Vec3, Vec3) -> Option<Vec<Figure>> + Sync);
@@ -54,7 +57,8 @@ impl Sim {
                 index: first + place,
                 command: query.word(),
                 field: "ticks_ago",
-                cause: "that tick is not kept; a server keeps those of its `--rewind-ms`".into(),
+                cause: "that tick is not kept; a server keeps those of its `--max-rewind-ms`"
+                    .into(),
             })
         });
         answers.collect::<Vec<_>>().into_iter().collect()
@@ -77,7 +81,8 @@ impl Sim {
             Query::RandomPoint(random) => Answer::Point { at: self.random_point(random, number) },
             Query::GroundHeight(GroundHeight { at, .. }) => {
                 let at = map.resolve(*at, Medium::Land);
-                Answer::Ground { z: map.elevation(map.cell_at(at)).map(|_| map.ground(at)) }
+                let z = map.elevation(map.cell_at(at)).map(|_| map.ground(at));
+                Answer::Ground { z: z.filter(|z| *z <= at.z + SUNK) }
             }
             Query::Ray(ray) => Answer::Ray { hit: self.ray(ray, past)? },
             Query::LineOfSight(LineOfSight { from, to, .. }) => Answer::Sight {
@@ -150,14 +155,13 @@ impl Sim {
                 ^ (number as u64) << 48
         };
         let mut dice = Dice::new(self.settings.seed, seed.unwrap_or_else(own));
-        let around = Surroundings {
-            middle: map.resolve(*at, hull.medium),
-            ring: (0.0, *radius),
-            hull,
-            profile,
-        };
-        (0..RANDOM_TRIES)
-            .find_map(|_| around.draw(map, &nav, &mut dice))
+        let (middle, bounds) = (map.resolve(*at, hull.medium), map.bounds());
+        let widest = radius.min(bounds.min.distance(bounds.max));
+        (0..RANDOM_TRIES * RANDOM_CIRCLES)
+            .find_map(|turn| {
+                let ring = (0.0, widest / (1 << (turn / RANDOM_TRIES)) as f32);
+                Surroundings { middle, ring, hull, profile }.draw(map, &nav, &mut dice)
+            })
             .map(|at| self.position(at))
     }
 
@@ -180,11 +184,9 @@ impl Sim {
         let met = figures.iter().filter(|one| Some(one.id) != ignored);
         let met = met.filter_map(|one| Some((one.meets(from, to, 0.0)?, Some(one.id))));
 
-        let (way, length) = (to - from).normalize_and_length();
-        let obstacle = world.map.ray(from, to).map(|column| {
-            let along = Projectile::distance_to(&world.map, (from, way), column).min(length);
-            let cell = world.map.floor_at(from + way * along).cell(column);
-            (along / length.max(1e-6), world.props.first_in(&world.map, cell))
+        let obstacle = world.map.ray_hit(from, to).map(|(share, column)| {
+            let cell = world.map.floor_at(from.lerp(to, share)).cell(column);
+            (share, world.props.first_in(&world.map, cell))
         });
         let first = met.chain(obstacle).min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         Some(first.map(|(share, who)| Hit { at: from.lerp(to, share).into(), who }))

@@ -217,7 +217,7 @@ impl Sim {
     pub fn enemies_in(&self, area: Area) -> Vec<EnemyState> {
         let (bodies, minds) =
             (&self.state.enemies.columns.bodies, &self.state.enemies.columns.minds);
-        let inside = bodies.iter().zip(&*minds).filter(|(body, _)| {
+        let inside = bodies.iter().zip(minds).filter(|(body, _)| {
             area.contains(body.at)
                 && body.life != Life::Gone
                 && self.rules.stats[body.archetype.index()].has_body()

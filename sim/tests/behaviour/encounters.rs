@@ -19,7 +19,7 @@ fn every_example_goes_on_exactly_from_a_snapshot_of_any_second() {
         let mut run = Run::new(&example(name), Terms { seconds: 25, players: 3 }, 0);
         let mut twin = None::<Sim>;
         while !run.is_over() {
-            if run.sim.tick().0 % 31 == 0 {
+            if run.sim.tick().0.is_multiple_of(31) {
                 let image = run.sim.checkpoint().to_image();
                 twin = Some(Sim::restore(&Checkpoint::from_image(&run.world, &image).unwrap().0));
             }

@@ -105,6 +105,31 @@ fn paths_and_rays_mind_walls_and_bodies_and_change_nothing() {
 }
 
 #[test]
+fn a_steep_ray_stops_at_the_surface_that_it_meets() {
+    let (flat, castle) = (row(), Scene::in_castle(""));
+    for (scene, from, to, hit) in [
+        (&flat, [2.0, 2.0, 10.0], [2.0, 2.0, -1.0], [2.0, 2.0, 0.0]),
+        (&flat, [5.0, 4.0, 1.0], [6.0, 4.0, -3.0], [5.25, 4.0, 0.0]),
+        (&castle, [0.0, -3.0, 10.0], [0.1, -3.0, -1.0], [0.05, -3.0, 4.0]),
+    ] {
+        let answer = scene.ask(json!({ "query": "ray", "from": from, "to": to }));
+        let is_near =
+            |axis: usize| (answer["hit"]["at"][axis].as_f64().unwrap() - hit[axis]).abs() < 0.1;
+        assert!((0..3).all(is_near), "{answer}");
+    }
+    assert!(flat.ask(json!({ "query": "ground", "at": [3, 3, -50] }))["z"].is_null());
+}
+
+#[test]
+fn a_random_point_is_found_however_wide_its_circle() {
+    let scene = row();
+    for seed in 0..100 {
+        let query = json!({ "query": "random_point", "at": [3, 3], "radius": 1000, "seed": seed });
+        assert!(scene.ask(query)["at"].is_array(), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_fireball_is_one_command_and_its_events_are_enough_to_pay() {
     let mut scene = row();
     scene.put("wizard", [2.0, 2.0]);

@@ -158,6 +158,8 @@ async fn repair_says_what_is_lost_before_it_cuts_a_damaged_journal() {
     });
     assert!(data.refusal(GUARDS).contains("throng repair"));
 
+    assert_eq!(throng(&["backup", &data.path(""), &live.path("backup")]).0, Some(1));
+
     let before = data.files();
     let (code, report, _) = throng(&["repair", &data.path("")]);
     assert!(

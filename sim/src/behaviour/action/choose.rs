@@ -24,11 +24,13 @@ pub(crate) struct Choose {
     pub alternatives: Vec<Alternative>,
 }
 
+type Guard = Box<dyn Fn(&Actor) -> bool + Send + Sync>;
+
 pub(crate) struct Alternative {
     pub action: Arc<dyn Action>,
     pub slot: NameId,
     pub cooldown_key: NameId,
-    pub guard: Option<Box<dyn Fn(&Actor) -> bool + Send + Sync>>,
+    pub guard: Option<Guard>,
     pub weight: f32,
 }
 

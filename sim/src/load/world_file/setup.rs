@@ -14,6 +14,7 @@ pub(crate) const MAX_WAYPOINTS: usize = 1024;
 
 /// One entry. Most are commands, and are checked as any command is.
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "nearly every entry is of the large kind")]
 pub(crate) enum Setup {
     Command(Command),
     /// Fires with a `size`, each as the command says apart from its place.

@@ -32,6 +32,19 @@ impl Map {
         self.ray_over_flat([from, to], [first, last], above_ground)
     }
 
+    /// The share of a ray that is clear, to a millionth, and the column that stops it.
+    pub fn ray_hit(&self, from: Vec3, to: Vec3) -> Option<(f32, Cell)> {
+        let (mut clear, mut blocked, mut column) = (0.0, 1.0, self.ray(from, to)?);
+        for _ in 0..20 {
+            let middle = f32::midpoint(clear, blocked);
+            match self.ray(from, from.lerp(to, middle)) {
+                Some(nearer) => (blocked, column) = (middle, nearer),
+                None => clear = middle,
+            }
+        }
+        Some((clear, column))
+    }
+
     fn ray_over_flat(
         &self,
         ends: [Vec3; 2],

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use throng_protocol::{Cell, EntityId, NameId};
+use throng_protocol::{EntityId, NameId};
 
 use crate::rules::encounter::Impact;
 use crate::rules::faction::{Faction, Factions};
@@ -77,20 +77,13 @@ impl Projectile {
             && self.impact.is_sound()
     }
 
+    /// It stops so many metres short of an obstacle, so that its burst starts in the open.
+    const STANDOFF: f32 = 0.01;
+
     /// How much of the next `length` metres is free of obstacles.
     pub fn free_flight(&self, map: &Map, length: f32) -> f32 {
-        let Some(column) = map.ray(self.at, self.at + self.direction * length) else {
-            return length;
-        };
-        Projectile::distance_to(map, (self.at, self.direction), column).min(length * 0.999)
-    }
-
-    /// How far a line runs from a point, along a unit vector, until it enters a column that stops it.
-    pub fn distance_to(map: &Map, (from, direction): (Vec3, Vec3), column: Cell) -> f32 {
-        let (course, level_share) = direction.truncate().normalize_and_length();
-        let to_edge =
-            (map.column_centre(column) - from.truncate()).dot(course) - map.cell_size() / 2.0;
-        (to_edge / level_share.max(1e-3)).max(0.0)
+        let hit = map.ray_hit(self.at, self.at + self.direction * length);
+        hit.map_or(length, |(share, _)| (length * share - Projectile::STANDOFF).max(0.0))
     }
 
     /// How far along the next `length` metres it comes within `margin` of a creature's body.

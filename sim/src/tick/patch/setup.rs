@@ -260,9 +260,11 @@ impl Sim {
         };
 
         let surplus = count(before).saturating_sub(count(after)) as usize;
-        here.split_off(here.len().saturating_sub(surplus))
-            .into_iter()
-            .for_each(|id| self.despawn(id));
+        let surplus = here.split_off(here.len().saturating_sub(surplus));
+        notes.extend((!surplus.is_empty()).then(|| {
+            format!("{} enemies are removed, since their entry has fewer", surplus.len())
+        }));
+        surplus.into_iter().for_each(|id| self.despawn(id));
         self.follow_spawn(&here, before, after);
         if let more @ 1.. = count(after).saturating_sub(count(before)) {
             let mut spawn = after.clone();

@@ -333,7 +333,7 @@ impl<'a> BatchValidator<'a> {
     }
 
     /// Whether it was in the world, and is no longer. A host cannot have known.
-    fn is_gone(&self, who: &Who) -> bool {
+    pub(super) fn is_gone(&self, who: &Who) -> bool {
         self.find(who).is_none()
             && self.running.is_some_and(|running| running.world.directory.has_known(who))
     }
@@ -390,7 +390,7 @@ impl<'a> BatchValidator<'a> {
         }
     }
 
-    fn creature(&self, who: &Who) -> Result<EntityClass, Diagnostic> {
+    pub(super) fn creature(&self, who: &Who) -> Result<EntityClass, Diagnostic> {
         self.who(who, "a creature", |sort| !matches!(sort, EntityClass::Prop | EntityClass::Ward))
     }
 

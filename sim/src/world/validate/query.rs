@@ -34,7 +34,9 @@ impl BatchValidator<'_> {
             // A shot may well be aimed past the edge, where all is wall.
             Query::Ray(Ray { from, to, ignore, .. }) => {
                 self.position(*from).in_field("from")?;
-                point("to", *to).and(ignore.iter().try_for_each(|who| one("ignore", who)))
+                point("to", *to)?;
+                let mut ignored = ignore.iter().filter(|who| !self.is_gone(who));
+                ignored.try_for_each(|who| self.creature(who).map(drop)).in_field("ignore")
             }
             Query::LineOfSight(LineOfSight { from, to, .. }) => ends(*from, *to),
             Query::Within(Within { who, .. }) => self.selection(who),
