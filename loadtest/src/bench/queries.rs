@@ -8,6 +8,7 @@ use serde::Serialize;
 use throng_client::{Client, Options as ClientOptions, Role};
 use throng_protocol::query::{Path, Within};
 use throng_protocol::{Query, Selection, Vec2};
+use throng_server::internal::network_runtime;
 use throng_server::{Options, Server};
 
 use super::workload::Workload;
@@ -27,7 +28,8 @@ pub struct Queried {
     pub median_wait_ms: f64,
     /// In each half of the run: without queries, and with them.
     pub late_ticks: [u64; 2],
-    pub ticks_in_each: u32,
+    /// Those that were due in each. A half with queries lasts until their last answer.
+    pub ticks: [u64; 2],
 }
 
 impl fmt::Display for Queried {
@@ -36,13 +38,13 @@ impl fmt::Display for Queried {
             answered_per_s,
             median_wait_ms,
             late_ticks: [without, with],
-            ticks_in_each,
+            ticks: [due_without, due_with],
             ..
         } = self;
         write!(
             f,
-            "{answered_per_s:.0} answered a second, after {median_wait_ms:.0} ms; of {ticks_in_each} ticks, \
-             {with} were late with them and {without} without"
+            "{answered_per_s:.0} answered a second, after {median_wait_ms:.0} ms; {with} of {due_with} ticks \
+             were late with them, and {without} of {due_without} without"
         )
     }
 }
@@ -50,11 +52,12 @@ impl fmt::Display for Queried {
 pub fn measure(workload: &Workload, threads: usize, per_s: u32) -> anyhow::Result<Queried> {
     let (world, mut options) = (workload.load()?, Options::on_free_ports());
     options.threads = NonZeroUsize::new(threads);
+    let warm_up = Duration::from_secs(1) * workload.warm_up / world.tick_rate();
     let server = Server::start(&world, options)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(async {
+    // The host gives way to the server with which it shares a machine, as a swarm's bots do.
+    let runtime = network_runtime("throng-host", NonZeroUsize::new(1))?;
+    let turns = runtime.spawn(async move {
         let host = Client::connect(&server.url(), ClientOptions::new(Role::Host)).await?;
-        let warm_up = Duration::from_secs(1) * workload.warm_up / world.tick_rate();
         tokio::time::sleep(warm_up).await;
 
         let (size, mut random) = (world.terrain().bounds().max - 0.01, fastrand::Rng::with_seed(1));
@@ -69,13 +72,11 @@ pub fn measure(workload: &Workload, threads: usize, per_s: u32) -> anyhow::Resul
                 _ => Within::new(Selection::circle(at, RADIUS)).into(),
             }
         };
-        let mut found =
-            Queried { ticks_in_each: TURNS * TURN_S * world.tick_rate(), ..Queried::default() };
+        let mut found = Queried::default();
         let (mut waits, mut busy, size) =
             (Vec::new(), Duration::ZERO, per_s.div_ceil(BATCHES_PER_S));
         for is_asking in (0..2 * TURNS).map(|turn| turn % 2 == 1) {
-            let (before, started, mut pending) =
-                (server.status().late_ticks, Instant::now(), Vec::new());
+            let (before, started, mut pending) = (server.status(), Instant::now(), Vec::new());
             for batch in 1..=TURN_S * BATCHES_PER_S {
                 if is_asking {
                     let (sent, answers) = (Instant::now(), host.query((0..size).map(&mut query)));
@@ -92,7 +93,10 @@ pub fn measure(workload: &Workload, threads: usize, per_s: u32) -> anyhow::Resul
                 waits.extend(answers.await?.ok());
             }
             busy += started.elapsed() * u32::from(is_asking);
-            found.late_ticks[usize::from(is_asking)] += server.status().late_ticks - before;
+            let (after, half) = (server.status(), usize::from(is_asking));
+            let late = after.late_ticks - before.late_ticks;
+            found.late_ticks[half] += late;
+            found.ticks[half] += late + after.on_time_ticks - before.on_time_ticks;
         }
         waits.sort_unstable();
         found.median_wait_ms =
@@ -101,5 +105,6 @@ pub fn measure(workload: &Workload, threads: usize, per_s: u32) -> anyhow::Resul
         host.close().await;
         server.stop().await?;
         Ok(found)
-    })
+    });
+    runtime.block_on(turns)?
 }

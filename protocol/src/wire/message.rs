@@ -169,12 +169,12 @@ pub enum Ask {
 
 /// The answer to a [`Request`] or to a batch of targets.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Reply {
+pub struct Reply<T = Value> {
     /// That of the request.
     pub id: u32,
     /// The answer.
     #[serde(default)]
-    pub ok: Value,
+    pub ok: T,
     /// Why nothing was done.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,

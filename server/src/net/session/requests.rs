@@ -3,9 +3,10 @@
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, ready};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
+use serde_json::value::{RawValue, to_raw_value};
 use throng_protocol::replication::{EventFilter, Interest};
-use throng_protocol::wire::{Ask, Malformed, Reply, Request, Tag, read_json, read_targets};
+use throng_protocol::wire::{Ask, Malformed, Request, Tag, read_json, read_targets};
 use throng_protocol::{Position, Role, Watch};
 
 use super::client_session::ClientSession;
@@ -19,14 +20,15 @@ const RAY_HEIGHT_M: f32 = 1.0;
 /// Keeps a reply under the default limit on queued bytes.
 const MAX_LISTED: usize = 16_384;
 
-type Answer = BoxFuture<'static, Result<Value, CommandError>>;
+/// An answer is written as JSON once, since a long one would take time from the tick's threads.
+type Json = Box<RawValue>;
+pub(super) type Reply = throng_protocol::wire::Reply<Json>;
+type Answer = BoxFuture<'static, Result<Json, CommandError>>;
 
 fn answer<T: Serialize>(
     later: impl Future<Output = Result<T, CommandError>> + Send + 'static,
 ) -> Answer {
-    // Through text, since `to_value` would widen each f32 and show its rounding.
-    let as_json = |value| serde_json::to_vec(&value).and_then(|text| serde_json::from_slice(&text));
-    later.map(move |result| as_json(result?).map_err(wrong)).boxed()
+    later.map(|result| to_raw_value(&result?).map_err(wrong)).boxed()
 }
 
 fn wrong(cause: impl ToString) -> CommandError {
@@ -51,7 +53,7 @@ impl ClientSession {
             _ => return Err(Malformed::new(format_args!("{tag:?} is out of place"))),
         };
         let metrics = self.context.telemetry.metrics.clone();
-        let reply = move |result: Result<Value, CommandError>| match result {
+        let reply = move |result: Result<Json, CommandError>| match result {
             Ok(ok) => Reply { id, ok, error: None, resume: None },
             Err(cause) => {
                 metrics.refuse(match cause {
@@ -61,7 +63,7 @@ impl ClientSession {
                 });
                 Reply {
                     id,
-                    ok: Value::Null,
+                    ok: Json::default(),
                     error: Some(cause.to_string()),
                     resume: cause.resume(),
                 }
@@ -138,7 +140,7 @@ impl ClientSession {
             }
             Ask::Watch { at, radius } => self.watch(at, radius)?,
         }
-        Ok(ready(Ok(Value::Null)).boxed())
+        Ok(ready(Ok(Json::default())).boxed())
     }
 
     fn apply(&mut self, batch: Batch) -> Result<Answer, CommandError> {

@@ -6,10 +6,11 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesOrdered;
 use throng_protocol::Role;
-use throng_protocol::wire::{CloseCode, Deframer, Malformed, Reply, Tag, write_json};
+use throng_protocol::wire::{CloseCode, Deframer, Malformed, Tag, write_json};
 
 use super::client_session::ClientSession;
 use super::close_reason::CloseReason;
+use super::requests::Reply;
 
 /// The longest message from anyone who is not known to be a host.
 const SMALL_MESSAGE_BYTES: usize = 16 << 10;
