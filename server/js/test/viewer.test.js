@@ -232,9 +232,11 @@ test("a recording has a length, a past and an end, and is not changed", { timeou
   const tick = await page.evaluate(() => viewer.status.vitals.status.tick);
   await page.evaluate((hash) => void (location.hash = hash), `#tick=${tick + 40}&enemy=gate`);
   await page.waitForURL(new RegExp(`tick=${tick + 40}.*follow=1`));
+  const reloaded = page.waitForEvent("load");
   await page.evaluate(() => void (location.hash = "#tick=7"));
-  // A new hash loads the page again.
-  await page.waitForFunction(() => globalThis.viewer?.status.vitals?.status?.tick < 10);
+  await reloaded;
+  await started(page);
+  await page.waitForFunction(() => viewer.status.vitals?.status.tick < 10);
   await page.locator("#scrub").fill("6000");
   await isAt(6000);
   assert.deepEqual(faults, []);
