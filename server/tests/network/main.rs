@@ -10,6 +10,7 @@ mod host;
 mod http;
 mod levels;
 mod limits;
+mod live_game;
 mod operation;
 mod players;
 mod prediction;
