@@ -5,7 +5,7 @@ use serde_json::json;
 use throng_protocol::replication::{
     FrameQuantiser, InputQueue, Interest, Outbox, Replica, Scratch, SendBudget, Sender,
 };
-use throng_protocol::wire::{Deframer, MAX_SERVER_MESSAGE_BYTES, Report};
+use throng_protocol::wire::{Deframer, MAX_SERVER_MESSAGE_BYTES, NumberedInput, Report};
 use throng_protocol::{Command, Input, Tempo, Vec2};
 use throng_server::internal::welcome;
 use throng_sim::{Sim, World};
@@ -97,4 +97,33 @@ fn a_dash_over_a_bad_link_is_corrected_only_if_something_blocks_it() {
     }
     let (correction, gone) = dash(0, Vec2::X, Some(7.0));
     assert!(correction > 0.1 && gone < 1.5, "{correction}, {gone}");
+}
+
+#[test]
+fn a_shot_hits_whom_the_player_saw_though_that_one_has_moved_since() {
+    let hits = |seen: u16| {
+        let spawn = "spawn = [{ archetype = 'sentry', name = 'S', at = [7.5, 4.5] }]";
+        let world = World::from_toml(&hall(spawn)).unwrap();
+        let (mut sim, mut quantiser) = (Sim::new(&world), FrameQuantiser::default());
+        let command = |json| [Command::try_from(json).unwrap()];
+        let id = sim.apply(&command(json!({ "cmd": "join", "at": [5.5, 4.5] }))).unwrap()[0].ids[0];
+        let frames = Vec::from_iter((0..8).map(|tick| {
+            if tick == 6 {
+                sim.apply(&command(json!({ "cmd": "teleport", "who": "S", "at": [7.5, 1.5] })))
+                    .unwrap();
+            }
+            sim.step();
+            quantiser.build(sim.frame(&[throng_protocol::Watch::At(Vec2::new(5.5, 4.5), 24.0)]))
+        }));
+
+        let mut input = Input::default();
+        input.shoot = true;
+        let mut inputs =
+            InputQueue::new(id, 0, sim.kit_of(id).unwrap().gait, world.player().reach());
+        let sent = NumberedInput { number: 1, input, seen: (seen, 0) };
+        sim.apply(&[inputs.accept(&sent, &frames).into()]).unwrap();
+        let events = Vec::from_iter((0..10).flat_map(|_| sim.step().events.to_vec()));
+        events.iter().filter(|event| event.who == id && json!(event)["event"] == "hit").count()
+    };
+    assert_eq!([hits(1), hits(7)], [1, 0]);
 }

@@ -203,3 +203,17 @@ fn to_leave_and_join_again_heals_nothing() {
     assert_eq!(scene.about("P")["health"], 50.0);
     assert_eq!((scene.all("join").len(), scene.all("leave").len()), (2, 1));
 }
+
+#[test]
+fn a_host_that_decides_damage_is_told_of_fire_and_decides_that_too() {
+    let mut scene = Scene::in_field("blind", "combat.host = true");
+    scene.send(json!({ "cmd": "put_target", "name": "T", "at": [30.5, 10.5], "health": 100 }));
+    scene.send(
+        json!({ "cmd": "put_fire", "name": "F", "area": [28, 8, 33, 13], "damage_per_s": 10 }),
+    );
+    scene.run_seconds(3.0);
+    let hits = scene.all("hit");
+    let told: f64 = hits.iter().map(|hit| hit["amount"].as_f64().unwrap()).sum();
+    assert!((20.0..=31.0).contains(&told) && hits[0]["damage_kind"] == "fire", "{hits:?}");
+    assert_eq!(scene.about("T")["health"], 100.0);
+}
