@@ -159,10 +159,12 @@ impl<T: Plain> ByChunk<T> {
     /// `None` off the grid.
     #[inline(always)]
     pub fn get(&self, chunk: Cell) -> Option<&T> {
-        match self.window.place(chunk) {
-            Some(place) => self.near.get(place),
-            None if self.pages.is_empty() => None,
-            None => self.far(chunk),
+        let Window { first, columns, .. } = self.window;
+        let (x, y) = (chunk.x.wrapping_sub(first.x) as u32, chunk.y.wrapping_sub(first.y) as u32);
+        // A row outside the window is past the end, which saves a test.
+        match self.near.get(y as usize * columns as usize + x as usize) {
+            Some(value) if x < columns => Some(value),
+            _ => self.far(chunk),
         }
     }
 

@@ -96,15 +96,21 @@ impl Map {
         self.has_room(cell, reach) & !(mark.is_burning() | mark.is_warded() | self.has_height())
     }
 
-    #[inline(never)]
-    fn travel_among_floors(&self, hull: Hull, mut at: Vec3, delta: Vec2) -> Vec3 {
-        let stages = (delta.abs().element_sum() * (1.0 / STAGE)).min(MAX_STAGES) as u32 + 1;
-        let stride = if stages == 1 { delta } else { delta / stages as f32 };
-        for _ in 0..stages {
-            let (floor, end) = self.glide(self.floor_at(at), hull, at, stride);
-            at = floor.place(end, at.z);
+    #[inline]
+    fn travel_among_floors(&self, hull: Hull, at: Vec3, delta: Vec2) -> Vec3 {
+        let stages = delta.abs().element_sum() * (1.0 / STAGE);
+        if stages >= 1.0 {
+            let stages = stages.min(MAX_STAGES) as u32 + 1;
+            return (0..stages)
+                .fold(at, |at, _| self.travel_stage(hull, at, delta / stages as f32));
         }
-        at
+        self.travel_stage(hull, at, delta)
+    }
+
+    #[inline(never)]
+    fn travel_stage(&self, hull: Hull, at: Vec3, delta: Vec2) -> Vec3 {
+        let (floor, end) = self.glide(self.floor_at(at), hull, at, delta);
+        floor.place(end, at.z)
     }
 
     /// True only if everything within `reach` of a cell along each axis can be walked.
@@ -326,17 +332,31 @@ impl<'a> Floor<'a> {
         medium == Medium::Land && self.tall == 0.0 && self.map.has_room(self.cell_at(at), reach)
     }
 
+    #[inline(always)]
+    fn admits_all(&self, [a, b, c, d]: [Cell; 4], medium: Medium) -> bool {
+        self.admits(a, medium)
+            && self.admits(b, medium)
+            && self.admits(c, medium)
+            && self.admits(d, medium)
+    }
+
     fn slide_near_walls(&self, medium: Medium, at: Vec2, delta: Vec2, radius: f32) -> Vec2 {
-        let open = |cell| self.admits(cell, medium);
         let to = at + delta;
         let (low, high) =
             (self.map.column_at(at.min(to) - radius), self.map.column_at(at.max(to) + radius));
         let small = high.x.abs_diff(low.x) <= 1 && high.y.abs_diff(low.y) <= 1;
         let corners = [low, high, Cell::new(low.x, high.y), Cell::new(high.x, low.y)];
-        if small && to.is_finite() && corners.into_iter().all(open) {
+        if small && to.is_finite() && self.admits_all(corners, medium) {
             return to;
         }
-        slide(open, &self.map.terrain, at, delta, radius)
+        slide(
+            #[inline(always)]
+            |cell| self.admits(cell, medium),
+            &self.map.terrain,
+            at,
+            delta,
+            radius,
+        )
     }
 }
 

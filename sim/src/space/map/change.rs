@@ -138,10 +138,10 @@ impl Map {
         if (mark, detail) == (was.mark, was.detail) {
             return;
         }
-        let chunk = chunk_of(cell);
+        let (chunk, columns) = (chunk_of(cell), chunk_of(self.column_of(cell)));
         self.cells[chunk][slot_of(cell)].mark = mark;
-        self.burning[chunk] += u16::from(mark.is_burning());
-        self.burning[chunk] -= u16::from(was.mark.is_burning());
+        self.burning[columns] += u16::from(mark.is_burning());
+        self.burning[columns] -= u16::from(was.mark.is_burning());
         if detail != was.detail {
             self.put_detail(cell, detail);
         }

@@ -64,8 +64,8 @@ pub struct Map {
     origin: Vec4,
     /// Chunk by chunk, so that cells which are near on the map are near in memory.
     cells: ByChunk<PerCell<PackedCell>>,
-    /// How many cells burn in each chunk. On a large map this is in the cache, and the cells are
-    /// not.
+    /// How many cells burn in each chunk of columns, on any floor. On a large map this is in the
+    /// cache, and the cells are not.
     burning: ByChunk<u16>,
     details: ByChunk<Option<Arc<PerCell<CellDetail>>>>,
     /// Masks every clearance to 0, "look closer", while an uncommitted change may have outdated it.
@@ -251,7 +251,7 @@ impl Map {
     }
 
     /// Whether a body that moves through `medium` can be in the cell.
-    #[inline]
+    #[inline(always)]
     pub fn is_open(&self, cell: Cell, medium: Medium) -> bool {
         self.mark(cell).is_open(medium)
     }
@@ -331,34 +331,31 @@ impl Map {
     /// Whether a cell is on fire.
     #[inline(always)]
     pub fn is_burning(&self, cell: Cell) -> bool {
-        self.burning.get(chunk_of(cell)).is_some_and(|&count| count > 0)
-            && self.mark(cell).is_burning()
+        self.mark(cell).is_burning()
+    }
+
+    /// Whether anything burns in the chunk of columns that holds a point.
+    #[inline(always)]
+    fn has_fire_near(&self, point: Vec2) -> bool {
+        matches!(self.burning.get(chunk_of(self.column_at(point))), Some(1..))
     }
 
     /// False only if nothing burns within a short `reach` of a point, along each axis.
     #[inline]
     pub(crate) fn may_burn_within(&self, point: Vec2, reach: f32) -> bool {
         let corners = [Vec2::ONE, Vec2::NEG_ONE, Vec2::new(1.0, -1.0), Vec2::new(-1.0, 1.0)];
-        let burns = |corner: Vec2| {
-            let chunk = chunk_of(self.column_at(point + corner * reach));
-            self.burning.get(chunk).is_some_and(|&count| count > 0)
-        };
-        self.has_height()
-            || 2.0 * reach > CHUNK_SIDE as f32 * self.cell_size
-            || corners.map(burns).contains(&true)
+        2.0 * reach > CHUNK_SIDE as f32 * self.cell_size
+            || corners.map(|corner| self.has_fire_near(point + corner * reach)).contains(&true)
     }
 
     /// The cell at or just below a point, if it is on fire.
     #[inline(always)]
     pub fn burning_cell_at(&self, at: Vec3) -> Option<Cell> {
-        let column = self.column_at(at.truncate());
-        // Most columns have no fire on any floor, and that is quicker to tell than the floor.
-        let burns = self.is_burning(column)
-            || self.has_height()
-                && self.placements[1..]
-                    .iter()
-                    .any(|floor| floor.cell(column).is_some_and(|cell| self.is_burning(cell)));
-        burns.then(|| self.cell_at(at)).filter(|&cell| self.is_burning(cell))
+        if self.has_fire_near(at.truncate()) { self.cell_if_burning(at) } else { None }
+    }
+
+    fn cell_if_burning(&self, at: Vec3) -> Option<Cell> {
+        Some(self.cell_at(at)).filter(|&cell| self.is_burning(cell))
     }
 
     /// The cost of the fire in a cell; 0 if it is not burning.

@@ -1,6 +1,6 @@
 //! A bit for each node, laid out so that a line is tested a row at a time.
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 use throng_protocol::Cell;
 
 use crate::space::chunks::{ByChunk, SIDE, Window, chunk_of, origin_of};
@@ -100,8 +100,8 @@ pub(in crate::space::nav) struct Bitmap {
     size: Vec2,
     /// It reaches a chunk beyond what is at hand, and so perhaps off the map.
     window: Window,
-    /// The corners of its part on the map.
-    near: [Vec2; 2],
+    /// The corners of its part on the map, each twice, to test both ends of a line at once.
+    near: [Vec4; 2],
     rows: Plane,
     columns: Plane,
     far: Option<ByChunk<Block>>,
@@ -120,7 +120,7 @@ impl Bitmap {
         Bitmap {
             size: corners(all)[1],
             window,
-            near: corners(window.meet(all)),
+            near: corners(window.meet(all)).map(|corner| (corner, corner).into()),
             rows: Plane::new(window),
             columns: Plane::new(Window {
                 first: Cell::new(first.y, first.x),
@@ -180,7 +180,7 @@ impl Bitmap {
     /// two ends' nodes do not count, so a body that stands against a wall can still set off.
     #[inline]
     pub fn covers(&self, from: Vec2, to: Vec2, margin: f32) -> bool {
-        let is_near = |point: Vec2| (point.cmpge(self.near[0]) & point.cmplt(self.near[1])).all();
+        let both = Vec4::from((from, to));
         let (extent, flip) = ((to - from).abs(), |point: Vec2| Vec2::new(point.y, point.x));
         let is_steep = extent.x < extent.y;
         let (plane, ends) = if is_steep {
@@ -188,7 +188,7 @@ impl Bitmap {
         } else {
             (&self.rows, [from, to])
         };
-        if !(is_near(from) && is_near(to)) {
+        if !(both.cmpge(self.near[0]) & both.cmplt(self.near[1])).all() {
             return self.spans(from) && self.spans(to) && self.covers_far(ends, margin, is_steep);
         }
         covers(

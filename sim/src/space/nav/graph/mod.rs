@@ -220,7 +220,11 @@ impl BodyClassGraph {
     /// The weight that a step from a node pays.
     #[inline]
     pub fn step_weight(&self, node: Cell, step: usize) -> u16 {
-        step_weight(step, |dx, dy| self.weight(node.offset(dx, dy)))
+        step_weight(
+            step,
+            #[inline(always)]
+            |dx, dy| self.weight(node.offset(dx, dy)),
+        )
     }
 
     /// Calls `visit` with each neighbour that can step into an open node: the step from the node to
