@@ -69,7 +69,7 @@ pub mod internal {
     pub use crate::state::avatar::{Kit, PlayerRules, Shot, Strike};
     pub use crate::tick::overview::{Density, Edge, MachineOutline, StateCounts, WorkMap};
     pub use crate::tick::search::Match;
-    pub use crate::tick::{BorderError, BorderMessage, Whereabouts, ZoneStats};
+    pub use crate::tick::{BorderError, BorderMessage, Chart, Plot, Whereabouts, ZoneStats};
     pub use crate::tick::{
         CheckpointBuffers, Difference, Explanation, IMAGE_FORMAT, ImageError, RULES_VERSION,
         SightCheck,

@@ -12,6 +12,7 @@ mod names;
 mod nats;
 mod peers;
 mod plans;
+mod register;
 mod standby;
 mod transfer;
 
@@ -21,5 +22,6 @@ pub(crate) use names::{HeldNames, NameLocks};
 pub(crate) use nats::{Nats, is_nats_url};
 pub(crate) use peers::Peers;
 pub(crate) use plans::Plans;
+pub(crate) use register::NameRegister;
 pub(crate) use standby::Standby;
 pub(crate) use transfer::{download, upload};

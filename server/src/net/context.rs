@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Serialize;
-use throng_protocol::command::Leave;
 use throng_protocol::wire::VERSION;
 use throng_protocol::{Peer, Tick, ZoneGrid};
 
+use super::zones;
 use crate::auth::access::Access;
 use crate::auth::certificate::Certificate;
 use crate::base::health::Health;
-use crate::cluster::{NameLocks, Nats, Peers, Plans};
+use crate::cluster::{NameLocks, NameRegister, Nats, Peers, Plans};
 use crate::net::event_reader::EventReader;
 use crate::net::seats::{Seat, Seats};
 use crate::net::turns::Turns;
@@ -69,7 +69,7 @@ pub(crate) struct Membership {
     pub nats: Nats,
     pub peers: Peers,
     /// `None` in a world with no zones.
-    pub zones: Option<(ZoneGrid, (Plans, NameLocks))>,
+    pub zones: Option<(ZoneGrid, (Plans, NameLocks, NameRegister))>,
     pub metrics: ClusterMetrics,
 }
 
@@ -131,13 +131,11 @@ impl ServerContext {
     }
 
     /// Removes a seat's player, unless another connection has taken it.
-    pub async fn dismiss(&self, seat: Seat) {
-        let leave = Leave::new(seat.player);
-        if self.seats.release(seat)
-            && let Ok(permit) = self.tick.reserve().await
-        {
+    pub async fn dismiss(self: &Arc<ServerContext>, seat: Seat) {
+        let player = seat.player;
+        if self.seats.release(seat) {
             // The host may have removed it already.
-            let _ = permit.apply_at_once(vec![leave.into()].into()).await;
+            _ = zones::remove_player(self, player).await;
         }
     }
 

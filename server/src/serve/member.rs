@@ -14,7 +14,7 @@ use super::listeners::Listeners;
 use super::running::Presence;
 use super::server::{LoadingServer, Server};
 use crate::Options;
-use crate::cluster::{Lease, Mirror, NameLocks, Nats, Peers, Plans, Standby};
+use crate::cluster::{Lease, Mirror, NameLocks, NameRegister, Nats, Peers, Plans, Standby};
 use crate::net::context::Membership;
 use crate::store::{Opened, Playback, Startup, Volume, open_folder, take_over};
 use crate::telemetry::ClusterMetrics;
@@ -90,7 +90,8 @@ impl Member {
         is_stopped: &dyn Fn() -> bool,
     ) -> anyhow::Result<Member> {
         let mirror = Arc::new(patiently(is_stopped, || Mirror::open(&nats, true))?);
-        let open = || Ok((Plans::open(&nats)?, NameLocks::open(&nats)?));
+        let open =
+            || Ok((Plans::open(&nats)?, NameLocks::open(&nats)?, NameRegister::open(&nats)?));
         let shared = zones.map(|_| patiently(is_stopped, open)).transpose()?;
         let (peers, metrics) =
             (Peers::start(&nats, url), ClusterMetrics::new(&nats.name, nats.zone));

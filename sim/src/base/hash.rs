@@ -11,6 +11,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 pub(crate) struct StateHasher(Xxh3Default);
 
 impl StateHasher {
+    pub fn of(value: &impl Serialize) -> u64 {
+        let mut hasher = StateHasher::default();
+        hasher.put(value);
+        hasher.finish()
+    }
+
     pub fn put<T: Serialize + ?Sized>(&mut self, value: &T) {
         postcard::serialize_with_flavor(value, self).expect("state is plain data of known length");
     }

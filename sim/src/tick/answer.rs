@@ -12,7 +12,7 @@ use throng_protocol::{Area, EntityId, EntityKind, Position};
 use super::{Refusal, Sim};
 use crate::base::random::Dice;
 use crate::physics::spawning::Surroundings;
-use crate::space::map::{Hull, Medium};
+use crate::space::map::{Hull, Map, Medium};
 use crate::space::nav::{Nav, Profile, ProfileId};
 use crate::state::world::Nature;
 
@@ -28,6 +28,28 @@ const SUNK: f32 = 0.75;
 
 /// The creatures along a ray as they were some ticks ago, if that is known.
 pub type Past<'a> = &'a (dyn Fn(u32, Vec3, Vec3) -> Option<Vec<Figure>> + Sync);
+
+fn position_on(map: &Map, at: Vec3) -> Position {
+    Position { xy: at.truncate(), z: (map.has_height() || at.z != 0.0).then_some(at.z) }
+}
+
+pub(super) fn path_between(
+    map: &Map,
+    nav: &Nav,
+    profile: ProfileId,
+    medium: Medium,
+    ends: [Position; 2],
+) -> Answer {
+    let [from, to] = ends.map(|end| map.resolve(end, medium));
+    let corners = nav.path(map, profile, from, to).map(|path| path.corners);
+    Answer::Path {
+        length: corners
+            .as_ref()
+            .map(|corners| corners.windows(2).map(|leg| leg[0].distance(leg[1])).sum()),
+        points: corners
+            .map(|corners| corners.into_iter().map(|corner| position_on(map, corner)).collect()),
+    }
+}
 
 impl Sim {
     /// An answer for each query, on the current rayon pool; or what is wrong with the first bad one.
@@ -97,14 +119,14 @@ impl Sim {
     }
 
     fn position(&self, at: Vec3) -> Position {
-        Position { xy: at.truncate(), z: (self.map().has_height() || at.z != 0.0).then_some(at.z) }
+        position_on(self.map(), at)
     }
 
     fn aim_at(&self, at: Position) -> Vec3 {
         at.or_at_height(self.map().ground(self.map().resolve(at, Medium::Land)) + AIM_HEIGHT)
     }
 
-    fn body_of(&self, archetype: &Option<String>) -> (Hull, Profile) {
+    pub(super) fn body_of(&self, archetype: &Option<String>) -> (Hull, Profile) {
         let (rules, radius) = (&self.rules, self.settings.player.gait.radius);
         match archetype.as_ref().and_then(|name| rules.archetype(name).ok()) {
             Some(id) => (rules.stats[id.index()].hull(), rules.profile(id, self.map())),
@@ -113,7 +135,7 @@ impl Sim {
     }
 
     /// The world's own is part of its state, so a body that no enemy has gets a graph apart.
-    fn nav_for(&self, profile: Profile) -> (Nav, ProfileId) {
+    pub(super) fn nav_for(&self, profile: Profile) -> (Nav, ProfileId) {
         let (map, guests) = (self.map(), &self.scratch.guests);
         let lock = || guests.lock().unwrap_or_else(PoisonError::into_inner);
         let own = &self.state.world.nav;
@@ -129,17 +151,9 @@ impl Sim {
     }
 
     fn path(&self, Path { from, to, archetype, .. }: &Path) -> Answer {
-        let (map, (hull, profile)) = (self.map(), self.body_of(archetype));
+        let (hull, profile) = self.body_of(archetype);
         let (nav, profile) = self.nav_for(profile);
-        let [from, to] = [from, to].map(|end| map.resolve(*end, hull.medium));
-        let corners = nav.path(map, profile, from, to).map(|path| path.corners);
-        Answer::Path {
-            length: corners
-                .as_ref()
-                .map(|corners| corners.windows(2).map(|leg| leg[0].distance(leg[1])).sum()),
-            points: corners
-                .map(|corners| corners.into_iter().map(|corner| self.position(corner)).collect()),
-        }
+        path_between(self.map(), &nav, profile, hull.medium, [*from, *to])
     }
 
     fn random_point(

@@ -42,7 +42,7 @@ pub use query::{
 };
 pub use report::TickReport;
 pub use why::{Explanation, SightCheck};
-pub use zone::{BorderError, BorderMessage, Whereabouts, ZoneStats};
+pub use zone::{BorderError, BorderMessage, Chart, Plot, Whereabouts, ZoneStats};
 
 use self::census::Census;
 use self::labels::Labels;

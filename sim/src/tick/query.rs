@@ -338,7 +338,8 @@ impl Sim {
         Some(self.as_copy(row, |me, brain| evaluate_guard(me, brain, guard)))
     }
 
-    pub(crate) fn name_of(&self, id: EntityId) -> Option<&str> {
+    #[doc(hidden)]
+    pub fn name_of(&self, id: EntityId) -> Option<&str> {
         self.state.world.directory.name(id).map(|name| &**name)
     }
 

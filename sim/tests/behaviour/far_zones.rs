@@ -168,21 +168,87 @@ fn one_that_is_killed_far_away_dies_and_one_that_lands_in_a_far_prop_is_freed() 
     }
 }
 
-#[test]
-fn one_that_meets_a_locked_door_goes_round_through_zones_that_do_not_know_of_it() {
+const HARE: &str = "archetype.hare = { extends = 'dummy', speed.run = 12 }";
+
+/// The same field with several gaps, and a hare that is sent across the wall at x = 250.
+fn hare_among_gaps(gaps: &[usize], obstacles: &[Value]) -> Zones<4> {
     let mut rows = vec![".".repeat(640); 40];
-    rows[20] = format!("#..{}.{}", "#".repeat(247), "#".repeat(389));
-    let hare = "archetype.hare = { extends = 'dummy', speed.run = 12 }";
-    let mut zones = Zones::<4>::of(&world(&format!("map.rows = {rows:?}"), hare));
-    zones.zones[1].send(json!({ "cmd": "put_prop", "name": "gate", "at": [250.5, 20.5], "size": 1, "door": "locked" }));
-    zones.zones[0].spawn("hare", "H", [155.5, 10.5]);
-    zones.zones[0].order("H", [155.5, 30.5]);
-    let mut way = vec![0];
-    zones.run_until(60.0, |zones| {
+    rows[20] = String::from_iter((0..640).map(|x| if gaps.contains(&x) { '.' } else { '#' }));
+    let mut zones = Zones::<4>::of(&world(&format!("map.rows = {rows:?}"), HARE));
+    for obstacle in obstacles {
+        let x = obstacle["at"][0].as_f64().or(obstacle["area"][0].as_f64()).unwrap();
+        zones.zones[x as usize / 160].send(obstacle.clone());
+    }
+    zones.zones[1].spawn("hare", "H", [250.5, 10.5]);
+    zones.zones[1].order("H", [250.5, 30.5]);
+    zones
+}
+
+fn gate(x: usize, door: &str) -> Value {
+    json!({ "cmd": "put_prop", "name": format!("gate {x}"), "at": [x as f32 + 0.5, 20.5], "size": 1, "door": door })
+}
+
+/// The zones that the hare passes through until an event.
+fn way_until(zones: &mut Zones<4>, event: &str) -> Vec<usize> {
+    let mut way = Vec::new();
+    zones.run_until(90.0, |zones| {
         way.extend(zones.owner("H").filter(|owner| way.last() != Some(owner)));
-        !zones.zones[0].all("arrived").is_empty()
+        !zones.all(event).is_empty()
     });
-    assert_eq!(way, [0, 1, 0]);
+    way
+}
+
+#[test]
+fn an_enemy_goes_round_what_bars_its_way_in_far_zones_without_walking_there_first() {
+    let ward = |x: f32| json!({ "cmd": "put_ward", "name": format!("{x}"), "at": [x, 20.5], "radius": 15 });
+    let fire = |x: u32| json!({ "cmd": "put_fire", "name": format!("{x}"), "area": [x - 9, 9, x + 9, 31], "cost": 500 });
+    for obstacles in [
+        [gate(60, "locked"), gate(430, "locked")],
+        [ward(60.5), ward(430.5)],
+        [fire(60), fire(430)],
+    ] {
+        let mut zones = hare_among_gaps(&[60, 430, 600], &obstacles);
+        assert_eq!(way_until(&mut zones, "arrived"), [1, 2, 3, 2, 1], "{obstacles:?}");
+    }
+}
+
+#[test]
+fn an_enemy_gives_up_if_far_doors_bar_every_way_and_learns_when_one_is_gone_or_open() {
+    for key in [gate(600, "open"), json!({ "cmd": "despawn", "who": "gate 600" })] {
+        let mut zones = hare_among_gaps(&[30, 600], &[gate(30, "locked"), gate(600, "locked")]);
+        assert_eq!(way_until(&mut zones, "path_failed"), [1]);
+        zones.zones.iter_mut().for_each(|zone| zone.sim = restored(&zone.sim));
+        zones.zones[3].send(key);
+        zones.run(0.4);
+        zones.zones[1].order("H", [250.5, 30.5]);
+        assert_eq!(way_until(&mut zones, "arrived"), [1, 2, 3, 2, 1]);
+    }
+}
+
+#[test]
+fn a_door_that_is_locked_far_ahead_turns_an_enemy_back_and_is_forgotten_in_time() {
+    let mut zones = hare_among_gaps(&[5, 490], &[gate(490, "open")]);
+    zones.run(2.0);
+    zones.zones[3].send(gate(490, "locked"));
+    assert_eq!(way_until(&mut zones, "arrived"), [1, 0, 1]);
+    assert_eq!(zones.zones[1].sim.zone_stats().unwrap().ghosts, 1);
+    zones.run_until(610.0, |zones| zones.zones[1].sim.zone_stats().unwrap().ghosts == 0);
+}
+
+#[test]
+fn a_chart_finds_the_path_round_far_doors_and_changes_no_zone() {
+    let zones = hare_among_gaps(&[60, 430, 600], &[gate(60, "locked"), gate(430, "locked")]);
+    let (sims, ends) =
+        (zones.zones.each_ref().map(|zone| &zone.sim), [[250.5, 10.5], [250.5, 30.5]]);
+    let (before, mut chart) = (sims[1].hash(), sims[1].chart(&None));
+    let gaps = [(); 3].map(|()| {
+        let answer = chart.path(ends.map(|end| Vec2::from(end).into()));
+        let plots = sims[1].plots_on(std::slice::from_ref(&answer)).into_iter();
+        let told = plots.filter_map(|(zone, plot)| sims[zone as usize].obstacles(plot));
+        chart.learn(&Vec::from_iter(told)).unwrap();
+        json!(answer)["points"][1][0].as_f64().unwrap() as u32
+    });
+    assert_eq!((gaps, sims[1].hash()), ([430, 60, 600], before));
 }
 
 const VENOM: &str = "status.venom = { for = '9s', damage_per_s = 20 }";

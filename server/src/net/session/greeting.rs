@@ -204,7 +204,7 @@ async fn seat(
     let secret = random_secret();
     let digest = if arrival == Arrival::Remote { digest_of(&secret) } else { LOCAL };
     let claim = SeatClaim { digest, subject };
-    let _held = zones::hold_name(context, join.name.as_deref()).await;
+    let _held = zones::hold_name(context, join.name.as_deref()).await?;
     let batch = Batch { commands: vec![join.into()], purpose: Purpose::Seat(claim.clone()) };
     let applied = context.tick.reserve().await?.apply_at_once(batch).await?;
     let player =

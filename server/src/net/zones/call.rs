@@ -12,10 +12,12 @@ use miniz_oxide::inflate::decompress_to_vec_with_limit;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use throng_protocol::{Area, Command, Cursor, EntityId, Query, Subscription, Who, ZoneGrid};
+use throng_protocol::{Area, Cell, Command, Cursor, EntityId, Query, Subscription, Who, ZoneGrid};
+use throng_sim::Sim;
 
+use super::names::no_name_now;
 use crate::CommandError;
-use crate::cluster::{NameLocks, Plans};
+use crate::cluster::{NameLocks, NameRegister, Plans};
 use crate::net::context::{Membership, ServerContext};
 use crate::store::{Batch, SeatClaim};
 use crate::tick::RequestPermit;
@@ -76,6 +78,8 @@ pub(super) enum Call {
     /// For a zone.
     Portraits(BTreeSet<Subject>, u32),
     Queries(Vec<Query>),
+    /// In some plots.
+    Obstacles(Vec<Cell>),
     Events(Option<Cursor>, Subscription),
     Enemy(Who),
     EnemiesIn(Area),
@@ -89,6 +93,7 @@ pub(super) struct Router {
     pub grid: ZoneGrid,
     pub plans: Plans,
     pub names: NameLocks,
+    pub register: NameRegister,
 }
 
 pub(super) fn pack(value: &impl Serialize) -> Bytes {
@@ -155,7 +160,7 @@ pub(super) fn within_limit<T>(enemies: Vec<T>) -> Result<Vec<T>, CommandError> {
 impl Router {
     pub fn of(context: &Arc<ServerContext>) -> Option<Router> {
         let cluster = context.cluster.clone()?;
-        let (grid, (plans, names)) = cluster.zones.clone()?;
+        let (grid, (plans, names, register)) = cluster.zones.clone()?;
         Some(Router {
             context: context.clone(),
             here: cluster.nats.zone,
@@ -163,6 +168,7 @@ impl Router {
             grid,
             plans,
             names,
+            register,
         })
     }
 
@@ -262,12 +268,22 @@ impl Router {
             }
             Call::Apply(commands, strangers, key) => {
                 drop(permit);
-                let (batch, _held) = (Batch::keyed(commands, key)?, self.meet(strangers).await?);
+                let (batch, _held) = (Batch::keyed(commands, key)?, self.meet(&strangers).await?);
+                let names = Vec::from_iter(strangers.newcomers.iter().filter_map(Subject::name));
+                self.register.enter(names).await.map_err(no_name_now)?;
                 json!(context.tick.reserve().await?.apply(batch).await?)
             }
             Call::Queries(queries) => {
                 let frames = context.feed.borrow().frames.clone();
-                json!(permit.inquire(queries, frames).await?)
+                let mut answers = permit.inquire(queries.clone(), frames).await?;
+                self.mend_paths(&queries, &mut answers).await?;
+                json!(answers)
+            }
+            Call::Obstacles(plots) => {
+                let all = move |sim: &Sim| {
+                    Vec::from_iter(plots.iter().filter_map(|&plot| sim.obstacles(plot)))
+                };
+                json!(permit.query(all).await?)
             }
             Call::Events(after, chosen) => {
                 drop(permit);

@@ -10,6 +10,7 @@ use throng_sim::Sim;
 use throng_sim::internal::Whereabouts;
 
 use super::call::{Call, Router, Strangers, Subject};
+use super::names::no_name_now;
 use crate::CommandError;
 use crate::cluster::HeldNames;
 use crate::store::{Batch, Purpose};
@@ -17,6 +18,13 @@ use crate::store::{Batch, Purpose};
 /// The zone to which commands about something should go, and its id. An error if it may be in a zone
 /// that is down.
 pub(super) type Located = Result<Option<(u32, Option<EntityId>)>, CommandError>;
+
+struct Search {
+    /// The zone that knows most of it.
+    best: Option<(u32, Whereabouts)>,
+    /// Why a zone that may know more said nothing.
+    doubt: Option<CommandError>,
+}
 
 fn whereabouts(sim: &Sim, subject: &Subject) -> Option<Whereabouts> {
     match subject {
@@ -37,23 +45,16 @@ impl Router {
     /// Asks this zone first, and the others only for what it does not own. A zone that has handed
     /// something over will do if its new owner does not have it yet, since it passes commands on.
     pub async fn locate(&self, subjects: Vec<Subject>) -> Result<Vec<Located>, CommandError> {
-        let (found, silence) = self.search(subjects).await?;
-        let verdict = |best: Option<(u32, Whereabouts)>| match (best, &silence) {
-            (None | Some((_, Whereabouts { id: None, is_here: false })), Some(cause)) => {
-                Err(cause.clone())
-            }
+        let verdict = |Search { best, doubt }| match (best, doubt) {
+            (None | Some((_, Whereabouts { id: None, is_here: false })), Some(cause)) => Err(cause),
             _ => Ok(best.map(|(zone, found)| (zone, found.id))),
         };
-        Ok(found.into_iter().map(verdict).collect())
+        Ok(self.search(subjects).await?.into_iter().map(verdict).collect())
     }
 
-    /// The zone that knows most of each, and why some zone that was needed said nothing.
-    async fn search(
-        &self,
-        subjects: Vec<Subject>,
-    ) -> Result<(Vec<Option<(u32, Whereabouts)>>, Option<CommandError>), CommandError> {
+    async fn search(&self, subjects: Vec<Subject>) -> Result<Vec<Search>, CommandError> {
         if subjects.is_empty() {
-            return Ok(Default::default());
+            return Ok(Vec::new());
         }
         type Found = Vec<Option<Whereabouts>>;
         let own = self.look(subjects.clone()).await?;
@@ -68,11 +69,12 @@ impl Router {
             let call = self.call_other::<Found>(zone, Call::Locate(sought.clone()));
             async move { (zone, call.await) }
         };
-        let (mut answers, mut silence) = (FuturesUnordered::from_iter(others.map(ask)), None);
+        let (mut answers, mut silent) =
+            (FuturesUnordered::from_iter(others.map(ask)), BTreeMap::new());
         while !best.iter().all(is_settled)
             && let Some((zone, answer)) = answers.next().await
         {
-            let found = answer.map_err(|cause| silence = Some(cause)).unwrap_or_default();
+            let found = answer.map_err(|cause| silent.insert(zone, cause)).unwrap_or_default();
             for (&index, found) in
                 missing.iter().zip(found).filter_map(|(index, found)| Some((index, found?)))
             {
@@ -82,8 +84,20 @@ impl Router {
                 }
             }
         }
-        let silence = silence.filter(|_| !best.iter().all(is_settled));
-        Ok((best, silence))
+
+        let mut all = Vec::from_iter(best.into_iter().map(|best| Search { best, doubt: None }));
+        let open =
+            Vec::from_iter(missing.into_iter().filter(|&index| !is_settled(&all[index].best)));
+        if let Some(cause) = silent.values().next().filter(|_| !open.is_empty()) {
+            let (zones, sought) = (
+                silent.keys().copied().collect(),
+                open.iter().map(|&index| &subjects[index]).collect(),
+            );
+            for (index, is_unknown) in open.iter().zip(self.are_unknown_to(zones, sought).await?) {
+                all[*index].doubt = (!is_unknown).then(|| cause.clone());
+            }
+        }
+        Ok(all)
     }
 
     pub async fn look(
@@ -98,25 +112,24 @@ impl Router {
     /// gives any of the new names until the result is dropped.
     pub async fn meet(
         &self,
-        Strangers { portraits, sources, newcomers }: Strangers,
+        Strangers { portraits, sources, newcomers }: &Strangers,
     ) -> Result<Option<HeldNames>, CommandError> {
         let names = Vec::from_iter(newcomers.iter().filter_map(Subject::name));
         let held = OptionFuture::from((!names.is_empty()).then(|| self.names.hold(&names))).await;
-        let held = held.transpose().map_err(|cause| {
-            CommandError::Zones(format!("no name can be given just now: {cause:#}"))
-        })?;
+        let held = held.transpose().map_err(no_name_now)?;
 
-        let all = Vec::from_iter(sources.into_iter().chain(newcomers));
-        let (found, silence) = self.search(all.clone()).await?;
-        silence.map_or(Ok(()), Err)?;
+        let all = Vec::from_iter(sources.iter().chain(newcomers).cloned());
         let mut by_zone = BTreeMap::<u32, BTreeSet<Subject>>::new();
-        for (subject, (zone, _)) in
-            all.into_iter().zip(found).filter_map(|(one, at)| Some((one, at?)))
+        for (Search { best, doubt }, subject) in
+            self.search(all.clone()).await?.into_iter().zip(all)
         {
-            by_zone.entry(zone).or_default().insert(subject);
+            doubt.map_or(Ok(()), Err)?;
+            if let Some((zone, _)) = best {
+                by_zone.entry(zone).or_default().insert(subject);
+            }
         }
         by_zone.remove(&self.here);
-        for portrait in portraits.into_iter().chain(self.portraits(by_zone, self.here).await?) {
+        for portrait in portraits.iter().cloned().chain(self.portraits(by_zone, self.here).await?) {
             let batch = Batch { commands: Vec::new(), purpose: Purpose::Border(portrait.into()) };
             // It is queued, and so comes before the commands.
             drop(self.context.tick.reserve().await?.apply_at_once(batch));

@@ -4,6 +4,8 @@ mod border;
 mod call;
 mod commands;
 mod locate;
+mod names;
+mod paths;
 mod plan;
 mod queries;
 
@@ -14,10 +16,10 @@ use throng_protocol::{Answer, Applied, Area, Cursor, EventPage, Query, Subscript
 use tokio::sync::OwnedMutexGuard;
 
 pub(crate) use call::describe_enemy;
-use call::{Call, Router, Strangers, Subject};
+use call::{Call, Router, Subject};
+pub(crate) use names::{hold_name, remove_player};
 
 use crate::CommandError;
-use crate::cluster::HeldNames;
 use crate::net::context::ServerContext;
 use crate::store::Batch;
 use crate::tick::RequestPermit;
@@ -34,6 +36,7 @@ pub(crate) type Turn = Arc<tokio::sync::Mutex<()>>;
 pub(crate) fn start(context: &Arc<ServerContext>) {
     if let Some(router) = Router::of(context) {
         tokio::spawn(border::exchange(router.clone()));
+        tokio::spawn(router.clone().keep_register());
         tokio::spawn(router.answer_calls());
     }
 }
@@ -153,16 +156,6 @@ pub(crate) async fn find_seat(
         Some(cause) if found.is_none() && digest.is_some() => Err(cause),
         _ => Ok(found),
     }
-}
-
-/// Makes a player's join find any bearer of its name in another zone. It need not wait for a zone
-/// that is down.
-pub(crate) async fn hold_name(
-    context: &Arc<ServerContext>,
-    name: Option<&str>,
-) -> Option<HeldNames> {
-    let newcomers = [Subject::Name(name?.into())].into();
-    Router::of(context)?.meet(Strangers { newcomers, ..Strangers::default() }).await.ok()?
 }
 
 /// The zone that owns a target, if that is another.

@@ -1,6 +1,6 @@
 //! Asks each query of the zones that it reaches, and merges what they find.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use futures_util::future::join_all;
 use throng_protocol::query::{
@@ -37,11 +37,8 @@ impl Router {
                 ray.ignore = Some(id.into());
             }
             let mut zones = match &*query {
-                // Each knows of its own props and doors.
-                Query::Path(Path { from, to, .. }) => {
-                    Vec::from_iter(BTreeSet::from([from, to].map(|end| self.grid.zone_at(end.xy))))
-                }
-                Query::NearestWalkable(NearestWalkable { at, .. })
+                Query::Path(Path { from: at, .. })
+                | Query::NearestWalkable(NearestWalkable { at, .. })
                 | Query::RandomPoint(RandomPoint { at, .. })
                 | Query::GroundHeight(GroundHeight { at, .. }) => vec![self.grid.zone_at(at.xy)],
                 Query::Ray(Ray { from, to, .. })
@@ -87,11 +84,9 @@ impl Router {
         let rank = |(_, answer): &(u32, Answer)| match (query, answer) {
             (Query::Ray(ray), Answer::Ray { hit: Some(hit) }) => ray.from.xy.distance(hit.at.xy),
             (_, Answer::Sight { clear: false }) => 0.0,
-            // The longer path goes round more, and none is longest.
-            (_, Answer::Path { length, .. }) => -length.unwrap_or(f32::INFINITY),
             _ => f32::INFINITY,
         };
-        if matches!(query, Query::Ray(_) | Query::LineOfSight(_) | Query::Path(_)) {
+        if matches!(query, Query::Ray(_) | Query::LineOfSight(_)) {
             return answers
                 .into_iter()
                 .min_by(|a, b| rank(a).total_cmp(&rank(b)))

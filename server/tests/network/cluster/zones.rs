@@ -178,6 +178,68 @@ async fn a_host_reaches_any_zone_through_any_other_and_a_dead_zone_stalls_none()
     assert_eq!(lost("S3").await, 9.0);
 }
 
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs nats-server"]
+async fn while_a_zone_is_down_its_names_are_kept_and_others_can_be_given() {
+    let placed = "spawn = [{ archetype = 'statue', name = 'placed', at = [55, 50] }]";
+    let mut cluster = Cluster::start(&world(placed), 4).await;
+    let (host, [leader, _]) = (cluster.host.clone(), cluster.settled(0).await);
+    let (url, spawn) = (
+        host.url(leader),
+        |name: &str, at: u32| json!({ "cmd": "spawn", "archetype": "statue", "name": name, "at": [at, at] }),
+    );
+    let join =
+        async |name: &str| Client::connect(&url, Options::new(Role::Player).name(name)).await;
+    let is_there = async |name: &str| {
+        let query = json!({ "query": "entity", "who": name });
+        !host.insist(leader, "/api/query", Some(("", &query))).await.1["entity"].is_null()
+    };
+    host.send(leader, "given", spawn("given", 55)).await;
+    let (regular, far) = (join("regular").await.unwrap(), join("far").await.unwrap());
+    host.send(leader, "far", json!({ "cmd": "teleport", "who": "far", "to": [58, 58] })).await;
+    regular.close().await;
+    eventually(async {
+        while is_there("regular").await || far.zone() != Some(3) {
+            sleep(GLANCE).await;
+        }
+    })
+    .await;
+
+    [6, 7].into_iter().for_each(|place| cluster.members[place].child.kill().unwrap());
+    let address = cluster.members[leader].address();
+    crate::rig::until(|| metric(address, "throng_zone_shut_borders") == 1.0).await;
+    for (name, status) in [("placed", 503), ("given", 503), ("far", 503), ("new", 200)] {
+        let answer = call(&url, "/api/commands", Some((name, &spawn(name, 5)))).await.unwrap();
+        assert_eq!(answer.0, status, "{name}: {answer:?}");
+    }
+    for name in ["newcomer", "regular"] {
+        assert_still_plays(&join(name).await.unwrap()).await;
+    }
+    assert!(join("given").await.is_err_and(|cause| cause.to_string().contains("zone 3")));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs nats-server"]
+async fn a_path_goes_round_the_doors_of_zones_that_hold_neither_end() {
+    let mut rows = vec![".".repeat(640); 40];
+    rows[20] =
+        String::from_iter((0..640).map(|x| if [60, 430, 600].contains(&x) { '.' } else { '#' }));
+    let world = format!("tick_rate = 20\nmap.rows = {rows:?}\nzones = {{ columns = 4, rows = 1 }}");
+    let cluster = Cluster::start(&world, 4).await;
+    let (host, path) =
+        (&cluster.host, json!({ "query": "path", "from": [250, 10], "to": [250, 30] }));
+    for gap in [430.0, 60.0, 600.0] {
+        let answer = host.insist(0, "/api/query", Some(("", &path))).await.1;
+        assert_eq!(answer["points"][1][0].as_f64().map(f64::floor), Some(gap), "{answer}");
+        let name = format!("gate-{gap}");
+        let gate =
+            json!({ "cmd": "put_prop", "name": name, "at": [gap + 0.5, 20.5], "door": "locked" });
+        host.send(0, &name, gate).await;
+    }
+    let (status, answer) = host.insist(0, "/api/query", Some(("", &path))).await;
+    assert!(status == 200 && answer["points"].is_null(), "{answer}");
+}
+
 const WIDE: &str = "tick_rate = 20\nmap.generate = { kind = 'field', width = 400 }\nzones = { columns = 2, rows = 2 }";
 const CORNERS: [[u32; 2]; 4] = [[9, 9], [390, 9], [9, 390], [390, 390]];
 

@@ -121,6 +121,11 @@ impl Fires {
         self.sources.iter().map(|(key, _, fire)| (key, fire))
     }
 
+    /// The sources that cover any of some columns, in no order.
+    pub fn over(&self, patch: CellRect) -> impl Iterator<Item = (u64, &Fire)> {
+        self.sources.over(patch).map(|(key, _, fire)| (key, fire))
+    }
+
     pub fn embers(&self) -> impl Iterator<Item = (Cell, BurningCell)> {
         self.embers.iter().map(|(cell, ember)| (*cell, *ember))
     }

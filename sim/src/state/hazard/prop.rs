@@ -144,6 +144,11 @@ impl Props {
         self.all.iter().map(|(id, _, prop)| (id, prop))
     }
 
+    /// Those that cover any of some columns, in no order.
+    pub fn over(&self, patch: CellRect) -> impl Iterator<Item = (EntityId, &Prop)> {
+        self.all.over(patch).map(|(id, _, prop)| (id, prop))
+    }
+
     /// Call it on those that were read from a snapshot.
     pub fn restored(self) -> Props {
         let has_barriers = self.iter().any(|(_, prop)| prop.is_barrier());

@@ -51,6 +51,11 @@ impl Wards {
         self.0.iter().map(|(id, _, ward)| (id, ward))
     }
 
+    /// Those that may touch any of some columns, in no order.
+    pub fn over(&self, patch: CellRect) -> impl Iterator<Item = (EntityId, &Ward)> {
+        self.0.over(patch).map(|(id, _, ward)| (id, ward))
+    }
+
     pub fn put(&mut self, map: &Map, stale: &mut StaleCells, id: EntityId, ward: Ward) {
         let patch = CellRect::of_area(map, Area::around(ward.centre.truncate(), ward.fringe(map)));
         let before = self.0.put(id, patch, ward);

@@ -35,7 +35,9 @@ pub(crate) use reservation::{Reservation, Reservations};
 pub(crate) use roster::Roster;
 pub(crate) use statuses::{Borne, Statuses};
 pub(crate) use view::WorldView;
-pub(crate) use zone::{Act as ZoneAct, Channel, Culprit, Departure, Ghost, Zone};
+pub(crate) use zone::{
+    Act as ZoneAct, Channel, Culprit, Departure, Ghost, Interest, Subscription, Zone,
+};
 
 use crate::base::hash::StateHasher;
 use crate::base::pages::release_free_memory;

@@ -1,12 +1,12 @@
 //! What a world keeps if it is one zone of many: the ghosts of its neighbours' entities, and the
 //! parcels that it exchanges with other zones.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use throng_protocol::{DoorState, EntityId, NameId, Tick, ZoneGrid};
+use throng_protocol::{Cell, DoorState, EntityId, NameId, Tick, ZoneGrid};
 
 use crate::base::time::Ticks;
 use crate::rules::faction::Faction;
@@ -32,6 +32,10 @@ pub(crate) struct Zone {
     pub departures: Departures,
     /// The zone of each summoner that is another's, and has summons here.
     pub summoners: BTreeMap<EntityId, u32>,
+    /// The far plots whose obstacles it is told of, by their owner.
+    pub interests: BTreeMap<(u32, Cell), Interest>,
+    /// Its own that it tells of, by their reader.
+    pub subscriptions: BTreeMap<(u32, Cell), Subscription>,
     /// By the zone at the other end.
     pub channels: BTreeMap<u32, Channel>,
     /// Those that have yet to be put in parcels.
@@ -39,10 +43,8 @@ pub(crate) struct Zone {
     /// By what its server knows each player's client. The sim only carries it.
     pub seats: BTreeMap<EntityId, Vec<u8>>,
     /// How many ids the world's files took, as it began.
-    #[serde(default)]
     pub placed: u64,
     /// The names of the latest ghosts to go, since their poison may yet kill.
-    #[serde(default)]
     faded: VecDeque<(EntityId, Arc<str>)>,
     /// Whether the world's files are placing things, as they do in every zone.
     #[serde(skip)]
@@ -64,6 +66,21 @@ pub(crate) struct Ghost {
     pub correction: Vec3,
     /// A projectile is only shown, and so is nowhere but here. This is the slot that launched it.
     pub shot: Option<NameId>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Interest {
+    pub asked: Tick,
+    /// The props and wards, and the keys of the fires, that it was last told of.
+    pub things: BTreeSet<EntityId>,
+    pub fires: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Subscription {
+    pub until: Tick,
+    /// A hash of what the reader was last told.
+    pub told: u64,
 }
 
 /// Parcels to and from one other zone. Each is numbered, and is sent until it is acknowledged.
@@ -192,6 +209,8 @@ impl Zone {
             doused,
             departures,
             summoners,
+            interests: BTreeMap::new(),
+            subscriptions: BTreeMap::new(),
             channels,
             acts,
             seats,
@@ -228,6 +247,10 @@ impl Zone {
     /// Whether it is in the range of one of the zones after this one.
     pub fn is_of_a_later_zone(&self, id: EntityId) -> bool {
         (u64::from(self.index) + 2..=self.grid.count().into()).contains(&(id.get() >> ID_BITS))
+    }
+
+    pub fn fires_of_interest(&self) -> BTreeSet<u64> {
+        self.interests.values().flat_map(|interest| &interest.fires).copied().collect()
     }
 
     pub fn holds(&self, point: Vec2) -> bool {

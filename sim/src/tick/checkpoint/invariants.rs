@@ -74,6 +74,9 @@ impl Checkpoint {
             let has_row = |body: &&Body| body.life != Life::Gone && world.is_ghost(body.id);
             let fits = self.source.zones() == Some(zone.grid)
                 && zone.channels.keys().chain([&zone.index]).all(is_a_zone)
+                && zone.subscriptions.keys().all(|(reader, plot)| {
+                    is_a_zone(reader) && CellRect::of_cell(*plot).is_on_some_map()
+                })
                 && zone
                     .channels
                     .values()

@@ -69,7 +69,7 @@ impl Sim {
 
         let mut players = Vec::new();
         let new = report.parcels.iter().skip((received - report.parcels_before) as usize);
-        let opened = new.map_while(|parcel| self.open(parcel, &mut players)).count();
+        let opened = new.map_while(|parcel| self.open(from, parcel, &mut players)).count();
         let channel = self.state.world.zone.as_mut().and_then(|zone| zone.channels.get_mut(&from));
         if let Some(channel) = channel {
             channel.received += opened as u64;
@@ -81,7 +81,7 @@ impl Sim {
     }
 
     /// `None` if it cannot be taken in yet. Then it is sent again, and so are all that follow it.
-    fn open(&mut self, bytes: &[u8], players: &mut Vec<EntityId>) -> Option<()> {
+    fn open(&mut self, from: u32, bytes: &[u8], players: &mut Vec<EntityId>) -> Option<()> {
         let parcel: Parcel = rmp_serde::from_slice(bytes).ok()?;
         let own = Translation::new(&parcel, &self.rules, self.tick());
         match parcel.contents {
@@ -92,6 +92,10 @@ impl Sim {
             }
             Contents::Fire(key, fire) => self.put_fire_of(key, fire, None),
             Contents::Douse(key) => self.douse_for_all(key),
+            Contents::Interest(plots) => self.subscribe(from, plots),
+            Contents::Obstacles(plot, told) => {
+                self.learn_obstacles((from, plot), told, &own.factions)
+            }
             Contents::Portrait(bytes) => {
                 let (report, surroundings) = self.read_report(&bytes).ok()?;
                 self.show_portrait(&report, surroundings);

@@ -135,7 +135,7 @@ impl Sim {
             .collect()
     }
 
-    fn view_m(&self) -> f32 {
+    pub(super) fn view_m(&self) -> f32 {
         Lod::reach(0.0, self.settings.net.view_radius) + Lod::MARGIN
     }
 
@@ -309,9 +309,7 @@ impl Sim {
     fn surroundings(&self, band: &Band, mut ids: Vec<EntityId>) -> Surroundings {
         let world = &self.state.world;
         let scenery = world.tick.0.is_multiple_of(SCENERY_EVERY).then(|| self.scenery(band));
-        if let Some(Scenery { props, wards, .. }) = &scenery {
-            ids.extend(props.iter().map(|one| one.0).chain(wards.iter().map(|one| one.0)));
-        }
+        ids.extend(scenery.iter().flat_map(Scenery::things));
         let shots = world
             .components
             .all::<Projectile>()

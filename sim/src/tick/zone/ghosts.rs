@@ -197,7 +197,7 @@ impl Sim {
         }
         report.avatars.iter().for_each(|avatar| _ = self.show_avatar(from, avatar, &factions));
         if let Some(scenery) = surroundings.scenery {
-            let fires = Vec::from_iter(scenery.fires.iter().map(|told| told.0));
+            let fires = Vec::from_iter(scenery.fire_keys());
             self.show_scenery(from, scenery, &factions);
             if !surroundings.is_portrait {
                 self.clear_scenery(from, &fires);
@@ -364,7 +364,7 @@ impl Sim {
         }
     }
 
-    fn show_scenery(
+    pub(super) fn show_scenery(
         &mut self,
         from: u32,
         Scenery { props, wards, fires, embers }: Scenery,
@@ -438,11 +438,20 @@ impl Sim {
         let fallen = Vec::from_iter(zone.ghosts.iter().filter_map(is_fallen));
         // One that was handed over may not have got there yet.
         if zone.channels.get(&from).is_none_or(|channel| channel.outbox.is_empty()) {
-            let is_out = |key: &u64, owner: &mut u32| *owner == from && !fires.contains(key);
-            zone.ghost_fires
-                .extract_if(.., is_out)
-                .for_each(|(key, _)| world.fires.put_out(&mut world.stale_cells, key));
+            self.put_out_fires_of(from, |key| fires.contains(key));
         }
         fallen.into_iter().for_each(|id| self.erase(id));
+    }
+
+    /// Removes the ghosts of another zone's fires, except those that are lit or of interest.
+    pub(super) fn put_out_fires_of(&mut self, from: u32, is_lit: impl Fn(&u64) -> bool) {
+        let world = &mut self.state.world;
+        let Some(zone) = &mut world.zone else { return };
+        let far = zone.fires_of_interest();
+        let is_out =
+            |key: &u64, owner: &mut u32| *owner == from && !is_lit(key) && !far.contains(key);
+        zone.ghost_fires
+            .extract_if(.., is_out)
+            .for_each(|(key, _)| world.fires.put_out(&mut world.stale_cells, key));
     }
 }

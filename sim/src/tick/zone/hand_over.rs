@@ -79,6 +79,8 @@ impl Sim {
             .near_border
             .retain(|&row| kept.contains(bodies[row].at) || !world.is_ghost(bodies[row].id));
         self.find_summoners();
+        self.take_interests();
+        self.publish_obstacles();
         let world = &self.state.world;
         let is_own =
             |key: &u64| world.zone.as_ref().is_some_and(|zone| !zone.ghost_fires.contains_key(key));

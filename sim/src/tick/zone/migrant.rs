@@ -25,7 +25,7 @@ type Working = (Progress, LodState, Steering, Route);
 /// Turns the numbers and the times in a parcel into this zone's.
 pub(super) struct Translation {
     names: BTreeMap<NameId, NameId>,
-    factions: FactionMap,
+    pub factions: FactionMap,
     /// When it was sealed there, and when it is opened here.
     ticks: [Tick; 2],
 }

@@ -6,12 +6,14 @@
 //! numbered and are part of the state at both ends, so each is taken in exactly once, provided that
 //! a report leaves only once its tick is stored.
 
+mod chart;
 mod delivery;
 mod distance;
 mod export;
 mod forwarding;
 mod ghosts;
 mod hand_over;
+mod interest;
 mod migrant;
 mod parcel;
 mod portrait;
@@ -19,7 +21,9 @@ mod report;
 
 use throng_protocol::{Command, EntityId, Who, ZoneGrid};
 
+pub use chart::Chart;
 pub use export::BorderMessage;
+pub use interest::Plot;
 pub use report::BorderError;
 
 use super::{Refusal, Sim};
@@ -114,6 +118,19 @@ impl Sim {
         let (world, fires) = (&self.state.world, &self.state.world.fires);
         let is_ghost = world.zone.as_ref()?.ghost_fires.contains_key(&fires.key_of(name)?);
         Some(Whereabouts { id: None, is_here: fires.is_lit(name) && !is_ghost })
+    }
+
+    /// All that are borne here, or by one who may still be on its way from here.
+    pub fn names(&self) -> Vec<String> {
+        let world = &self.state.world;
+        let gone = world.zone.iter().flat_map(|zone| zone.departures.iter());
+        let gone = gone.filter_map(|(_, departure)| departure.name.as_deref());
+        world.directory.names().chain(world.fires.names()).chain(gone).map(Into::into).collect()
+    }
+
+    /// It changes with any edit of its files that places something.
+    pub fn files_digest(&self) -> u64 {
+        self.world().digest_beyond_rules()
     }
 
     /// Has a player carry these bytes from zone to zone.

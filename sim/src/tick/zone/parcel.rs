@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use throng_protocol::{EntityId, NameId, Tick};
+use throng_protocol::{Cell, EntityId, NameId, Tick};
 
+use super::report::Scenery;
 use crate::behaviour::ruleset::Ruleset;
 use crate::state::avatar::Avatar;
 use crate::state::hazard::{Fire, Projectile, Prop, Ward};
@@ -34,6 +35,10 @@ pub(super) enum Contents {
     Douse(u64),
     /// That of whoever is behind the command that follows.
     Portrait(Vec<u8>),
+    /// The plots of whose obstacles the sender wants to be told.
+    Interest(Vec<Cell>),
+    /// All of the sender's in a plot, or `None` if it will tell of them no more.
+    Obstacles(Cell, Option<Scenery>),
 }
 
 /// An entity that is being handed over.

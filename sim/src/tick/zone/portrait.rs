@@ -52,10 +52,7 @@ impl Sim {
 
 impl Sim {
     pub(super) fn show_portrait(&mut self, report: &Report, surroundings: Surroundings) {
-        let scenery = surroundings.scenery.iter();
-        let things = scenery.flat_map(|all| {
-            all.props.iter().map(|one| one.0).chain(all.wards.iter().map(|one| one.0))
-        });
+        let things = surroundings.scenery.iter().flat_map(Scenery::things);
         let creatures =
             report.enemies.iter().map(|one| one.id).chain(report.avatars.iter().map(|one| one.id));
         let (id, now) = (creatures.chain(things).next(), self.tick());

@@ -120,6 +120,21 @@ pub(super) struct Scenery {
     pub embers: Vec<(Cell, BurningCell)>,
 }
 
+impl Scenery {
+    /// Its props and wards.
+    pub fn things(&self) -> impl Iterator<Item = EntityId> {
+        self.props.iter().map(|one| one.0).chain(self.wards.iter().map(|one| one.0))
+    }
+
+    pub fn fire_keys(&self) -> impl Iterator<Item = u64> {
+        self.fires.iter().map(|one| one.0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.things().next().is_none() && self.fires.is_empty() && self.embers.is_empty()
+    }
+}
+
 /// Our number for each of another zone's factions, if we have it.
 pub(super) struct FactionMap(Vec<Option<Faction>>);
 

@@ -263,6 +263,20 @@ impl Route {
         points.skip_while(|&point| point == at && self.phase == Phase::Walking).collect()
     }
 
+    /// Each leg that is left as seen from above, for one who stands at `at`. None without a path.
+    pub(crate) fn lines<'a>(
+        &'a self,
+        nav: &'a Nav,
+        map: &'a Map,
+        mut at: Vec2,
+    ) -> impl Iterator<Item = [Vec2; 2]> {
+        let legs = self.has_path().then(|| (self.legs(), nav.agent(map, self.profile)));
+        let ends = legs.into_iter().flat_map(|(legs, agent)| {
+            legs.flat_map(move |leg| leg.corners(agent)).map(move |end| agent.in_metres(end))
+        });
+        ends.map(move |end| [std::mem::replace(&mut at, end), end])
+    }
+
     /// Whether a route that was read from a file is one that could have been planned here.
     pub(crate) fn is_sound(&self, nav: &Nav, map: &Map) -> bool {
         let size = map.last_cell().corner() + 1.0;

@@ -59,8 +59,13 @@ impl Leg {
 
     /// Where its link leads, if it has one, and its end, in metres.
     pub fn places(self, agent: Agent) -> impl Iterator<Item = Vec3> {
+        self.corners(agent).map(move |point| agent.place(point))
+    }
+
+    /// The same in nodes.
+    pub fn corners(self, agent: Agent) -> impl Iterator<Item = Vec2> + use<> {
         let landing = self.via.map(|_| self.start(agent, self.end));
-        landing.into_iter().chain([self.end]).map(move |point| agent.place(point))
+        landing.into_iter().chain([self.end])
     }
 
     /// What its link costs, in steps over normal ground; infinite if that cannot be crossed.
