@@ -194,9 +194,9 @@ async fn while_a_zone_is_down_its_names_are_kept_and_others_can_be_given() {
         let query = json!({ "query": "entity", "who": name });
         !host.insist(leader, "/api/query", Some(("", &query))).await.1["entity"].is_null()
     };
-    host.send(leader, "given", spawn("given", 55)).await;
+    host.send(leader, "first", spawn("given", 55)).await;
     let (regular, far) = (join("regular").await.unwrap(), join("far").await.unwrap());
-    host.send(leader, "far", json!({ "cmd": "teleport", "who": "far", "to": [58, 58] })).await;
+    host.send(leader, "away", json!({ "cmd": "teleport", "who": "far", "at": [58, 58] })).await;
     regular.close().await;
     eventually(async {
         while is_there("regular").await || far.zone() != Some(3) {
