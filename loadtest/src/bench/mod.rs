@@ -28,7 +28,9 @@ use workload::Workload;
 pub fn run(name: WorkloadName, plan: &BenchOptions) -> anyhow::Result<Report> {
     let workload = Workload::new(name, plan);
     // First, since memory that an earlier world has freed would hide a later one's.
-    let zoned = (name == WorkloadName::Zones).then(|| zones::measure(&workload)).transpose()?;
+    let zoned = matches!(name, WorkloadName::Zones | WorkloadName::Districts)
+        .then(|| zones::measure(&workload))
+        .transpose()?;
     let mut report = Report { zoned, ..measure(&workload, plan.threads)? };
     report.telemetry =
         plan.telemetry.then(|| overhead::measure(&workload, plan.threads)).transpose()?;
@@ -68,7 +70,11 @@ pub fn run(name: WorkloadName, plan: &BenchOptions) -> anyhow::Result<Report> {
             let siege = measure(&Workload::new(WorkloadName::Siege, plan), plan.threads)?;
             report.battle = Some(Battle::new(&report, &siege));
         }
-        WorkloadName::Siege | WorkloadName::Realm | WorkloadName::Zones | WorkloadName::Crowds => {}
+        WorkloadName::Siege
+        | WorkloadName::Realm
+        | WorkloadName::Zones
+        | WorkloadName::Districts
+        | WorkloadName::Crowds => {}
     }
     Ok(report)
 }

@@ -25,6 +25,8 @@ pub enum WorkloadName {
     Battle,
     /// Siege as the middle zone of nine, against the same in a world of its own.
     Zones,
+    /// The same in a city of three storeys.
+    Districts,
     /// Seven small scenes that show how a crowd moves, such as a door and a two-way corridor.
     Crowds,
 }

@@ -77,6 +77,7 @@ impl Workload {
             | WorkloadName::Growth
             | WorkloadName::Storeys
             | WorkloadName::Zones
+            | WorkloadName::Districts
             | WorkloadName::Battle => (100_000, 300, 900),
             WorkloadName::Realm => (1_000_000, 150, 600),
             WorkloadName::Pile | WorkloadName::Crowds => (10_000, 0, 300),
@@ -94,6 +95,7 @@ impl Workload {
                         | WorkloadName::Growth
                         | WorkloadName::Storeys
                         | WorkloadName::Zones
+                        | WorkloadName::Districts
                 )
             }),
             scale: f64::from(enemies) / f64::from(usual),
@@ -128,13 +130,21 @@ impl Workload {
         matches!(self.name, WorkloadName::Commute | WorkloadName::Inferno)
     }
 
+    pub fn storeys(&self) -> u32 {
+        if matches!(self.name, WorkloadName::Storeys | WorkloadName::Districts) {
+            STOREYS
+        } else {
+            1
+        }
+    }
+
     pub fn load(&self) -> anyhow::Result<World> {
         Ok(World::load(Path::new(WORLD_FILE), &Files(self.text()))?)
     }
 
     fn text(&self) -> String {
         let side = if self.name == WorkloadName::Realm { REALM_SIDE } else { CITY_SIDE };
-        let storeys = if self.name == WorkloadName::Storeys { STOREYS } else { 1 };
+        let storeys = self.storeys();
         let side = (side * (self.scale / f64::from(storeys)).sqrt()).round().max(64.0);
         let area = self
             .sole
@@ -166,7 +176,8 @@ impl Workload {
             WorkloadName::Siege
             | WorkloadName::Growth
             | WorkloadName::Storeys
-            | WorkloadName::Zones => {
+            | WorkloadName::Zones
+            | WorkloadName::Districts => {
                 format!("{roamers}\n{}", spawn("guard", self.enemies.into()))
             }
             WorkloadName::Battle => {

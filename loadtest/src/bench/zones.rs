@@ -19,8 +19,9 @@ use super::workload::Workload;
 
 const ACROSS: u32 = 3;
 const MIDDLE: usize = 4;
-/// With siege's zones, that is the largest map.
+/// With siege's zones, that is the largest map. A level with storeys is baked, and so is smaller.
 const VAST: u32 = 16;
+const VAST_WITH_STOREYS: u32 = 8;
 /// Clients near a border are shown what lies beyond it, which is most of what a report holds.
 const ENEMIES_PER_PLAYER: usize = 1000;
 /// Enough for every buffer to reach its size.
@@ -42,9 +43,10 @@ pub struct Zoned {
     pub vast: Vast,
 }
 
-/// One zone of 256, whose neighbours do not run.
+/// One zone of many, whose neighbours do not run.
 #[derive(Clone, Debug, Serialize)]
 pub struct Vast {
+    pub zones: u32,
     pub times_alone: f64,
     pub mb: Option<f64>,
     /// To read the files and start.
@@ -89,9 +91,10 @@ pub fn measure(workload: &Workload) -> anyhow::Result<Zoned> {
         let load =
             |workload: Workload, zone| of_zone(&workload.load()?.for_zone(Some(zone as u32)), zone);
         let (middle, [zone_mb, _]) = start(|| load(workload.in_zones(ACROSS), MIDDLE))?;
+        let across = if workload.storeys() > 1 { VAST_WITH_STOREYS } else { VAST };
         let started = Instant::now();
         let (mut vast, [mb, start_mb]) =
-            start(|| load(workload.amid_zones(VAST), (VAST / 2 * (VAST + 1)) as usize))?;
+            start(|| load(workload.amid_zones(across), (across / 2 * (across + 1)) as usize))?;
         let start_s = started.elapsed().as_secs_f64();
         let world = middle.world().clone();
         let others = (0..(ACROSS * ACROSS) as usize).filter(|&zone| zone != MIDDLE);
@@ -137,7 +140,13 @@ pub fn measure(workload: &Workload) -> anyhow::Result<Zoned> {
             parcels_per_s: (parcels[1] - parcels[0]) as f64 / seconds,
             zone_mb,
             alone_mb,
-            vast: Vast { times_alone: vast_ms / alone_ms, mb, start_s, start_mb },
+            vast: Vast {
+                zones: across * across,
+                times_alone: vast_ms / alone_ms,
+                mb,
+                start_s,
+                start_mb,
+            },
         })
     })
 }
@@ -163,11 +172,10 @@ impl fmt::Display for Zoned {
         if let Some((zone, alone)) = self.zone_mb.zip(self.alone_mb) {
             write!(f, "; {zone:.0} MB against {alone:.0}")?;
         }
-        let Vast { times_alone, mb, start_s, start_mb } = self.vast;
+        let Vast { zones, times_alone, mb, start_s, start_mb } = self.vast;
         write!(
             f,
-            "; as one of {}, {times_alone:.3} times the CPU and {start_s:.1} s to start",
-            VAST * VAST
+            "; as one of {zones}, {times_alone:.3} times the CPU and {start_s:.1} s to start"
         )?;
         mb.zip(start_mb)
             .map_or(Ok(()), |(mb, most)| write!(f, ", in {mb:.0} MB after a peak of {most:.0}"))

@@ -18,8 +18,8 @@ pub struct Args {
     /// counts, such as `1,2`, it runs on each and gives the speedup.
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = thread_count)]
     threads: Vec<NonZeroUsize>,
-    /// A Moving AI map or a 3D level, in place of a generated city. Realm, growth, storeys
-    /// and zones always make their own.
+    /// A Moving AI map or a 3D level, in place of a generated city. Realm, growth, storeys,
+    /// zones and districts always make their own.
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
     /// Run commute or crowds on another engine too, such as the driver of DetourCrowd in `peers/`.
