@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde::Deserialize;
 use throng_http::{HttpClient, Request, StatusCode, Uri, header};
-use throng_protocol::{Peer, Tick};
+use throng_protocol::{Peer, Tick, ZoneGrid};
 use tokio::task::JoinSet;
 
 use crate::error::printable;
@@ -28,7 +28,7 @@ pub struct ServerInfo {
     pub tick: Tick,
     /// Ticks in a second.
     pub tick_rate: u32,
-    /// The enemies in the world.
+    /// The enemies in the world, or in its zone.
     pub enemies: u64,
     /// The clients that are connected.
     pub clients: u64,
@@ -40,6 +40,9 @@ pub struct ServerInfo {
     pub quic: String,
     /// The hash of its certificate.
     pub cert_sha256: String,
+    /// How the world is cut up, if it runs just one zone of that.
+    #[serde(default)]
+    pub zones: Option<ZoneGrid>,
 }
 
 /// What any process says at `/api/info`.

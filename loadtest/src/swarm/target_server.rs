@@ -31,6 +31,10 @@ impl TargetServer {
         churn_per_s: f64,
     ) -> anyhow::Result<TargetServer> {
         let (info, mut tally) = (ServerInfo::fetch(url, &options).await?, Counters::default());
+        anyhow::ensure!(
+            info.zones.is_none() || conditions == Conditions::default(),
+            "{url} is a zone, and a simulated link cannot follow a bot from zone to zone; shape the network itself, as with `tc netem`"
+        );
         tally.enemies = info.enemies;
         Ok(TargetServer {
             url: url.to_owned(),

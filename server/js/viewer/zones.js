@@ -12,8 +12,6 @@ import { ACCENT, FONT } from "./palette.js";
 const DOWN = "#ff5468";
 /** Only so many zones are asked at once, the nearest first. */
 const MAX_ASKED = 64;
-/** A zone that is narrower on the screen has no label. */
-const LABEL_PX = 150;
 
 /** @type {(a: Area, b: Area) => boolean} */
 const meet = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
@@ -152,9 +150,9 @@ export class Zones {
       [pen.strokeStyle, pen.fillStyle, pen.lineWidth] = [isDown ? DOWN : ACCENT, `${DOWN}22`, 1.5];
       pen.stroke();
       if (isDown) pen.fill();
-      if (camera.isOrbiting || (right - left) * camera.scale < LABEL_PX) continue;
+      if (camera.isOrbiting) continue;
 
-      const [[x, y], words] = [camera.toScreen(left, top), `Zone ${index} · ${describe(zone)}`];
+      const [x, y] = camera.toScreen(left, top);
       pen.setLineDash([]);
       [pen.font, pen.textAlign, pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [
         `12px ${FONT}`,
@@ -163,6 +161,10 @@ export class Zones {
         "#090c12",
         4,
       ];
+      const words = [`Zone ${index} · ${describe(zone)}`, `Zone ${index}`].find(
+        (text) => pen.measureText(text).width + 16 < (right - left) * camera.scale,
+      );
+      if (!words) continue;
       const end = camera.toScreen(right, bottom)[0] - pen.measureText(words).width - 8;
       /** @type {Point} */
       const place = [Math.max(x + 8, Math.min(8, end)), Math.max(y, 0) + 18];
