@@ -29,7 +29,7 @@ pub(crate) struct NameRegister {
 enum Entry {
     Shared(u32),
     Player(u64),
-    /// It says that a zone has entered what its files placed, and which files those are.
+    /// It says that a zone has entered the names that it began with.
     Zone(u32),
 }
 
@@ -63,19 +63,19 @@ impl NameRegister {
     pub async fn enter(&self, names: impl IntoIterator<Item = &str>) -> anyhow::Result<()> {
         let mut new = BTreeSet::from_iter(names.into_iter().map(shared));
         new = &new - &self.made.lock().unwrap();
-        let put = |entry| self.put(Entry::Shared(entry), Bytes::new());
+        let put = |entry| self.put(Entry::Shared(entry));
         stream::iter(new.clone()).map(put).buffer_unordered(AT_ONCE).try_collect::<()>().await?;
         self.made.lock().unwrap().extend(new);
         Ok(())
     }
 
     pub async fn enter_player(&self, name: &str) -> anyhow::Result<()> {
-        self.put(player(name), Bytes::new()).await
+        self.put(player(name)).await
     }
 
     /// Call it while the player still has the name, so that the entry is not a successor's.
     pub async fn entry_of_player(&self, name: &str) -> Option<PlayerEntry> {
-        self.get(player(name)).await.ok()?.map(|(sequence, _)| PlayerEntry(sequence))
+        self.get(player(name)).await.ok()?.map(PlayerEntry)
     }
 
     /// If this fails the name only counts as borne.
@@ -83,13 +83,13 @@ impl NameRegister {
         _ = self.stream.delete_message(sequence).await;
     }
 
-    /// Says that this zone has entered all the names that it had under these files.
-    pub async fn vouch(&self, files: u64) -> anyhow::Result<()> {
-        self.put(Entry::Zone(self.nats.zone), files.to_string().into()).await
+    /// Says that this zone has entered the names that it began with.
+    pub async fn vouch(&self) -> anyhow::Result<()> {
+        self.put(Entry::Zone(self.nats.zone)).await
     }
 
-    pub async fn has_vouched(&self, zone: u32, files: u64) -> bool {
-        matches!(self.get(Entry::Zone(zone)).await, Ok(Some((_, its))) if its == files.to_string())
+    pub async fn has_vouched(&self, zone: u32) -> bool {
+        matches!(self.get(Entry::Zone(zone)).await, Ok(Some(_)))
     }
 
     /// For each name, true only if no zone that has vouched has it.
@@ -112,14 +112,16 @@ impl NameRegister {
         format!("throng.{}.register.{key}", self.nats.name)
     }
 
-    async fn put(&self, entry: Entry, value: Bytes) -> anyhow::Result<()> {
-        let stored = async { self.nats.jetstream.publish(self.subject(entry), value).await?.await };
+    async fn put(&self, entry: Entry) -> anyhow::Result<()> {
+        let stored =
+            async { self.nats.jetstream.publish(self.subject(entry), Bytes::new()).await?.await };
         stored.await.map(drop).map_err(flat)
     }
 
-    async fn get(&self, entry: Entry) -> anyhow::Result<Option<(u64, Bytes)>> {
+    /// Its sequence in the stream.
+    async fn get(&self, entry: Entry) -> anyhow::Result<Option<u64>> {
         match self.stream.get_last_raw_message_by_subject(&self.subject(entry)).await {
-            Ok(message) => Ok(Some((message.sequence, message.payload))),
+            Ok(message) => Ok(Some(message.sequence)),
             Err(cause) if cause.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
             Err(cause) => Err(flat(cause)),
         }

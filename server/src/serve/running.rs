@@ -14,6 +14,7 @@ use crate::net::context::{Membership, ServerContext};
 use crate::net::event_reader::EventReader;
 use crate::net::seats::{Seat, Seats};
 use crate::net::turns::Turns;
+use crate::net::zones;
 use crate::store::Batch;
 use crate::telemetry::{Metrics, StorageMetrics, Telemetry};
 use crate::tick::feed::Feed;
@@ -109,7 +110,8 @@ impl RunningWorld {
         // An allocation may have given the seed.
         let is_reseeded = files.edits_beyond_rules(&running).contains(&"seed");
         let seed = if is_reseeded { files.seed() } else { running.seed() };
-        let mut outcome = Ok(false);
+        let (mut outcome, _held) =
+            (Ok(false), zones::hold_placed_names(&self.context, files, &running).await);
         for batch in Batch::edits(&files.clone().with_seed(seed), &running, rules_differ) {
             outcome = tick.reserve().await?.apply(batch).await.map(|_| true);
             if !matches!(outcome, Err(CommandError::Refused(_))) {

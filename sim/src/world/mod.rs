@@ -20,7 +20,6 @@ pub use packed::PackedWorld;
 use packed::{CopyingLoader, PackedFiles};
 use places::lint_places;
 
-use crate::base::hash::StateHasher;
 use crate::base::keys::{Loader, Problems};
 use crate::behaviour::action::Registry;
 use crate::behaviour::ruleset::Ruleset;
@@ -290,11 +289,6 @@ impl World {
         let are_baked = self.originals.has_bake() && running.originals.has_bake();
         let map = (!are_baked && !self.has_the_ground_of(running)).then_some("map");
         Vec::from_iter(changed.map(|key| &**key).chain(map).collect::<BTreeSet<_>>())
-    }
-
-    /// A hash of those keys.
-    pub(crate) fn digest_beyond_rules(&self) -> u64 {
-        StateHasher::of(&self.fixed_keys)
     }
 
     /// The command that gives a running world these archetypes, machines, territories and factions.

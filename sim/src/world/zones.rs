@@ -10,6 +10,7 @@ use crate::base::keys::{Diagnostic, Reader, quoted};
 use crate::base::pages::release_free_memory;
 use crate::behaviour::decide::Owner;
 use crate::load::world_file::Setup;
+use crate::rules::encounter::Mention;
 
 /// A zone has the map at hand as far as a client sees past its border, and this many metres more: for
 /// one that it still serves after its player has crossed.
@@ -88,6 +89,22 @@ pub(super) fn lint_zones(world: &World, reader: &Reader) {
             "the director {name} runs in one zone, and elsewhere knows only of players, targets and its own summons"
         );
         reader.warn(span, cause);
+    }
+
+    for (span, mention) in &rules.catalog.mentions {
+        let Mention::OwnName(name) = mention else { continue };
+        let cause = format!("each zone in which this runs puts a {} of its own", quoted(name));
+        reader
+            .warn(*span, Diagnostic::new(cause).help("leave the name out, or let the host put it"));
+    }
+    for stats in rules.stats.iter().filter(|stats| stats.sight.knows) {
+        let name = quoted(rules.names.get(stats.name));
+        reader.warn(
+            span,
+            format!(
+                "{name} has `sight.knows`, but knows only of those in its own zone or near that"
+            ),
+        );
     }
 
     let mut packs = BTreeMap::<&str, Area>::new();

@@ -172,6 +172,17 @@ fn what_stays_within_one_zone_is_found_where_it_spans_two() {
         assert_one(warnings(&text.replace("AREA", "[15, 0, 25, 8]")), part);
         assert_eq!(warnings(&text.replace("AREA", "[10, 0, 20, 8]")), [""; 0]);
     }
-    let counter = warnings("counter.lives = {}");
-    assert!(counter.iter().any(|one| one.contains("each zone counts it by itself")), "{counter:?}");
+    for (text, part) in [
+        ("counter.lives = {}", "each zone counts it by itself"),
+        (
+            "archetype.hound = { extends = 'guard', sight.knows = true }",
+            "`hound` has `sight.knows`",
+        ),
+        (
+            "archetype.shaman = { extends = 'guard', on_spawn = { cmd = 'put_prop', name = 'totem' } }",
+            "puts a `totem` of its own",
+        ),
+    ] {
+        assert!(warnings(text).iter().any(|one| one.contains(part)), "{:?}", warnings(text));
+    }
 }

@@ -219,7 +219,6 @@ fn an_enemy_gives_up_if_far_doors_bar_every_way_and_learns_when_one_is_gone_or_o
         assert_eq!(way_until(&mut zones, "path_failed"), [1]);
         zones.zones.iter_mut().for_each(|zone| zone.sim = restored(&zone.sim));
         zones.zones[3].send(key);
-        zones.run(0.4);
         zones.zones[1].order("H", [250.5, 30.5]);
         assert_eq!(way_until(&mut zones, "arrived"), [1, 2, 3, 2, 1]);
     }
@@ -233,6 +232,48 @@ fn a_door_that_is_locked_far_ahead_turns_an_enemy_back_and_is_forgotten_in_time(
     assert_eq!(way_until(&mut zones, "arrived"), [1, 0, 1]);
     assert_eq!(zones.zones[1].sim.zone_stats().unwrap().ghosts, 1);
     zones.run_until(610.0, |zones| zones.zones[1].sim.zone_stats().unwrap().ghosts == 0);
+}
+
+#[test]
+fn a_far_obstacle_is_known_again_after_it_is_relit_or_has_come_near_and_gone_back() {
+    let fire = json!({ "cmd": "put_fire", "name": "f", "area": [421, 9, 439, 31], "cost": 500 });
+    let mut near = gate(430, "locked");
+    near["at"] = json!([325, 5]);
+    let douse = json!({ "cmd": "douse", "name": "f" });
+    for (obstacle, meanwhile, ticks) in [(&fire, &douse, 0..1), (&gate(430, "locked"), &near, 1..9)]
+    {
+        for ticks in ticks {
+            let mut zones = hare_among_gaps(&[5, 430], std::slice::from_ref(obstacle));
+            zones.run(1.5);
+            zones.zones[2].send(meanwhile.clone());
+            (0..ticks).for_each(|_| zones.step());
+            zones.zones[2].send(obstacle.clone());
+            zones.run(1.5);
+            let path = json!({ "query": "path", "from": [250, 10], "to": [250, 30] });
+            let path = ask(&zones.zones[1].sim, &path);
+            assert!(path["points"][1][0].as_f64().unwrap() < 9.0, "{obstacle} {ticks}: {path}");
+        }
+    }
+}
+
+#[test]
+fn an_enemy_turns_at_once_from_a_far_fire_that_is_behind_many_corners() {
+    let fire = json!({ "cmd": "put_fire", "name": "f", "area": [421, 9, 439, 31], "cost": 500 });
+    let baffle = |x: u32, y: u32| json!({ "cmd": "set_cells", "area": [x, y, x + 1, y + 15], "terrain": "wall" });
+    let mut zones =
+        hare_among_gaps(&[5, 430], &[fire, baffle(280, 0), baffle(310, 5), baffle(350, 0)]);
+    zones.run(4.0);
+    assert!(zones.about(1, "H")["at"][0].as_f64().unwrap() < 250.0);
+}
+
+#[test]
+fn a_long_wall_of_props_in_another_zone_is_learnt_at_once() {
+    let mut zones = Zones::<4>::of(&world("map.generate = { kind = 'field', width = 640 }", HARE));
+    let slab = |y: u32| json!({ "cmd": "put_prop", "name": format!("slab {y}"), "at": [560.5, 4 * y + 2], "size": 1, "depth": 4 });
+    (0..160).for_each(|y| zones.zones[3].send(slab(y)));
+    zones.zones[0].spawn("hare", "H", [100.0, 540.0]);
+    zones.zones[0].order("H", [600.0, 540.0]);
+    zones.run_until(3.0, |zones| !zones.all("path_failed").is_empty());
 }
 
 #[test]

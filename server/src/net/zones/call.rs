@@ -15,7 +15,6 @@ use serde_json::{Value, json};
 use throng_protocol::{Area, Cell, Command, Cursor, EntityId, Query, Subscription, Who, ZoneGrid};
 use throng_sim::Sim;
 
-use super::names::no_name_now;
 use crate::CommandError;
 use crate::cluster::{NameLocks, NameRegister, Plans};
 use crate::net::context::{Membership, ServerContext};
@@ -268,10 +267,7 @@ impl Router {
             }
             Call::Apply(commands, strangers, key) => {
                 drop(permit);
-                let (batch, _held) = (Batch::keyed(commands, key)?, self.meet(&strangers).await?);
-                let names = Vec::from_iter(strangers.newcomers.iter().filter_map(Subject::name));
-                self.register.enter(names).await.map_err(no_name_now)?;
-                json!(context.tick.reserve().await?.apply(batch).await?)
+                json!(self.apply_here(Batch::keyed(commands, key)?, &strangers).await?)
             }
             Call::Queries(queries) => {
                 let frames = context.feed.borrow().frames.clone();

@@ -93,7 +93,7 @@ impl Router {
                 silent.keys().copied().collect(),
                 open.iter().map(|&index| &subjects[index]).collect(),
             );
-            for (index, is_unknown) in open.iter().zip(self.are_unknown_to(zones, sought).await?) {
+            for (index, is_unknown) in open.iter().zip(self.are_unknown_to(zones, sought).await) {
                 all[*index].doubt = (!is_unknown).then(|| cause.clone());
             }
         }

@@ -17,7 +17,7 @@ use tokio::sync::OwnedMutexGuard;
 
 pub(crate) use call::describe_enemy;
 use call::{Call, Router, Subject};
-pub(crate) use names::{hold_name, remove_player};
+pub(crate) use names::{hold_name, hold_placed_names, remove_player};
 
 use crate::CommandError;
 use crate::net::context::ServerContext;
@@ -36,7 +36,7 @@ pub(crate) type Turn = Arc<tokio::sync::Mutex<()>>;
 pub(crate) fn start(context: &Arc<ServerContext>) {
     if let Some(router) = Router::of(context) {
         tokio::spawn(border::exchange(router.clone()));
-        tokio::spawn(router.clone().keep_register());
+        tokio::spawn(router.clone().enter_first_names());
         tokio::spawn(router.answer_calls());
     }
 }

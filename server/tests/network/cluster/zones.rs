@@ -208,6 +208,8 @@ async fn while_a_zone_is_down_its_names_are_kept_and_others_can_be_given() {
     [6, 7].into_iter().for_each(|place| cluster.members[place].child.kill().unwrap());
     let address = cluster.members[leader].address();
     crate::rig::until(|| metric(address, "throng_zone_shut_borders") == 1.0).await;
+    let wrong = json!([spawn("new", 5), { "cmd": "spawn", "archetype": "nope", "at": [5, 5] }]);
+    assert_eq!(call(&url, "/api/commands", Some(("wrong", &wrong))).await.unwrap().0, 400);
     for (name, status) in [("placed", 503), ("given", 503), ("far", 503), ("new", 200)] {
         let answer = call(&url, "/api/commands", Some((name, &spawn(name, 5)))).await.unwrap();
         assert_eq!(answer.0, status, "{name}: {answer:?}");
@@ -216,6 +218,25 @@ async fn while_a_zone_is_down_its_names_are_kept_and_others_can_be_given() {
         assert_still_plays(&join(name).await.unwrap()).await;
     }
     assert!(join("given").await.is_err_and(|cause| cause.to_string().contains("zone 3")));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs nats-server"]
+async fn an_edit_of_the_files_leaves_out_an_entry_whose_name_is_borne_far_away() {
+    let cluster = Cluster::start(WIDE, 4).await;
+    let (host, far) = (
+        &cluster.host,
+        json!({ "cmd": "spawn", "archetype": "sentry", "name": "bob", "at": CORNERS[3] }),
+    );
+    host.send(0, "far", far).await;
+    let entry = |name: &str| {
+        format!("\n[[spawn]]\narchetype = 'sentry'\nname = '{name}'\nat = {:?}", CORNERS[0])
+    };
+    let edited = format!("{WIDE}{}{}", entry("bob"), entry("ann"));
+    std::fs::write(cluster.folder.path().join("world.toml"), edited).unwrap();
+    let [leader, _] = cluster.settled(0).await;
+    crate::rig::until(|| cluster.members[leader].info()["enemies"] != 0).await;
+    assert_eq!(cluster.members[leader].info()["enemies"], 1);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

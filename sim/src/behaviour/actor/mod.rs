@@ -97,6 +97,10 @@ impl<'a> Actor<'a> {
         self.view.world.tick
     }
 
+    pub(crate) fn is_in_a_zone(&self) -> bool {
+        self.view.world.zone.is_some()
+    }
+
     /// The time since it last thought: one tick, or more while it dozes and after [`Actor::wake_in`].
     #[inline]
     pub fn elapsed(&self) -> Ticks {

@@ -47,6 +47,8 @@ pub(crate) enum Mention {
     Point(Position),
     Area(Area, Option<Heights>),
     Link(String),
+    /// The name that an effect gives to what it puts.
+    OwnName(String),
 }
 
 impl Default for Catalog {

@@ -107,6 +107,14 @@ impl Fires {
         self.put_as(map, stale, key, fire);
     }
 
+    /// If a fire that is out is lit again, it is another.
+    pub fn retire_key(&mut self, key: u64) {
+        if let Some(own) = self.keys.values_mut().find(|own| **own == key) {
+            self.next_key += 1;
+            *own = self.next_key;
+        }
+    }
+
     pub fn key_of(&self, name: &str) -> Option<u64> {
         self.keys.get(name).copied()
     }

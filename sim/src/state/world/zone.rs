@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
-use throng_protocol::{Cell, DoorState, EntityId, NameId, Tick, ZoneGrid};
+use throng_protocol::{Area, Cell, DoorState, EntityId, NameId, Tick, ZoneGrid};
 
 use crate::base::time::Ticks;
 use crate::rules::faction::Faction;
@@ -36,6 +36,8 @@ pub(crate) struct Zone {
     pub interests: BTreeMap<(u32, Cell), Interest>,
     /// Its own that it tells of, by their reader.
     pub subscriptions: BTreeMap<(u32, Cell), Subscription>,
+    /// Far fires that were burning already when paths were planned through them.
+    pub unforeseen: Vec<Area>,
     /// By the zone at the other end.
     pub channels: BTreeMap<u32, Channel>,
     /// Those that have yet to be put in parcels.
@@ -79,8 +81,8 @@ pub(crate) struct Interest {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Subscription {
     pub until: Tick,
-    /// A hash of what the reader was last told.
-    pub told: u64,
+    /// A hash of what the reader was last told, unless it has asked again since.
+    pub told: Option<u64>,
 }
 
 /// Parcels to and from one other zone. Each is numbered, and is sent until it is acknowledged.
@@ -211,6 +213,7 @@ impl Zone {
             summoners,
             interests: BTreeMap::new(),
             subscriptions: BTreeMap::new(),
+            unforeseen: Vec::new(),
             channels,
             acts,
             seats,

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 
-use throng_protocol::command::{Count, Spawn};
+use throng_protocol::command::{Count, Patch, PutProp, PutTarget, PutWard, Spawn};
 use throng_protocol::{Command, EntityId};
 
 use crate::load::world_file::Setup;
@@ -116,6 +116,36 @@ fn pair(old: &[&Setup], new: &[&Setup]) -> Vec<Option<(usize, bool)>> {
 
 pub(super) fn each(ids: &Ids) -> impl Iterator<Item = EntityId> {
     ids.iter().cloned().flatten().filter_map(EntityId::new)
+}
+
+#[doc(hidden)]
+impl World {
+    /// The names that its entries may give in a zone, and that those of the `running` world do not.
+    /// Each comes with whether it is a fire's.
+    pub fn new_names(&self, running: &World, zone: u32) -> Vec<(String, bool)> {
+        let named = |setup: &Setup| Some((own_name(setup)?, sort(setup) == "put_fire"));
+        let old = BTreeSet::from_iter(running.setup.iter().filter_map(|entry| named(&entry.setup)));
+        let may_be_here = |setup: &&Setup| {
+            let at = match setup {
+                Setup::Command(Command::Spawn(spawn)) => spawn.at.map(|at| at.xy),
+                Setup::Command(Command::PutFire(fire)) => Some(fire.area.centre()),
+                Setup::Command(
+                    Command::PutProp(PutProp { at, .. })
+                    | Command::PutWard(PutWard { at, .. })
+                    | Command::PutTarget(PutTarget { at, .. }),
+                ) => Some(at.xy),
+                _ => None,
+            };
+            at.zip(self.zones()).is_none_or(|(at, grid)| grid.zone_at(at) == zone)
+        };
+        let here = self.setup.iter().map(|entry| &entry.setup).filter(may_be_here);
+        here.filter_map(named).filter(|name| !old.contains(name)).collect()
+    }
+
+    /// The world that a patch holds, if it is a valid one.
+    pub fn patched(&self, patch: &Patch) -> Option<World> {
+        World::of_patch(patch, &self.registry, false).ok()
+    }
 }
 
 impl Sim {

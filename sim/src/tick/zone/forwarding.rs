@@ -108,6 +108,8 @@ impl Sim {
         if let Some(zone) = &mut world.zone {
             zone.ghost_fires.remove(&key);
             zone.doused.push_back((world.tick, key));
+            // For a while every zone ignores that key.
+            world.fires.retire_key(key);
         }
     }
 }

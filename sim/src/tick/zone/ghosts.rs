@@ -197,9 +197,11 @@ impl Sim {
         }
         report.avatars.iter().for_each(|avatar| _ = self.show_avatar(from, avatar, &factions));
         if let Some(scenery) = surroundings.scenery {
-            let fires = Vec::from_iter(scenery.fire_keys());
+            let (things, fires) =
+                (Vec::from_iter(scenery.things()), Vec::from_iter(scenery.fire_keys()));
             self.show_scenery(from, scenery, &factions);
             if !surroundings.is_portrait {
+                self.unpin(from, &things);
                 self.clear_scenery(from, &fires);
             }
         }

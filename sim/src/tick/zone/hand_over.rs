@@ -79,6 +79,7 @@ impl Sim {
             .near_border
             .retain(|&row| kept.contains(bodies[row].at) || !world.is_ghost(bodies[row].id));
         self.find_summoners();
+        self.avoid_the_unforeseen();
         self.take_interests();
         self.publish_obstacles();
         let world = &self.state.world;

@@ -31,6 +31,8 @@ const MAX_OBSTACLES: usize = Props::MAX / 4;
 const MAX_OF_A_KIND: usize = 1024;
 /// Changes wait while so many parcels do, so that a zone which is down is told only of the last.
 const MAX_WAITING: usize = 256;
+/// So many props that touch one another are followed beyond a plot.
+const MAX_JOINED: usize = 4096;
 const PINNED: Tick = Tick(u64::MAX);
 
 /// A square of the map, and a zone that may own something in it.
@@ -39,6 +41,11 @@ pub type Plot = (u32, Cell);
 fn plots_of(map: &Map) -> Window {
     let last = |cells: u32| (cells as i32 - 1) / PLOT_SIDE;
     Window::between(Cell::new(0, 0), Cell::new(last(map.width()), last(map.height())))
+}
+
+fn plot_at(map: &Map, point: Vec2) -> Cell {
+    let column = map.column_at(point);
+    Cell::new(column.x / PLOT_SIDE, column.y / PLOT_SIDE)
 }
 
 fn area_of(map: &Map, plot: Cell) -> Area {
@@ -61,8 +68,7 @@ impl Sim {
             let steps = (from.distance(to) / (STRIDE * map.cell_size())) as u32 + 1;
             let points = (0..=steps).map(|step| from.lerp(to, step as f32 / steps as f32));
             for point in points.filter(|&point| !known.contains(point)) {
-                let column = map.column_at(point);
-                let plot = Cell::new(column.x / PLOT_SIDE, column.y / PLOT_SIDE);
+                let plot = plot_at(map, point);
                 if all
                     .place(plot)
                     .is_some_and(|place| !std::mem::replace(&mut is_crossed[place], true))
@@ -95,9 +101,16 @@ impl Sim {
         };
         let is_full = plots.iter().any(|plot| !zone.interests.contains_key(plot)) && is_full();
         plots.retain(|plot| {
-            let is_due = zone.interests.get(plot).map_or(!is_full, |it| it.asked + renewal <= now);
-            is_due && !self.has_backlog_for(plot.0)
+            zone.interests.get(plot).map_or(!is_full, |it| it.asked + renewal <= now)
         });
+        // A ghost can be lost to an edit, a limit or a neighbour's report, and its owner cannot tell.
+        let is_lost = |interest: &Interest| {
+            interest.things.iter().any(|&id| !world.is_ghost(id))
+                || interest.fires.iter().any(|key| !zone.ghost_fires.contains_key(key))
+        };
+        let checked = zone.interests.iter().skip(turn).step_by(turns);
+        plots.extend(checked.filter(|(_, interest)| is_lost(interest)).map(|(plot, _)| *plot));
+        plots.retain(|plot| !self.has_backlog_for(plot.0));
         for plots in Vec::from_iter(plots).chunk_by(|a, b| a.0 == b.0) {
             self.post(
                 plots[0].0,
@@ -114,17 +127,68 @@ impl Sim {
         channel.is_some_and(|channel| channel.outbox.len() >= MAX_WAITING)
     }
 
-    pub(super) fn subscribe(&mut self, reader: u32, plots: Vec<Cell>) {
-        let world = &mut self.state.world;
-        let (until, Some(zone)) = (world.tick + world.rate.ticks(KEPT_S).0, &mut world.zone) else {
-            return;
-        };
-        for plot in plots.into_iter().filter(|&plot| plots_of(&world.map).place(plot).is_some()) {
-            let told = StateHasher::of(&Scenery::default());
+    /// A path is otherwise checked for fire only as its walker draws near.
+    pub(super) fn avoid_the_unforeseen(&mut self) {
+        let SimState { world, enemies, .. } = &mut self.state;
+        let fires = world.zone.as_mut().map(|zone| std::mem::take(&mut zone.unforeseen));
+        let Some(fires) = fires.filter(|fires| !fires.is_empty()) else { return };
+        let burns =
+            |[from, to]: [Vec2; 2]| fires.iter().any(|fire| fire.meets(Area::new(from, to)));
+        for row in 0..enemies.rows() {
+            let columns = &mut enemies.columns;
+            if columns.routes[row].lines(&world.nav, &world.map, columns.bodies[row].at).any(burns)
+            {
+                columns.routes[row].plan_again(world.tick);
+                columns.stir(row);
+            }
+        }
+    }
+
+    pub(super) fn subscribe(&mut self, reader: u32, mut plots: Vec<Cell>) {
+        plots.retain(|&plot| plots_of(self.map()).place(plot).is_some());
+        let (joined, world) = (self.plots_joined_to(&plots), &mut self.state.world);
+        let Some(zone) = &mut world.zone else { return };
+        let (until, told) =
+            (world.tick + world.rate.ticks(KEPT_S).0, Some(StateHasher::of(&Scenery::default())));
+        for plot in &plots {
+            zone.subscriptions.entry((reader, *plot)).and_modify(|known| known.told = None);
+        }
+        for plot in plots.into_iter().chain(joined) {
             zone.subscriptions
                 .entry((reader, plot))
                 .or_insert(Subscription { until, told })
                 .until = until;
+        }
+    }
+
+    /// Those into which a wall of props runs on, since a path round it would try each in turn.
+    fn plots_joined_to(&self, plots: &[Cell]) -> BTreeSet<Cell> {
+        let (world, map) = (&self.state.world, self.map());
+        let own_in = |area| {
+            let all = world.props.over(CellRect::of_area(map, area));
+            first_few(all.filter(|(id, _)| !world.is_ghost(*id)))
+        };
+        let mut open = Vec::from_iter(plots.iter().flat_map(|&plot| own_in(area_of(map, plot))));
+        let mut seen = BTreeSet::from_iter(open.iter().map(|(id, _)| *id));
+        let (most, mut joined) = (seen.len() + MAX_JOINED, BTreeSet::new());
+        while let Some((_, prop)) = open.pop().filter(|_| seen.len() < most) {
+            let touching = own_in(prop.patch(map).area(map).grown(map.cell_size()));
+            for (id, other) in touching.into_iter().filter(|(id, _)| seen.insert(*id)) {
+                joined.insert(plot_at(map, other.at));
+                open.push((id, other));
+            }
+        }
+        joined
+    }
+
+    /// From now on a neighbour's reports say how long these last.
+    pub(super) fn unpin(&mut self, owner: u32, things: &[EntityId]) {
+        let Some(zone) = &mut self.state.world.zone else { return };
+        if zone.grid.neighbours(zone.index).any(|near| near == owner) {
+            for id in things {
+                let pinned = zone.ghosts.get_mut(id).filter(|ghost| ghost.kept_until == PINNED);
+                pinned.into_iter().for_each(|ghost| ghost.kept_until = Tick(0));
+            }
         }
     }
 
@@ -139,15 +203,13 @@ impl Sim {
         for ((reader, plot), was) in Vec::from_iter(due.map(|(key, one)| (*key, *one))) {
             let obstacles = (now < was.until).then(|| self.obstacles_in(plot));
             let told = obstacles.as_ref().map(StateHasher::of);
-            if told == Some(was.told) || self.has_backlog_for(reader) {
+            if (told.is_some() && told == was.told) || self.has_backlog_for(reader) {
                 continue;
             }
             self.post(reader, Contents::Obstacles(plot, obstacles), []);
             let Some(zone) = &mut self.state.world.zone else { return };
             match told {
-                Some(told) => {
-                    zone.subscriptions.insert((reader, plot), Subscription { told, ..was })
-                }
+                Some(_) => zone.subscriptions.insert((reader, plot), Subscription { told, ..was }),
                 None => zone.subscriptions.remove(&(reader, plot)),
             };
         }
@@ -180,6 +242,15 @@ impl Sim {
     ) {
         let (owner, has_ended, scenery) = (plot.0, told.is_none(), told.unwrap_or_default());
         let (things, fires) = (scenery.things().collect(), scenery.fire_keys().collect());
+        let world = &mut self.state.world;
+        let Some(zone) = &mut world.zone else { return };
+        let is_first = zone
+            .interests
+            .get(&plot)
+            .is_some_and(|known| world.tick <= known.asked + world.rate.ticks(SURVEY_S).0);
+        let new =
+            scenery.fires.iter().filter(|(key, _)| is_first && !zone.ghost_fires.contains_key(key));
+        zone.unforeseen.extend(new.map(|(_, fire)| fire.area));
         self.show_scenery(owner, scenery, factions);
 
         let world = &mut self.state.world;

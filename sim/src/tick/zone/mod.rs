@@ -128,11 +128,6 @@ impl Sim {
         world.directory.names().chain(world.fires.names()).chain(gone).map(Into::into).collect()
     }
 
-    /// It changes with any edit of its files that places something.
-    pub fn files_digest(&self) -> u64 {
-        self.world().digest_beyond_rules()
-    }
-
     /// Has a player carry these bytes from zone to zone.
     pub fn set_seat(&mut self, player: EntityId, seat: Vec<u8>) {
         self.state

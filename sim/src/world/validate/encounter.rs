@@ -96,6 +96,7 @@ impl BatchValidator<'_> {
                     self.area(*area).and_then(|()| self.heights(Some(*area), *z))
                 }
                 Mention::Link(name) => self.link(name),
+                Mention::OwnName(_) => Ok(()),
             };
             reader.accept(*span, checked);
         }

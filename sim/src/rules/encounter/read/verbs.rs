@@ -217,7 +217,9 @@ impl Draft<'_, '_> {
     /// Empty, if each is to get one of its own.
     fn own_name(&mut self) -> String {
         let doc = "Its name, so that there is only ever one. By default each is new.";
-        self.params.maybe("name", Name, doc).unwrap_or_default()
+        let Some(name) = self.params.maybe("name", At(Name), doc) else { return String::new() };
+        self.scope.mention(name.span, Mention::OwnName(name.value.clone()));
+        name.value
     }
 
     fn health(&mut self) -> Portion {

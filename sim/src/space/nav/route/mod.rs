@@ -208,6 +208,11 @@ impl Route {
         }
     }
 
+    /// Asks for a new path, and keeps to this one meanwhile.
+    pub(crate) fn plan_again(&mut self, tick: Tick) {
+        self.ask(Need::Path, tick);
+    }
+
     /// Ends the trip.
     #[inline]
     pub fn stop(&mut self) {
