@@ -21,7 +21,7 @@ const ACROSS: u32 = 3;
 const MIDDLE: usize = 4;
 /// With siege's zones, that is the largest map. A level with storeys is baked, and so is smaller.
 const VAST: u32 = 16;
-const VAST_WITH_STOREYS: u32 = 8;
+const VAST_WITH_STOREYS: u32 = 7;
 /// Clients near a border are shown what lies beyond it, which is most of what a report holds.
 const ENEMIES_PER_PLAYER: usize = 1000;
 /// Enough for every buffer to reach its size.

@@ -8,13 +8,12 @@ use serde::Serialize;
 use throng_protocol::wire::VERSION;
 use throng_protocol::{Peer, Tick, ZoneGrid};
 
-use super::zones;
 use crate::auth::access::Access;
 use crate::auth::certificate::Certificate;
 use crate::base::health::Health;
 use crate::cluster::{NameLocks, NameRegister, Nats, Peers, Plans};
 use crate::net::event_reader::EventReader;
-use crate::net::seats::{Seat, Seats};
+use crate::net::seats::Seats;
 use crate::net::turns::Turns;
 use crate::store::Archive;
 use crate::telemetry::{ClusterMetrics, StorageMetrics, Telemetry};
@@ -121,22 +120,6 @@ impl ServerContext {
         let mut feed = self.feed.clone();
         let published = feed.wait_for(|all| all.tick() >= Some(tick));
         published.await.map(|_| tick).or(Err(CommandError::Stopped))
-    }
-
-    /// Removes a seat's player after a while, unless its client has come back.
-    pub async fn vacate(self: Arc<ServerContext>, mut seat: Seat, grace_ms: u32) {
-        self.seats.vacate(&mut seat);
-        tokio::time::sleep(std::time::Duration::from_millis(grace_ms.into())).await;
-        self.dismiss(seat).await;
-    }
-
-    /// Removes a seat's player, unless another connection has taken it.
-    pub async fn dismiss(self: &Arc<ServerContext>, seat: Seat) {
-        let player = seat.player;
-        if self.seats.release(seat) {
-            // The host may have removed it already.
-            _ = zones::remove_player(self, player).await;
-        }
     }
 
     pub fn info(&self) -> Info {

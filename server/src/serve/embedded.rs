@@ -24,6 +24,7 @@ use crate::base::threads::{Joined, SimPool};
 use crate::net::context::ServerContext;
 use crate::net::seats::Seat;
 use crate::net::session::{LocalSession, SessionEnd};
+use crate::net::zones;
 use crate::store::why;
 use crate::store::{Archive, Folder, Memory, Playback, Save, Startup, Volume};
 use crate::store::{digest_of, open_folder};
@@ -205,7 +206,7 @@ impl EmbeddedWorld {
     fn dismiss_leavers(&mut self) {
         self.leaving
             .drain(..)
-            .for_each(|seat| self.waiter.block_on(self.world.context.dismiss(seat)));
+            .for_each(|seat| self.waiter.block_on(zones::dismiss(&self.world.context, seat)));
     }
 
     /// Carries out the requests in a client's messages.

@@ -12,6 +12,7 @@ use super::listeners::{Listeners, StartError};
 use super::running::{Presence, RunningWorld};
 use crate::base::threads::SimPool;
 use crate::net::context::{ServerContext, Status};
+use crate::net::zones;
 use crate::tick::WorldOrigin;
 use crate::{CommandError, Options};
 
@@ -55,7 +56,7 @@ impl LoadingServer {
         let entered = frontend.network.enter();
         let mut world = RunningWorld::start(subject, &options, pool, presence)?;
         for seat in std::mem::take(&mut world.absent) {
-            tokio::spawn(world.context.clone().vacate(seat, options.limits.grace_ms));
+            tokio::spawn(zones::vacate(world.context.clone(), seat, options.limits.grace_ms));
         }
         drop(entered);
         let mut server = Server { world, frontend };

@@ -89,7 +89,7 @@ async fn serve(
     };
     if let Some(seat) = admitted.seat {
         let grace_ms = if may_return { context.limits.grace_ms } else { 0 };
-        tokio::spawn(context.clone().vacate(seat, grace_ms));
+        tokio::spawn(super::zones::vacate(context.clone(), seat, grace_ms));
     }
     close(&context, &mut transport, &close_reason).await;
 }

@@ -104,7 +104,7 @@ async fn seat(Router { context, .. }: &Router, players: Vec<EntityId>) -> Result
     });
     for (player, last_input, claim) in seats.await? {
         if let Some(seat) = context.seats.add_arrival(player, last_input, claim) {
-            tokio::spawn(context.clone().vacate(seat, context.limits.grace_ms));
+            tokio::spawn(super::vacate(context.clone(), seat, context.limits.grace_ms));
         }
     }
     Ok(())

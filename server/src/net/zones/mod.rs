@@ -10,6 +10,7 @@ mod plan;
 mod queries;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 use throng_protocol::{Answer, Applied, Area, Cursor, EventPage, Query, Subscription, Who};
@@ -17,10 +18,11 @@ use tokio::sync::OwnedMutexGuard;
 
 pub(crate) use call::describe_enemy;
 use call::{Call, Router, Subject};
-pub(crate) use names::{hold_name, hold_placed_names, remove_player};
+pub(crate) use names::{hold_name, hold_placed_names};
 
 use crate::CommandError;
 use crate::net::context::ServerContext;
+use crate::net::seats::Seat;
 use crate::store::Batch;
 use crate::tick::RequestPermit;
 
@@ -155,6 +157,22 @@ pub(crate) async fn find_seat(
     match answers.into_iter().find_map(Result::err) {
         Some(cause) if found.is_none() && digest.is_some() => Err(cause),
         _ => Ok(found),
+    }
+}
+
+/// Removes a seat's player after a while, unless its client has come back.
+pub(crate) async fn vacate(context: Arc<ServerContext>, mut seat: Seat, grace_ms: u32) {
+    context.seats.vacate(&mut seat);
+    tokio::time::sleep(Duration::from_millis(grace_ms.into())).await;
+    dismiss(&context, seat).await;
+}
+
+/// Removes a seat's player, unless another connection has taken it.
+pub(crate) async fn dismiss(context: &Arc<ServerContext>, seat: Seat) {
+    let player = seat.player;
+    if context.seats.release(seat) {
+        // The host may have removed it already.
+        _ = names::remove_player(context, player).await;
     }
 }
 

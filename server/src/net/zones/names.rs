@@ -51,7 +51,7 @@ pub(crate) async fn hold_placed_names(
 }
 
 /// In a zone, its name is free once that is stored.
-pub(crate) async fn remove_player(
+pub(super) async fn remove_player(
     context: &Arc<ServerContext>,
     player: EntityId,
 ) -> Result<(), CommandError> {
