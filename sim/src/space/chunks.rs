@@ -1,6 +1,6 @@
 //! Tables with a value for each chunk of a grid.
 //!
-//! A zone has at hand only a *window* of each. The rest is [`Folded`], in pages, and reads the same.
+//! A zone has at hand only some *windows* of each, one for each floor. The rest is [`Folded`], in pages, and reads the same.
 
 use std::ops::{Index, IndexMut};
 
@@ -107,43 +107,79 @@ impl Window {
     }
 }
 
+/// Stands for a row or a column of chunks that no window has. Any sum with it is past the end.
+const FAR: u32 = u32::MAX / 2;
+const ON_THE_GRID: &str = "the chunk is on the grid";
+
 #[derive(Clone, Debug)]
 pub(crate) struct ByChunk<T> {
     all: Window,
-    window: Window,
+    /// A chunk's place in `near` is the sum of its row's number here and its column's.
+    rows: Box<[u32]>,
+    columns: Box<[u32]>,
     near: Vec<T>,
     /// None while all are near. A page is to its chunks as a chunk is to its cells. Its values for
-    /// those in the window are never read.
+    /// those that are near are never read.
     pages: Vec<Folded<Vec<T>>>,
+}
+
+/// The numbers of the rows and of the columns, if those that meet a window are near.
+fn numbering(all: Window, windows: &[Window]) -> [Box<[u32]>; 2] {
+    let number = |count: u32, along: fn(Cell) -> i32, stride: u32| {
+        let is_near =
+            |line| windows.iter().any(|one| (along(one.first)..=along(one.last())).contains(&line));
+        let mut places = (0..).map(|place| place * stride);
+        Box::from_iter(
+            (0..count as i32)
+                .map(|line| is_near(line).then(|| places.next()).flatten().unwrap_or(FAR)),
+        )
+    };
+    let columns = number(all.columns, |chunk| chunk.x, 1);
+    let stride = columns.iter().filter(|&&place| place != FAR).count() as u32;
+    [number(all.rows, |chunk| chunk.y, stride), columns]
 }
 
 impl<T: Plain> ByChunk<T> {
     /// The values are in the order of the chunks, which start at the grid's corner.
     pub fn new(all: Window, near: Vec<T>) -> ByChunk<T> {
         debug_assert_eq!((near.len(), all.first), (all.count(), Cell::new(0, 0)));
-        ByChunk { all, window: all, near, pages: Vec::new() }
+        let [rows, columns] = numbering(all, &[all]);
+        ByChunk { all, rows, columns, near, pages: Vec::new() }
     }
 
     pub fn filled(all: Window, value: T) -> ByChunk<T> {
         ByChunk::new(all, vec![value; all.count()])
     }
 
-    /// The same values, with only a window at hand.
-    pub fn folded(&self, window: Window) -> ByChunk<T> {
+    /// The same values, with little more than some windows at hand.
+    pub fn folded(&self, windows: &[Window]) -> ByChunk<T> {
         let page = |page| {
             let last = self.all.last();
             let chunks = cells_of(page).map(|at| Cell::new(at.x.min(last.x), at.y.min(last.y)));
             Vec::from_iter(chunks.map(|chunk| self[chunk].clone()))
         };
-        let window = window.meet(self.all);
-        ByChunk {
-            all: self.all,
-            window,
-            near: window.chunks().map(|chunk| self[chunk].clone()).collect(),
-            pages: Folded::shut_all(
-                Vec::from_iter(self.all_pages().chunks()).into_par_iter().map(page),
-            ),
+        let pages =
+            Folded::shut_all(Vec::from_iter(self.all_pages().chunks()).into_par_iter().map(page));
+        let [rows, columns] = numbering(self.all, windows);
+        let mut folded = ByChunk { all: self.all, rows, columns, near: Vec::new(), pages };
+        folded.near = folded.near_chunks().map(|chunk| self[chunk].clone()).collect();
+        folded
+    }
+
+    /// Row by row.
+    fn near_chunks(&self) -> impl Iterator<Item = Cell> {
+        fn near(places: &[u32]) -> impl Iterator<Item = i32> {
+            (0..).zip(places).filter(|(_, place)| **place != FAR).map(|(line, _)| line)
         }
+        near(&self.rows).flat_map(|y| near(&self.columns).map(move |x| Cell::new(x, y)))
+    }
+
+    /// It is past the end for a chunk that is far. `None` off the grid.
+    #[inline(always)]
+    fn place(&self, chunk: Cell) -> Option<usize> {
+        let (row, column) =
+            (self.rows.get(chunk.y as u32 as usize)?, self.columns.get(chunk.x as u32 as usize)?);
+        Some((row + column) as usize)
     }
 
     /// Folds each page that has not been looked at since the last call.
@@ -151,7 +187,7 @@ impl<T: Plain> ByChunk<T> {
         self.pages.par_iter_mut().with_min_len(64).for_each(Folded::fold_if_idle);
     }
 
-    /// Those in the window, row by row.
+    /// Row by row.
     pub fn near(&self) -> &[T] {
         &self.near
     }
@@ -159,28 +195,28 @@ impl<T: Plain> ByChunk<T> {
     /// `None` off the grid.
     #[inline(always)]
     pub fn get(&self, chunk: Cell) -> Option<&T> {
-        let Window { first, columns, .. } = self.window;
-        let (x, y) = (chunk.x.wrapping_sub(first.x) as u32, chunk.y.wrapping_sub(first.y) as u32);
-        // A row outside the window is past the end, which saves a test.
-        match self.near.get(y as usize * columns as usize + x as usize) {
-            Some(value) if x < columns => Some(value),
-            _ => self.far(chunk),
+        match self.near.get(self.place(chunk)?) {
+            None => Some(self.far(chunk)),
+            near => near,
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn far(&self, chunk: Cell) -> Option<&T> {
-        self.all.place(chunk)?;
-        self.pages[self.all_pages().place(chunk_of(chunk))?].get(slot_of(chunk))
+    fn far(&self, chunk: Cell) -> &T {
+        &self.pages[self.page_of(chunk)][slot_of(chunk)]
+    }
+
+    fn page_of(&self, chunk: Cell) -> usize {
+        self.all_pages().place(chunk_of(chunk)).expect(ON_THE_GRID)
     }
 
     fn all_pages(&self) -> Window {
         Window::up_to(self.all.last())
     }
 
-    /// The chunks outside the window in which it differs from another that was folded alike.
-    pub fn far_differences(&self, other: &ByChunk<T>) -> Vec<Cell>
+    /// The chunks in which it differs from another that was folded alike.
+    pub fn differences(&self, other: &ByChunk<T>) -> Vec<Cell>
     where
         T: PartialEq,
     {
@@ -192,15 +228,16 @@ impl<T: Plain> ByChunk<T> {
             cells_of(page).filter(move |&chunk| own[slot_of(chunk)] != other[slot_of(chunk)])
         });
         let is_far =
-            |&chunk: &Cell| self.window.place(chunk).is_none() && self.all.place(chunk).is_some();
-        differences.filter(is_far).collect()
+            |&chunk: &Cell| self.place(chunk).is_some_and(|place| place >= self.near.len());
+        let near = self.near_chunks().filter(|&chunk| self[chunk] != other[chunk]);
+        differences.filter(is_far).chain(near).collect()
     }
 }
 
 impl<T: Plain + PartialEq> PartialEq for ByChunk<T> {
     fn eq(&self, other: &ByChunk<T>) -> bool {
-        (self.all, self.window, &self.near) == (other.all, other.window, &other.near)
-            && self.far_differences(other).is_empty()
+        (&self.rows, &self.columns) == (&other.rows, &other.columns)
+            && self.differences(other).is_empty()
     }
 }
 
@@ -209,20 +246,18 @@ impl<T: Plain> Index<Cell> for ByChunk<T> {
 
     #[inline(always)]
     fn index(&self, chunk: Cell) -> &T {
-        self.get(chunk).expect("the chunk is on the grid")
+        self.get(chunk).expect(ON_THE_GRID)
     }
 }
 
 impl<T: Plain> IndexMut<Cell> for ByChunk<T> {
     #[inline]
     fn index_mut(&mut self, chunk: Cell) -> &mut T {
-        match self.window.place(chunk) {
-            Some(place) => &mut self.near[place],
-            None => {
-                let page =
-                    self.all_pages().place(chunk_of(chunk)).expect("the chunk is on the grid");
-                &mut self.pages[page].make_mut()[slot_of(chunk)]
-            }
+        let place = self.place(chunk).expect(ON_THE_GRID);
+        if place < self.near.len() {
+            return &mut self.near[place];
         }
+        let page = self.page_of(chunk);
+        &mut self.pages[page].make_mut()[slot_of(chunk)]
     }
 }

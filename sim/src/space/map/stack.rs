@@ -152,15 +152,15 @@ pub(crate) struct Stack {
 }
 
 impl Stack {
-    pub fn folded(&self, window: Window) -> Stack {
+    pub fn folded(&self, columns: Window, floors: &[Window]) -> Stack {
         Stack {
             vertical: self.vertical,
-            floor_of_chunk: self.floor_of_chunk.folded(window),
-            reliefs: self.reliefs.folded(window),
-            level_heights: self.level_heights.folded(window),
-            twins: self.twins.folded(window),
-            solids: self.solids.folded(window),
-            layers: self.layers.folded(window),
+            floor_of_chunk: self.floor_of_chunk.folded(floors),
+            reliefs: self.reliefs.folded(floors),
+            level_heights: self.level_heights.folded(floors),
+            twins: self.twins.folded(floors),
+            solids: self.solids.folded(&[columns]),
+            layers: self.layers.folded(&[columns]),
         }
     }
 

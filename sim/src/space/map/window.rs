@@ -12,13 +12,14 @@ impl Map {
     /// The same map with only an area at hand, unless that is just what it has.
     pub(crate) fn folded(&self, area: Area) -> Option<Map> {
         let window = Some(self.columns_under(area)).filter(|&new| new != self.columns_at_hand())?;
+        let floors = Vec::from_iter(self.on_each_floor(window));
         Some(Map {
             window: Some(window),
-            cells: self.cells.folded(window),
-            burning: self.burning.folded(window),
-            details: self.details.folded(window),
-            open_in_chunk: self.open_in_chunk.folded(window),
-            stack: self.stack.as_ref().map(|stack| Arc::new(stack.folded(window))),
+            cells: self.cells.folded(&floors),
+            burning: self.burning.folded(&[window]),
+            details: self.details.folded(&floors),
+            open_in_chunk: self.open_in_chunk.folded(&floors),
+            stack: self.stack.as_ref().map(|stack| Arc::new(stack.folded(window, &floors))),
             terrain: self.terrain_over(window).partial(),
             edits: self.edits.clone(),
             placements: self.placements.clone(),
@@ -78,10 +79,8 @@ impl Map {
     /// In a zone, the chunks of the grid that are at hand or differ from its `first` map's.
     pub(crate) fn chunks_that_matter(&self, first: &Map) -> Option<Vec<Cell>> {
         self.window?;
-        let changed = [
-            self.cells.far_differences(&first.cells),
-            self.details.far_differences(&first.details),
-        ];
+        let changed =
+            [self.cells.differences(&first.cells), self.details.differences(&first.details)];
         let mut chunks = Vec::from_iter(self.chunks_at_hand().chain(changed.concat()));
         chunks.sort_unstable();
         chunks.dedup();

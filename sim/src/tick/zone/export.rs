@@ -248,6 +248,8 @@ impl Sim {
         avatars: impl Iterator<Item = &'a Avatar>,
     ) {
         let (columns, rules, mut looks) = (&self.state.enemies.columns, &self.rules, Vec::new());
+        // Each enemy's origin is far from the cache.
+        let has_summons = self.state.world.roster.summoned() > 0;
         report.enemies.extend(rows.take(MAX_ENEMIES).map(|row| {
             let (body, look) =
                 (&columns.bodies[row], (columns.bodies[row].archetype, columns.minds[row].state));
@@ -264,7 +266,7 @@ impl Sim {
                 health: body.health,
                 intent: body.intent,
                 target: columns.memories[row].target,
-                summoner: columns.characters[row].origin.summoner,
+                summoner: has_summons.then(|| columns.characters[row].origin.summoner).flatten(),
                 is_ordered: body.life == Life::Ordered,
                 scales: Some(body.scales).filter(|scales| *scales != Scales::default()),
             }

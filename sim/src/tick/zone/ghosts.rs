@@ -49,7 +49,8 @@ impl Sim {
             .is_some()
         {}
         for (&id, ghost) in &mut zone.ghosts {
-            let (row, avatar) = (enemies.row_index.row(id), world.avatars.get_mut(id));
+            let row = enemies.row_index.row(id);
+            let avatar = row.is_none().then(|| world.avatars.get_mut(id)).flatten();
             // What stands still next door is kept while its zone is down, so that a locked door stays locked.
             if row.is_none() && avatar.is_none() && ghost.shot.is_none() {
                 gone.extend(
@@ -61,9 +62,8 @@ impl Sim {
             let is_left_out = told.is_some_and(|(told, _)| told.since(ghost.heard) > LINGER_TICKS);
             let is_spent = ghost.shot.is_some() && told.is_some_and(|(told, _)| told > ghost.heard);
             // A summoner must not replace those whose zone is only down.
-            let is_summon =
-                row.is_some_and(|row| enemies.columns.characters[row].origin.summoner.is_some());
-            let is_cut_off = !open.contains(&ghost.owner) && !is_summon;
+            let is_summon = |row: usize| enemies.columns.characters[row].origin.summoner.is_some();
+            let is_cut_off = !open.contains(&ghost.owner) && !row.is_some_and(is_summon);
             if now > ghost.kept_until && (is_left_out || is_spent || is_cut_off) {
                 gone.push(id);
                 continue;

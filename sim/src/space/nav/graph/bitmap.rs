@@ -136,7 +136,7 @@ impl Bitmap {
         let mut folded = Bitmap::new(all, at_hand);
         folded.window.meet(all).chunks().for_each(|chunk| folded.put(chunk, &self.block(chunk)));
         let blocks = ByChunk::new(all, all.chunks().map(|chunk| self.block(chunk)).collect());
-        Bitmap { far: Some(blocks.folded(folded.window)), ..folded }
+        Bitmap { far: Some(blocks.folded(&[folded.window])), ..folded }
     }
 
     pub(super) fn fold_idle(&mut self) {

@@ -69,7 +69,7 @@ impl Hops {
     }
 
     pub fn fold(&mut self, at_hand: Window) {
-        self.by_chunk = self.by_chunk.as_ref().map(|table| table.folded(at_hand));
+        self.by_chunk = self.by_chunk.as_ref().map(|table| table.folded(&[at_hand]));
     }
 
     pub fn fold_idle(&mut self) {

@@ -103,8 +103,8 @@ impl BodyClassGraph {
     fn fold(&mut self, all: Window, at_hand: Window) {
         (self.at_hand, self.history) = (at_hand, History::new(at_hand.count() + 1));
         [self.open, self.plain] = [&self.open, &self.plain].map(|nodes| nodes.folded(all, at_hand));
-        self.weights = self.weights.folded(at_hand);
-        self.portal_graphs = self.portal_graphs.folded(at_hand);
+        self.weights = self.weights.folded(&[at_hand]);
+        self.portal_graphs = self.portal_graphs.folded(&[at_hand]);
         self.hops.fold(at_hand);
         self.components.fold();
     }
